@@ -1,0 +1,1 @@
+//! Classifiers for shell and file tools.
