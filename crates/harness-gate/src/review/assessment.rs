@@ -1,0 +1,162 @@
+//! A classifier's opinion of one subject.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Checked, Violation, ensure, max_bytes, must};
+use crate::{
+    ReviewAuthorization, ReviewBasis, ReviewCategory, ReviewRecommendation, ReviewRisk,
+    ValidationError,
+};
+
+/// A classifier's opinion of one subject. It approves nothing by itself.
+///
+/// `Debug` does not show the rationale, which can quote the conversation.
+#[derive(Clone, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(try_from = "Fields", into = "Fields")]
+pub struct PermissionAssessment {
+    basis: ReviewBasis,
+    recommendation: ReviewRecommendation,
+    risk: ReviewRisk,
+    authorization: ReviewAuthorization,
+    pub(super) categories: Categories,
+    rationale: String,
+}
+
+impl PermissionAssessment {
+    /// The longest rationale.
+    pub const MAX_RATIONALE_BYTES: usize = 2048;
+
+    /// An assessment of the subject that has this basis.
+    ///
+    /// # Errors
+    ///
+    /// If a category repeats, or the rationale is too long, or blank though the risk is not low.
+    pub fn new(
+        basis: &ReviewBasis,
+        recommendation: ReviewRecommendation,
+        risk: ReviewRisk,
+        authorization: ReviewAuthorization,
+        categories: impl IntoIterator<Item = ReviewCategory>,
+        rationale: impl Into<String>,
+    ) -> Result<Self, ValidationError> {
+        const RATIONALE: &str = "assessment.rationale";
+        let rationale = rationale.into();
+        max_bytes(RATIONALE, rationale.len(), Self::MAX_RATIONALE_BYTES)?;
+        let explained = risk == ReviewRisk::Low || !rationale.trim().is_empty();
+        must(explained, RATIONALE, "not be blank unless the risk is low")?;
+        let categories = Categories::new("assessment.categories", categories)?;
+        Ok(Self {
+            basis: basis.clone(),
+            recommendation,
+            risk,
+            authorization,
+            categories,
+            rationale,
+        })
+    }
+
+    /// The subject that it is about.
+    pub fn basis(&self) -> &ReviewBasis {
+        &self.basis
+    }
+
+    /// What the classifier advises.
+    pub fn recommendation(&self) -> ReviewRecommendation {
+        self.recommendation
+    }
+
+    /// How much harm the action could do.
+    pub fn risk(&self) -> ReviewRisk {
+        self.risk
+    }
+
+    /// How clearly the user asked for it.
+    pub fn authorization(&self) -> ReviewAuthorization {
+        self.authorization
+    }
+
+    /// The dangers seen, in the order of [`ReviewCategory::ALL`].
+    pub fn categories(&self) -> impl Iterator<Item = ReviewCategory> + use<> {
+        self.categories.iter()
+    }
+
+    /// Why, for a person. Show it through [`Escaped`](crate::Escaped).
+    pub fn rationale(&self) -> &str {
+        &self.rationale
+    }
+}
+
+impl fmt::Debug for PermissionAssessment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PermissionAssessment")
+            .field("recommendation", &self.recommendation)
+            .field("risk", &self.risk)
+            .field("authorization", &self.authorization)
+            .field("categories", &self.categories)
+            .finish_non_exhaustive()
+    }
+}
+
+#[derive(Clone, Copy, Default, Eq, PartialEq)]
+pub(super) struct Categories(u16);
+
+impl Categories {
+    pub(super) fn new(
+        field: &'static str,
+        categories: impl IntoIterator<Item = ReviewCategory>,
+    ) -> Checked<Self> {
+        categories.into_iter().try_fold(Self::default(), |set, category| {
+            ensure(!set.intersects(Self::only(category)), field, Violation::Repeated)?;
+            Ok(Self(set.0 + Self::only(category).0))
+        })
+    }
+
+    fn only(category: ReviewCategory) -> Self {
+        Self(1 << category as u16)
+    }
+
+    pub(super) fn intersects(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    pub(super) fn iter(self) -> impl Iterator<Item = ReviewCategory> {
+        ReviewCategory::ALL.iter().copied().filter(move |each| self.intersects(Self::only(*each)))
+    }
+}
+
+impl fmt::Debug for Categories {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.iter()).finish()
+    }
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+struct Fields {
+    basis: ReviewBasis,
+    risk: ReviewRisk,
+    authorization: ReviewAuthorization,
+    categories: Vec<ReviewCategory>,
+    recommendation: ReviewRecommendation,
+    rationale: String,
+}
+
+impl TryFrom<Fields> for PermissionAssessment {
+    type Error = ValidationError;
+
+    fn try_from(fields: Fields) -> Checked<Self> {
+        let Fields { basis, risk, authorization, categories, recommendation, rationale } = fields;
+        Self::new(&basis, recommendation, risk, authorization, categories, rationale)
+    }
+}
+
+impl From<PermissionAssessment> for Fields {
+    fn from(assessment: PermissionAssessment) -> Self {
+        let categories = assessment.categories().collect();
+        let PermissionAssessment { basis, recommendation, risk, authorization, rationale, .. } =
+            assessment;
+        Self { basis, risk, authorization, categories, recommendation, rationale }
+    }
+}
