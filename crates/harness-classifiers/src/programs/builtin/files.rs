@@ -1,0 +1,34 @@
+//! Programs that list, describe and create files.
+
+use super::{Entry, edits, reads};
+
+pub(super) const ENTRIES: &[Entry] = &[
+    // Not `-L`, which lists through symlinks.
+    reads("ls", "list*").flags(&[
+        "-1 -a -A -b -c -C -d -F -g -G -h -i -k -l -m -n -o -p -q -r -R -s -S -t -u -U -v -x -X",
+        "--all --almost-all --classify --color=?text --directory --full-time --human-readable",
+        "--group-directories-first --ignore=?text --recursive --reverse --sort=?text",
+        "--time-style=?text",
+    ]),
+    // In a group of tree's flags, the value of `-L` is the next word, not the rest of the group.
+    reads("tree", "list*")
+        .flags(&[
+            "-a -C -d -D -f -F -h -i -n -p -s -t -I=text -L=text -P=text --charset=text",
+            "--dirsfirst --du --filelimit=text --gitignore --noreport --prune",
+        ])
+        .ungrouped(),
+    reads("stat", "list*").flags(&["-f -L -t -c=text --format=text --printf=text"]),
+    reads("file", "read*").flags(&["-b -i -L --brief --mime --mime-encoding --mime-type"]),
+    reads("du", "list*").flags(&[
+        "-a -b -c -h -k -m -s -x -d=text --apparent-size --exclude=?text --human-readable",
+        "--max-depth=text --summarize",
+    ]),
+    reads("df", "list*").flags(&["-h -i -k -T"]),
+    reads("realpath|readlink", "list*").flags(&["-e -f -m -n"]),
+    reads("tokei", "read*").flags(&["-C -f -e=text -s=text -t=text --compact --files"]),
+    edits("mkdir", "write*").flags(&["-p -v --parents"]),
+    edits("touch", "write*").flags(&["-a -c -m"]),
+    // Not `-r` or `-a`, which would copy symlinks and protected files to new names.
+    edits("cp", "read* destination").flags(&["-n -p -v"]),
+    edits("chmod", "{+x,u+x,a+x,644,755} write*"),
+];

@@ -1,0 +1,106 @@
+//! git. No flag here starts a pager, an external diff or an editor, or writes a file.
+//!
+//! git takes many values only after `=`, so those are `=?`: the next word is then judged as an
+//! operand, which is the stricter reading.
+
+use super::{Entry, reads};
+use crate::finding::Concern::{GitState, Network};
+
+const DIFF: &str = "-a -b -D -p -R -s -u -w -W -z -B=?text -C=?text -M=?text -U=?text -G=text \
+    -S=text --abbrev=?text --binary --check --color=?text --color-moved=?text --color-words=?text \
+    --compact-summary --diff-algorithm=?text --diff-filter=?text --dirstat=?text --exit-code \
+    --find-copies=?text --find-renames=?text --full-index --function-context --histogram \
+    --ignore-all-space --ignore-blank-lines --ignore-cr-at-eol --ignore-space-at-eol \
+    --ignore-space-change --ignore-submodules=?text --minimal --name-only --name-status \
+    --no-color --no-ext-diff --no-patch --no-prefix --no-renames --no-textconv --numstat --patch \
+    --patch-with-stat --patience --pickaxe-regex --quiet --raw --relative --shortstat \
+    --stat=?text --submodule=?text --summary --text --unified=?text --word-diff=?text";
+
+const HISTORY: &str = "-# -c -E -F -g -i -m -n=text -L=revision --abbrev-commit --after=text \
+    --all --all-match --ancestry-path --author=text --author-date-order --before=text --boundary \
+    --branches=?text --cc --cherry --cherry-mark --cherry-pick --children --committer=text \
+    --count --date=?text --date-order --decorate=?text --extended-regexp --first-parent --follow \
+    --format=?text --full-history --graph --grep=text --invert-grep --left-only --left-right \
+    --max-count=text --max-parents=?text --merges --no-abbrev-commit --no-decorate --no-merges \
+    --no-notes --no-walk --not --oneline --parents --pretty=?text --reflog --regexp-ignore-case \
+    --remotes=?text --reverse --right-only --simplify-by-decoration --since=text --skip=text \
+    --source --tags=?text --topo-order --until=text";
+
+const REF_FORMAT: &str = "--color=?text --format=text --no-color --sort=text";
+const REF_FILTERS: &str = "--contains=?text --merged=?text --no-contains=?text --no-merged=?text \
+    --points-at=?text";
+const BRANCH: &str = "-a -i -r -v --all --remotes --show-current --verbose";
+const GREP: &str = "-a -c -E -F -h -H -i -I -l -L -n -o -p -P -q -v -w -W -z -A=text -B=text \
+    -C=text --all-match --and --break --cached --color=?text --count --extended-regexp \
+    --files-with-matches --fixed-strings --full-name --heading --ignore-case --line-number \
+    --name-only --not --or --untracked --word-regexp";
+const CONFIG: &str = "-z --bool --local --name-only --show-origin --show-scope";
+
+pub(super) const ENTRIES: &[Entry] = &[
+    reads("git", "subcommand").flags(&["-C=directory -P --no-pager --no-optional-locks"]).ungrouped(),
+    reads("git", "").requires("--version"),
+    reads("git version|count-objects", "").flags(&["-v -H"]),
+    reads("git status", "revision*").flags(&[
+        "-b -s -v -z -u=?text --ahead-behind --branch --ignored=?text --ignore-submodules=?text",
+        "--long --no-renames --porcelain=?text --short --show-stash --untracked-files=?text",
+    ]),
+    reads("git diff", "revision*").flags(&[DIFF, "--cached --merge-base --staged"]),
+    reads("git diff-tree|diff-index|diff-files", "revision*")
+        .flags(&[DIFF, "-r --cached --no-commit-id --root"]),
+    reads("git log|show|rev-list|whatchanged|range-diff", "revision*").flags(&[DIFF, HISTORY]),
+    reads("git reflog", "{HEAD}?").flags(&[HISTORY]),
+    reads("git reflog|stash show", "revision*").flags(&[DIFF, HISTORY]),
+    reads("git stash list", "").flags(&[DIFF, HISTORY]),
+    reads("git shortlog", "revision*").flags(&[
+        "-# -e -n -s --all --email --no-merges --numbered --since=text --summary --until=text",
+    ]),
+    reads("git blame|annotate", "revision*").flags(&[
+        "-e -f -l -n -p -s -t -w -C=?text -M=?text -L=text --date=?text --line-porcelain",
+        "--porcelain --show-email",
+    ]),
+    reads("git grep", "text revision*").flags(&[GREP]),
+    reads("git grep", "revision*").requires("-e=text").flags(&[GREP]),
+    reads("git ls-files", "revision*").flags(&[
+        "-c -d -i -m -o -s -t -u -v -z --cached --deleted --directory --eol --error-unmatch",
+        "--exclude-standard --full-name --ignored --modified --others --stage --unmerged",
+    ]),
+    reads("git ls-tree", "revision*").flags(&["-d -l -r -t -z --full-name --long --name-only"]),
+    reads("git cat-file", "revision revision?").flags(&["-e -p -s -t"]),
+    reads("git rev-parse", "revision*").flags(&[
+        "-q --abbrev-ref=?text --absolute-git-dir --git-common-dir --git-dir --is-bare-repository",
+        "--is-inside-work-tree --is-shallow-repository --quiet --short=?text --show-cdup",
+        "--show-prefix --show-toplevel --symbolic-full-name --verify",
+    ]),
+    reads("git merge-base", "text*").flags(&["-a --all --fork-point --is-ancestor"]),
+    reads("git cherry|name-rev", "text*").flags(&["-v --name-only --tags"]),
+    reads("git describe", "text*").flags(&[
+        "--abbrev=?text --all --always --contains --dirty --exact-match --long --match=text --tags",
+    ]),
+    reads("git check-ignore", "list*").flags(&["-n -q -v --no-index --non-matching --verbose"]),
+    reads("git check-attr", "list*").flags(&["-a --all"]),
+    reads("git show-ref", "text*").flags(&["-d -q --hash --head --heads --quiet --tags --verify"]),
+    reads("git for-each-ref", "text*").flags(&[REF_FORMAT, REF_FILTERS, "--count=text"]),
+    reads("git symbolic-ref", "text").flags(&["-q --quiet --short"]),
+    // With an operand and neither `--list` nor a filter, these two create a reference.
+    reads("git branch", "").flags(&[BRANCH, REF_FORMAT]),
+    reads("git branch", "text*").requires("--list").flags(&[BRANCH, REF_FORMAT, REF_FILTERS]),
+    reads("git branch", "text*").requires(REF_FILTERS).flags(&[BRANCH, REF_FORMAT]),
+    reads("git tag", "").flags(&[REF_FORMAT, "-n=?text"]),
+    reads("git tag", "text*").requires("-l --list").flags(&[REF_FORMAT, REF_FILTERS, "-n=?text"]),
+    reads("git tag", "text*").requires(REF_FILTERS).flags(&[REF_FORMAT]),
+    reads("git remote", "").flags(&["-v --verbose"]),
+    reads("git remote get-url", "text").flags(&["--all --push"]),
+    reads("git worktree list", "").flags(&["-v --porcelain"]),
+    reads("git submodule status", "list*").flags(&["--recursive"]),
+    reads("git config", "text").requires("--get --get-all --get-regexp").flags(&[CONFIG]),
+    reads("git config", "").requires("-l --list").flags(&[CONFIG]),
+    reads("git config", "{user.name,user.email,remote.origin.url,core.hooksPath}").flags(&[CONFIG]),
+    reads("git config get", "text").flags(&[CONFIG]),
+    // These always ask. Their entries let "always" cover the plain use and no other.
+    reads("git add", "revision*").flags(&["-A -N -u -v --all --update"]).but(GitState),
+    reads("git commit", "revision*")
+        .requires("-m=text --message=text")
+        .flags(&["-a -q -s -v --all --quiet --signoff"])
+        .but(GitState),
+    reads("git fetch", "{origin,upstream}?").flags(&["-q --all --quiet --tags"]).but(Network),
+];

@@ -1,0 +1,58 @@
+//! JavaScript and TypeScript.
+
+use super::{Entry, builds, reads};
+
+/// What jest, vitest, mocha and bun's runner take, directly or through a script.
+const TEST: &str = "-i -u -g=text -t=text --bail=?text --ci --coverage --detectOpenHandles \
+    --forceExit --grep=text --maxWorkers=text --no-cache --no-color --no-coverage \
+    --passWithNoTests --reporter={basic,default,dot,json,line,list,spec,verbose} --run \
+    --runInBand --silent --test-name-pattern=text --testNamePattern=text --testPathPattern=text \
+    --testPathPatterns=text --testTimeout=text --timeout=text --verbose --watch=?{false} \
+    --watchAll=?{false}";
+
+const SCRIPT: &str = "-- -s --check --fix --if-present --max-warnings=text --noEmit --quiet \
+    --workspace=list --workspaces";
+const PNPM: &str = "-r -w -C=directory -F=list --dir=directory --filter=list --recursive --silent";
+
+pub(super) const ENTRIES: &[Entry] = &[
+    reads("node|npm|bun|deno", "").requires("-v --version"),
+    // The project can choose which pnpm or yarn runs.
+    builds("pnpm|yarn|tsc", "").requires("-v --version"),
+    // Scripts.
+    builds("npm", "subcommand").flags(&["-s -w=list --prefix=directory --silent --workspace=list"]),
+    builds("pnpm", "subcommand").flags(&[PNPM]),
+    builds("yarn|bun", "subcommand").flags(&["--cwd=directory --silent"]),
+    builds("npm|pnpm|yarn|bun test", "read*").flags(&[SCRIPT, TEST]),
+    builds("npm run|run-script", "task read*").flags(&[SCRIPT, TEST, "-w=list"]),
+    builds("pnpm|yarn|bun run", "task read*").flags(&[SCRIPT, TEST, "--filter=list"]),
+    builds("pnpm|yarn", "task read*").flags(&[SCRIPT, TEST]),
+    builds("npm|pnpm ls|list|why", "text*").flags(&["--all --depth=text --json"]),
+    builds("turbo", "task*").flags(&["--continue --filter=list --force"]),
+    builds("turbo run", "task*").flags(&["--continue --filter=list --force"]),
+    // Runners.
+    builds("npx", "tool").requires("--no-install").ungrouped(),
+    builds("npx|bunx", "package"),
+    builds("pnpm|yarn exec", "tool"),
+    builds("pnpm|yarn", "tool"),
+    // Tools.
+    builds("jest|mocha|vitest", "read*").flags(&[TEST, "--config=read --project=text"]),
+    builds("playwright test", "revision*").flags(&[TEST, "--project=text --workers=text"]),
+    builds("node", "read*").requires("--test --check").flags(&["--test-name-pattern=text"]),
+    builds("deno check|fmt|lint|test", "read*").flags(&["--check --filter=text --quiet"]),
+    builds("vite|next|astro build", ""),
+    builds("next lint", ""),
+    builds("tsc|vue-tsc", "read*")
+        .flags(&[
+            "-b -p=read --build --incremental --noEmit --outDir=write --pretty --project=read",
+            "--skipLibCheck --strict",
+        ])
+        .ungrouped(),
+    builds("eslint|oxlint", "write*").flags(&[
+        "-c=read --cache --config=read --ext=text --fix --format={compact,json,stylish,unix}",
+        "--max-warnings=text --no-color --no-warn-ignored --quiet",
+    ]),
+    builds("prettier", "write*")
+        .flags(&["-c -l -w --check --ignore-unknown --list-different --log-level=text --write"]),
+    builds("biome check|ci|format|lint", "write*")
+        .flags(&["--changed --fix --max-diagnostics=text --staged --write"]),
+];

@@ -1,0 +1,128 @@
+//! The programs that are known without configuration, one entry for each way to call one.
+//!
+//! In a name, `|` separates alternatives: `npm|pnpm run`. The first entry that fits a call decides
+//! it. A flag or operand that no entry lists sends the call to a person, so an entry is wrong only
+//! if it lists something harmful or gives an argument too weak a role.
+
+mod files;
+mod git;
+mod go;
+mod hazards;
+mod javascript;
+mod python;
+mod rust;
+mod search;
+mod shell;
+mod tasks;
+mod text;
+
+use super::form::{Flag, Form, Operand};
+use crate::finding::Concern;
+use crate::{Level, SettingError};
+
+pub(super) const GROUPS: [&[Entry]; 11] = [
+    shell::ENTRIES,
+    text::ENTRIES,
+    search::ENTRIES,
+    files::ENTRIES,
+    git::ENTRIES,
+    rust::ENTRIES,
+    go::ENTRIES,
+    python::ENTRIES,
+    javascript::ENTRIES,
+    tasks::ENTRIES,
+    // Last, so that they explain what the entries above do not accept.
+    hazards::ENTRIES,
+];
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Entry {
+    pub(super) names: &'static str,
+    level: Level,
+    concern: Option<Concern>,
+    operands: &'static str,
+    flags: &'static [&'static str],
+    requires: &'static str,
+    grouped: bool,
+    filter: bool,
+}
+
+const fn reads(names: &'static str, operands: &'static str) -> Entry {
+    Entry {
+        names,
+        level: Level::Read,
+        concern: None,
+        operands,
+        flags: &[],
+        requires: "",
+        grouped: true,
+        filter: false,
+    }
+}
+
+/// Reads only its input, unless it is given a file.
+const fn filters(names: &'static str, operands: &'static str) -> Entry {
+    Entry { filter: true, ..reads(names, operands) }
+}
+
+const fn edits(names: &'static str, operands: &'static str) -> Entry {
+    Entry { level: Level::Edit, ..reads(names, operands) }
+}
+
+const fn builds(names: &'static str, operands: &'static str) -> Entry {
+    Entry { level: Level::Build, ..reads(names, operands) }
+}
+
+/// Goes to a person whatever its arguments are.
+const fn asks(concern: Concern, names: &'static str) -> Entry {
+    reads(names, "anything*").but(concern)
+}
+
+impl Entry {
+    const fn flags(self, flags: &'static [&'static str]) -> Self {
+        Self { flags, ..self }
+    }
+
+    /// Applies only if one of these flags is present. They need not be listed again.
+    const fn requires(self, requires: &'static str) -> Self {
+        Self { requires, ..self }
+    }
+
+    /// Every flag is a word of its own, as in `find -name`.
+    const fn ungrouped(self) -> Self {
+        Self { grouped: false, ..self }
+    }
+
+    /// Goes to a person, who can save a rule for calls that fit this entry.
+    const fn but(self, concern: Concern) -> Self {
+        Self { concern: Some(concern), ..self }
+    }
+
+    pub(super) fn form(&self) -> Result<Form, SettingError> {
+        let required = self.requires.split_whitespace();
+        let flags = self.flags.iter().flat_map(|list| list.split_whitespace());
+        let name = |spec: &str| spec.split('=').next().unwrap_or_default().to_owned();
+        Ok(Form {
+            level: self.level,
+            concern: self.concern,
+            filter: self.filter,
+            grouped: self.grouped,
+            requires: required.clone().map(name).collect(),
+            flags: required.chain(flags).map(Flag::parse).collect::<Result<_, _>>()?,
+            operands: self.operands.split_whitespace().map(Operand::parse).collect::<Result<_, _>>()?,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::GROUPS;
+
+    // An entry that does not parse would silently never match.
+    #[test]
+    fn every_entry_parses() {
+        for entry in GROUPS.into_iter().flatten() {
+            assert_eq!(entry.form().err(), None, "{}", entry.names);
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Python. Its linters load plug-ins that the project names, so they count as running its code.
+
+use super::{Entry, builds, reads};
+
+pub(super) const ENTRIES: &[Entry] = &[
+    reads("python|python3|pip|pip3|uv|poetry|ruff", "").requires("-V --version"),
+    // Runners.
+    builds("python|python3", "tool").requires("-m").flags(&["-B -u -W=text"]).ungrouped(),
+    builds("uv run", "tool").flags(&[
+        "-q --all-extras --dev --extra=text --frozen --group=text --locked --no-sync --offline",
+        "--package=text",
+    ]),
+    builds("poetry|pipenv|pdm|hatch run", "tool"),
+    builds("coverage run", "tool").requires("-m").flags(&["--branch --source=read"]).ungrouped(),
+    // Tests.
+    builds("pytest|py.test", "revision*").flags(&[
+        "-l -q -s -v -x -k=text -m=text -n=text -r=text -W=text -c=read --asyncio-mode=text",
+        "-p={no:cacheprovider,no:warnings,no:randomly} --capture=text --co --collect-only",
+        "--color=text --cov=?read --cov-branch --cov-fail-under=text --deselect=text",
+        "--cov-report={term,term-missing,html,xml,json} --disable-warnings --doctest-modules",
+        "--durations=text --exitfirst --failed-first --ff --ignore=list --junitxml=write",
+        "--last-failed --lf --log-cli-level=text --maxfail=text --no-cov --no-header --quiet",
+        "--showlocals --strict-markers --tb=text --timeout=text --verbose --version",
+    ]),
+    builds("unittest", "read*").flags(&["-b -f -q -v -k=text -p=text -s=read -t=read --verbose"]),
+    builds("python|python3 manage.py test|check", "read*")
+        .flags(&["-k=text -v=text --failfast --keepdb --noinput --parallel --verbosity=text"]),
+    builds("tox", "").flags(&["-q -v -e=task"]),
+    builds("coverage report", "read*").flags(&["-m --show-missing --skip-covered"]),
+    // Linters and formatters.
+    builds("py_compile|compileall|pyflakes", "read*").flags(&["-q"]),
+    builds("ruff check|format", "write*").flags(&[
+        "-q -v --check --diff --exclude=text --extend-select=text --fix --ignore=text",
+        "--line-length=text --no-cache --no-fix --output-format=text --preview --quiet",
+        "--select=text --show-fixes --statistics --target-version=text",
+    ]),
+    builds("black|isort", "write*")
+        .flags(&["-q -v -l=text --check --check-only --diff --line-length=text --profile=text"]),
+    builds("flake8", "read*").flags(&[
+        "--config=read --count --exclude=text --extend-ignore=text --ignore=text",
+        "--max-line-length=text --select=text --show-source --statistics",
+    ]),
+    builds("pylint", "read*").flags(&[
+        "-E -d=text -e=text -j=text --disable=text --enable=text --errors-only --jobs=text",
+        "--rcfile=read --score=text",
+    ]),
+    builds("mypy", "read*").flags(&[
+        "-m=text -p=text --check-untyped-defs --config-file=read --exclude=text",
+        "--follow-imports=text --ignore-missing-imports --no-error-summary --no-incremental",
+        "--pretty --python-version=text --show-error-codes --strict",
+    ]),
+    builds("pyright|basedpyright", "read*").flags(&["-p=read --outputjson --project=read"]),
+    builds("ty check", "read*"),
+    builds("pip|pip3 list|freeze|show|check", "text*").flags(&["--format=text"]),
+];

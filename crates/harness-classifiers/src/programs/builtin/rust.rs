@@ -1,0 +1,35 @@
+//! Rust. Not `--config`, `-Z` or `+toolchain`, which choose or download what runs.
+
+use super::{Entry, builds, reads};
+
+const CARGO: &str = "-q -r -v -F=text -j=text -p=text --all --all-features --all-targets \
+    --bench=text --benches --bin=text --bins --color=text --example=text --examples \
+    --exclude=text --features=text --frozen --jobs=text --keep-going --lib --locked \
+    --manifest-path=read --message-format=text --no-default-features --offline --package=text \
+    --profile=text --quiet --release --target=read --target-dir=write --test=text --tests \
+    --timings --verbose --workspace";
+
+const TEST: &str = "-- --doc --exact --ignored --include-ignored --list --no-capture --nocapture \
+    --no-fail-fast --no-run --show-output --skip=text --test-threads=text";
+
+pub(super) const ENTRIES: &[Entry] = &[
+    reads("cargo|rustc|rustfmt|rustup", "").requires("-V --version").flags(&["-v --verbose"]),
+    builds("cargo build|b|check|c", "").flags(&[CARGO]),
+    builds("cargo test|t|bench", "text*").flags(&[CARGO, TEST]),
+    builds("cargo nextest run|list", "text*").flags(&[CARGO, TEST, "-E=text --retries=text"]),
+    builds("cargo clippy", "").flags(&[
+        CARGO,
+        "-- -A=text -D=text -W=text --allow=text --deny=text --warn=text --no-deps",
+        "--fix --allow-dirty --allow-staged",
+    ]),
+    builds("cargo doc", "").flags(&[CARGO, "--document-private-items --no-deps"]),
+    builds("cargo fmt", "write*")
+        .flags(&["-- -q -v -p=text --all --check --manifest-path=read --package=text"]),
+    // These two ask the compiler, which the project's configuration can replace.
+    builds("cargo tree", "").flags(&[
+        CARGO,
+        "-d -e=text -i=text --depth=text --duplicates --edges=text --invert=text --prefix=text",
+    ]),
+    builds("cargo metadata", "").flags(&[CARGO, "--format-version=text --no-deps"]),
+    builds("rustfmt", "write*").flags(&["-l -q --check --edition=text"]),
+];

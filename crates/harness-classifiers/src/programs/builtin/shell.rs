@@ -1,0 +1,37 @@
+//! Shell built-ins, wrappers, and programs that only report on the system.
+
+use super::{Entry, reads};
+
+const TESTS: &str = "-d=list -e=list -f=list -h=list -L=list -r=list -s=list -w=list -x=list \
+    -n=text -z=text ! = == !=";
+
+pub(super) const ENTRIES: &[Entry] = &[
+    reads("true|false|:", ""),
+    reads("echo", "anything*"),
+    reads("printf", "format text*"),
+    reads("pwd", "").flags(&["-L -P"]),
+    reads("exit|sleep", "text?"),
+    reads("set", "").flags(&["-e -u -x -o={pipefail,errexit,nounset,xtrace}"]),
+    // `-v` and the `-eq` of `[[` evaluate array subscripts, which can run commands.
+    reads("test|[|[[", "text*").flags(&[TESTS]).ungrouped(),
+    reads("which|type", "list*").flags(&["-a"]),
+    reads("command", "list*").requires("-v -V"),
+    reads("basename|dirname", "text*").flags(&["-a -s=text"]),
+    reads("seq", "text*").flags(&["-w -s=text"]),
+    reads("whoami|nproc|arch|hostname|uptime", ""),
+    reads("id", "").flags(&["-u -g -n -G"]),
+    reads("uname", "").flags(&["-a -m -n -o -p -r -s -v"]),
+    // Any other operand can set the clock.
+    reads("date", "{+%s,+%F,+%T,+%Y,+%Y-%m-%d,+%Y%m%d,+%H:%M:%S,+%Y-%m-%dT%H:%M:%SZ}?")
+        .flags(&["-u --utc -R -I=?text --iso-8601=?text"]),
+    // Wrappers.
+    reads("command", "command"),
+    reads("env", "environment"),
+    reads("time", "command").flags(&["-p"]),
+    reads("nice", "command").flags(&["-n=text"]),
+    reads("stdbuf", "command").flags(&["-i=text -o=text -e=text"]),
+    reads("timeout", "text command")
+        .flags(&["-k=text -s=text --kill-after=text --signal=text --foreground --preserve-status"]),
+    reads("bash|sh|dash|zsh", "script").requires("-c").flags(&["-e -l -u -x"]),
+    reads("bash|sh|dash", "read").requires("-n"),
+];

@@ -1,0 +1,97 @@
+//! What is known about programs, as data: the built-in table, and the user's additions.
+
+mod builtin;
+mod custom;
+mod form;
+mod role;
+mod scripts;
+
+use std::collections::HashMap;
+use std::sync::{LazyLock, OnceLock};
+
+pub use custom::{Program, Wrapper};
+pub(crate) use form::{Argument, Call, Form, Place};
+pub(crate) use role::Role;
+
+/// The built-in programs, and the user's, which are tried first.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Programs {
+    custom: Vec<Program>,
+}
+
+impl Programs {
+    pub(crate) fn add(&mut self, program: Program) {
+        self.custom.push(program);
+    }
+
+    /// The ways to call `name`, which is a program and any subcommands, such as `git log`.
+    pub(crate) fn forms<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a Form> {
+        let custom = self.custom.iter().filter(move |program| program.name() == name);
+        let builtin = TABLE.names.get(name).into_iter().flat_map(|known| &known.entries);
+        custom.map(Program::form).chain(builtin.filter_map(|&index| TABLE.form(index)))
+    }
+
+    /// Whether `name` has an entry, or begins the name of one.
+    pub(crate) fn knows(&self, name: &str) -> bool {
+        TABLE.names.contains_key(name)
+            || self.custom.iter().any(|program| program.name() == name)
+            || self.has_subcommands(name)
+    }
+
+    pub(crate) fn has_subcommands(&self, name: &str) -> bool {
+        let under = |program: &Program| {
+            program.name().strip_prefix(name).is_some_and(|rest| rest.starts_with(' '))
+        };
+        TABLE.names.get(name).is_some_and(|known| known.has_subcommands)
+            || self.custom.iter().any(under)
+    }
+
+    /// Everything that decides a judgement, for a revision.
+    pub(crate) fn describe(&self) -> Vec<String> {
+        self.custom.iter().map(Program::describe).collect()
+    }
+}
+
+static TABLE: LazyLock<Table> = LazyLock::new(Table::new);
+
+/// An entry is parsed when it is first needed, since most processes look at a few.
+#[derive(Default)]
+struct Table {
+    entries: Vec<(&'static builtin::Entry, OnceLock<Option<Form>>)>,
+    names: HashMap<String, Known>,
+}
+
+#[derive(Default)]
+struct Known {
+    entries: Vec<usize>,
+    has_subcommands: bool,
+}
+
+impl Table {
+    fn new() -> Self {
+        let mut table = Self { entries: Vec::new(), names: HashMap::with_capacity(768) };
+        for (index, entry) in builtin::GROUPS.into_iter().flatten().enumerate() {
+            table.entries.push((entry, OnceLock::new()));
+            table.index("", entry.names, index);
+        }
+        table
+    }
+
+    fn index(&mut self, parent: &str, names: &str, index: usize) {
+        let (alternatives, rest) = names.split_once(' ').unwrap_or((names, ""));
+        for word in alternatives.split('|') {
+            let name = [parent, word].concat();
+            if rest.is_empty() {
+                self.names.entry(name).or_default().entries.push(index);
+            } else {
+                self.index(&format!("{name} "), rest, index);
+                self.names.entry(name).or_default().has_subcommands = true;
+            }
+        }
+    }
+
+    fn form(&self, index: usize) -> Option<&Form> {
+        let (entry, form) = self.entries.get(index)?;
+        form.get_or_init(|| entry.form().ok()).as_ref()
+    }
+}

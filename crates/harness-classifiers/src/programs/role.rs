@@ -1,0 +1,143 @@
+//! The roles that an argument can have.
+
+use super::scripts;
+use crate::SettingError;
+
+/// What a program does with an operand or with the value of a flag.
+#[derive(Clone, Debug, Eq, PartialEq)]
+pub(crate) enum Role {
+    Text,
+    OneOf(Vec<String>),
+    /// A path whose name or metadata is read.
+    List,
+    Read,
+    Write,
+    /// A path that is searched, with the symlinks under it followed. By default, `.`.
+    Tree,
+    /// A folder that the program moves to first.
+    Directory,
+    // Only built-in programs have the roles from here on.
+    /// Text, even if it looks like a flag.
+    Anything,
+    /// Two words of text.
+    Pair,
+    /// A glob that the program itself applies to file names.
+    Pattern,
+    /// A git revision, pathspec or `revision:path`; also a `file::test` id.
+    Revision,
+    /// A file or folder that is copied to.
+    Destination,
+    /// The name of a script or target in the project's task runner.
+    Task,
+    Sed,
+    Awk,
+    Jq,
+    Format,
+    /// The rest selects and calls a subcommand.
+    Subcommand,
+    /// The rest is a command, run as it is.
+    Command,
+    /// The rest is assignments and then a command.
+    Environment,
+    /// The rest is a build tool, run from the project's dependencies.
+    Tool,
+    /// The same, but downloaded unless it is in `node_modules`.
+    Package,
+    /// A shell script.
+    Script,
+}
+
+pub(super) const UNKNOWN_ROLE: SettingError = SettingError::new(
+    "role",
+    "must be `text`, `list`, `read`, `write`, `tree`, `directory` or choices such as `{a,b}`",
+);
+
+/// The first word of a task that builds, tests or checks.
+const TASKS: &str = "all bench build check checks clippy compile coverage eslint fmt format lint \
+    mypy prettier test tests tsc type typecheck types unit unittest validate verify vet";
+/// Words that make a task more than that, as in `build:deploy`.
+const NOT_TASKS: &str = "clean delete deploy destroy docker drop image install live migrate \
+    prod production publish push release remote reset ship staging sync upload";
+
+impl Role {
+    pub(super) fn parse(name: &str) -> Result<Self, SettingError> {
+        if let Some(choices) = name.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
+            return Ok(Self::OneOf(choices.split(',').map(str::to_owned).collect()));
+        }
+        Ok(match name {
+            "text" => Self::Text,
+            "list" => Self::List,
+            "read" => Self::Read,
+            "write" => Self::Write,
+            "tree" => Self::Tree,
+            "directory" => Self::Directory,
+            "anything" => Self::Anything,
+            "pair" => Self::Pair,
+            "pattern" => Self::Pattern,
+            "revision" => Self::Revision,
+            "destination" => Self::Destination,
+            "task" => Self::Task,
+            "sed" => Self::Sed,
+            "awk" => Self::Awk,
+            "jq" => Self::Jq,
+            "format" => Self::Format,
+            "subcommand" => Self::Subcommand,
+            "command" => Self::Command,
+            "environment" => Self::Environment,
+            "tool" => Self::Tool,
+            "package" => Self::Package,
+            "script" => Self::Script,
+            _ => return Err(UNKNOWN_ROLE),
+        })
+    }
+
+    /// Whether a user's own program may have this role.
+    pub(super) fn is_public(&self) -> bool {
+        use Role::{Directory, List, OneOf, Read, Text, Tree, Write};
+        matches!(self, Text | OneOf(_) | List | Read | Write | Tree | Directory)
+    }
+
+    pub(super) fn accepts(&self, text: &str) -> bool {
+        match self {
+            Self::OneOf(choices) => choices.iter().any(|choice| choice == text),
+            Self::Task => is_build_task(text),
+            Self::Sed => scripts::sed_only_prints(text),
+            Self::Awk => scripts::awk_only_prints(text),
+            Self::Jq => scripts::jq_only_prints(text),
+            Self::Format => scripts::format_only_prints(text),
+            // Pathspec magic can start from the top of the repository, or ignore case.
+            Self::Revision => !text.starts_with(":(") || text.starts_with(":(exclude)"),
+            // Many tools read more arguments from `@file`.
+            Self::Read | Self::Write => !text.starts_with('@'),
+            _ => true,
+        }
+    }
+
+    pub(super) fn is_path(&self) -> bool {
+        use Role::{Destination, Directory, List, Read, Revision, Tree, Write};
+        matches!(self, List | Read | Write | Tree | Directory | Revision | Destination)
+    }
+
+    pub(super) fn takes_globs(&self) -> bool {
+        use Role::{Anything, List, Read, Revision, Tree, Write};
+        matches!(self, Anything | List | Read | Write | Tree | Revision)
+    }
+
+    pub(super) fn takes_the_rest(&self) -> bool {
+        use Role::{Command, Environment, Package, Script, Subcommand, Tool};
+        matches!(self, Subcommand | Command | Environment | Tool | Package | Script)
+    }
+
+    /// Whether a program with such an operand reads no flag after its first operand.
+    pub(super) fn ends_flags(&self) -> bool {
+        self.takes_the_rest() || matches!(self, Self::Awk | Self::Format)
+    }
+}
+
+fn is_build_task(name: &str) -> bool {
+    let listed = |list: &str, word: &str| list.split(' ').any(|entry| entry == word);
+    let mut words = name.split([':', '-', '_']);
+    name.bytes().all(|byte| byte.is_ascii_lowercase() || b"0123456789:-_".contains(&byte))
+        && words.next().is_some_and(|first| listed(TASKS, first))
+        && !words.any(|word| listed(NOT_TASKS, word))
+}

@@ -1,0 +1,326 @@
+//! Reads words as bash does: quotes, escapes, expansions and here-document bodies.
+
+use super::outline::{self, End};
+use super::{Budget, MAX_DEPTH, SyntaxError, Word, parse_within, spend};
+
+type Result<T> = std::result::Result<T, SyntaxError>;
+
+pub(super) struct Scanner<'a> {
+    rest: &'a str,
+    pub(super) depth: usize,
+    pub(super) budget: &'a mut Budget,
+}
+
+impl<'a> Scanner<'a> {
+    pub(super) fn new(text: &'a str, depth: usize, budget: &'a mut Budget) -> Self {
+        Self { rest: text, depth, budget }
+    }
+
+    /// The next character, after any line continuations.
+    pub(super) fn peek(&mut self) -> Option<char> {
+        while let Some(rest) = self.rest.strip_prefix("\\\n") {
+            self.rest = rest;
+        }
+        self.rest.chars().next()
+    }
+
+    /// Consumes `token` if it comes next. Line continuations may split it.
+    pub(super) fn eat(&mut self, token: &str) -> bool {
+        let start = self.rest;
+        let found = token.chars().all(|c| self.peek() == Some(c) && self.bump().is_some());
+        if !found {
+            self.rest = start;
+        }
+        found
+    }
+
+    pub(super) fn at_process_substitution(&mut self) -> bool {
+        let start = self.rest;
+        let found = self.eat("<(") || self.eat(">(");
+        self.rest = start;
+        found
+    }
+
+    pub(super) fn skip_blanks(&mut self) {
+        while matches!(self.peek(), Some(' ' | '\t')) {
+            self.bump();
+        }
+    }
+
+    /// A backslash does not continue a comment.
+    pub(super) fn skip_comment(&mut self) {
+        self.rest = self.rest.trim_start_matches(|c| c != '\n');
+    }
+
+    pub(super) fn word(&mut self) -> Result<Word> {
+        spend(&mut self.budget.words)?;
+        let mut word = Word::default();
+        let mut open_brace = None;
+        while let Some(c) = self.peek() {
+            if self.plain_run(&mut word) {
+                continue;
+            }
+            match c {
+                '<' | '>' if self.eat("<(") || self.eat(">(") => self.substitution(&mut word)?,
+                ' ' | '\t' | '\n' | '|' | '&' | ';' | '(' | ')' | '<' | '>' => break,
+                _ => {
+                    self.bump();
+                    self.unquoted(c, &mut word, &mut open_brace)?;
+                }
+            }
+        }
+        if word.text.is_empty() && !word.quoted {
+            return Err(SyntaxError::Unreadable);
+        }
+        if matches!(word.text.as_str(), "[" | "[[") {
+            word.glob = None;
+        }
+        Ok(word)
+    }
+
+    /// Reads up to the `))` of an arithmetic expression whose `((` has been read.
+    pub(super) fn arithmetic(&mut self, word: &mut Word) -> Result<()> {
+        self.expansion(word, '(', ')')?;
+        if self.eat(")") { Ok(()) } else { Err(SyntaxError::Unreadable) }
+    }
+
+    /// Reads the lines up to `delimiter`, and the substitutions that bash would run in them.
+    pub(super) fn here_document(&mut self, delimiter: &Word, strip_tabs: bool) -> Result<Word> {
+        let start = self.rest;
+        let length = loop {
+            if self.rest.is_empty() {
+                return Err(SyntaxError::Unreadable);
+            }
+            let length = start.len() - self.rest.len();
+            let (line, rest) = self.rest.split_once('\n').unwrap_or((self.rest, ""));
+            self.rest = rest;
+            let line = if strip_tabs { line.trim_start_matches('\t') } else { line };
+            let tail = line.strip_prefix(delimiter.text.as_str());
+            if tail == Some("") {
+                break length;
+            }
+            // Whether these two end the body depends on the version of bash.
+            let closes_substitution = self.depth > 0 && tail.is_some_and(|t| t.contains(')'));
+            if closes_substitution || (!delimiter.quoted && line.ends_with('\\')) {
+                return Err(SyntaxError::Unreadable);
+            }
+        };
+        let mut body = Word::default();
+        if !delimiter.quoted {
+            let text = start.get(..length).unwrap_or_default();
+            Scanner::new(text, self.depth, self.budget).expanding_text(&mut body, None)?;
+        }
+        Ok(body)
+    }
+
+    fn bump(&mut self) -> Option<char> {
+        let mut chars = self.rest.chars();
+        let next = chars.next();
+        self.rest = chars.as_str();
+        next
+    }
+
+    fn required(&mut self) -> Result<char> {
+        self.bump().ok_or(SyntaxError::Unreadable)
+    }
+
+    /// Copies the characters that mean nothing to the shell, and says whether there were any.
+    fn plain_run(&mut self, word: &mut Word) -> bool {
+        let plain = |b: &u8| b.is_ascii_alphanumeric() || matches!(b, b'-' | b'_' | b'.' | b'/');
+        let length = self.rest.bytes().take_while(plain).count();
+        let (run, rest) = self.rest.split_at(length);
+        word.text.push_str(run);
+        self.rest = rest;
+        length > 0
+    }
+
+    fn unquoted(&mut self, c: char, word: &mut Word, open_brace: &mut Option<usize>) -> Result<()> {
+        match c {
+            '\'' => {
+                let (text, rest) = self.rest.split_once('\'').ok_or(SyntaxError::Unreadable)?;
+                word.text.push_str(text);
+                word.quoted = true;
+                self.rest = rest;
+                return Ok(());
+            }
+            '"' => return self.double_quoted(word),
+            '\\' => {
+                word.text.push(self.required()?);
+                word.quoted = true;
+                return Ok(());
+            }
+            '$' if self.eat("'") => return self.ansi_quoted(word),
+            '$' if self.peek() == Some('"') => word.dynamic = true,
+            '$' => return self.dollar(word),
+            '`' => return self.backticks(word, false),
+            '*' | '?' | '[' => word.glob = word.glob.or(Some(word.text.len())),
+            '~' => {
+                let in_value = word.assigns && word.text.ends_with(['=', ':']);
+                word.dynamic |= word.text.is_empty() || in_value;
+            }
+            // To zsh, `=ls` is the path of `ls`.
+            '=' if word.text.is_empty() => {
+                word.dynamic |= self.peek().is_some_and(char::is_alphabetic);
+            }
+            '=' if !word.assigns && !word.quoted => {
+                word.assigns = is_name(word.text.strip_suffix('+').unwrap_or(&word.text));
+            }
+            '{' => *open_brace = open_brace.or(Some(word.text.len())),
+            '}' if !word.dynamic => {
+                let inside = open_brace.and_then(|at| word.text.get(at..)).unwrap_or_default();
+                word.dynamic = inside.contains(',') || inside.contains("..");
+            }
+            _ => {}
+        }
+        word.text.push(c);
+        Ok(())
+    }
+
+    fn double_quoted(&mut self, word: &mut Word) -> Result<()> {
+        word.quoted = true;
+        self.expanding_text(word, Some('"'))
+    }
+
+    /// Text in which only `$`, backticks and backslashes are special.
+    fn expanding_text(&mut self, word: &mut Word, end: Option<char>) -> Result<()> {
+        loop {
+            self.peek();
+            match self.bump() {
+                next if next == end => return Ok(()),
+                None => return Err(SyntaxError::Unreadable),
+                Some('$') => self.dollar(word)?,
+                Some('`') => self.backticks(word, end.is_some())?,
+                Some('\\') => {
+                    let escaped = self.required()?;
+                    if !matches!(escaped, '$' | '`' | '"' | '\\') {
+                        word.text.push('\\');
+                    }
+                    word.text.push(escaped);
+                }
+                Some(c) => word.text.push(c),
+            }
+        }
+    }
+
+    /// `$'…'`. Only the everyday escapes are decoded; any other leaves the value unknown.
+    fn ansi_quoted(&mut self, word: &mut Word) -> Result<()> {
+        word.quoted = true;
+        loop {
+            let c = match self.required()? {
+                '\'' => return Ok(()),
+                '\\' => match self.required()? {
+                    't' => '\t',
+                    'n' => '\n',
+                    'r' => '\r',
+                    other => {
+                        word.dynamic = true;
+                        other
+                    }
+                },
+                c => c,
+            };
+            word.text.push(c);
+        }
+    }
+
+    fn dollar(&mut self, word: &mut Word) -> Result<()> {
+        word.text.push('$');
+        if self.eat("((") {
+            self.arithmetic(word)
+        } else if self.eat("(") {
+            self.substitution(word)
+        } else if self.eat("[") {
+            self.expansion(word, '[', ']')
+        } else if self.eat("{") {
+            // Since bash 5.3, `${ command; }` runs a command.
+            if matches!(self.peek(), Some(' ' | '\t' | '\n' | '|')) {
+                return Err(SyntaxError::Unreadable);
+            }
+            self.expansion(word, '\0', '}')
+        } else {
+            let names_parameter = |c: char| c.is_alphanumeric() || "_@*#?-$!=~^+".contains(c);
+            word.dynamic |= self.peek().is_some_and(names_parameter);
+            if self.eat("$") {
+                word.text.push('$');
+            }
+            Ok(())
+        }
+    }
+
+    fn substitution(&mut self, word: &mut Word) -> Result<()> {
+        let script = self.nested(|scanner| outline::script(scanner, End::Parenthesis))?;
+        word.text.push_str("(…)");
+        word.dynamic = true;
+        word.substitutions.push(script);
+        Ok(())
+    }
+
+    fn backticks(&mut self, word: &mut Word, in_double_quotes: bool) -> Result<()> {
+        let mut script = String::new();
+        loop {
+            match self.required()? {
+                '`' => break,
+                '\\' => {
+                    let escaped = self.required()?;
+                    if !(matches!(escaped, '$' | '`' | '\\') || in_double_quotes && escaped == '"')
+                    {
+                        script.push('\\');
+                    }
+                    script.push(escaped);
+                }
+                c => script.push(c),
+            }
+        }
+        let script = self.nested(|scanner| parse_within(&script, scanner.depth, scanner.budget))?;
+        word.text.push_str("$(…)");
+        word.dynamic = true;
+        word.substitutions.push(script);
+        Ok(())
+    }
+
+    /// The inside of `${…}`, `$((…))` or `$[…]`, of which only the substitutions matter.
+    fn expansion(&mut self, word: &mut Word, open: char, close: char) -> Result<()> {
+        word.dynamic = true;
+        word.text.push('{');
+        self.nested(|scanner| {
+            let mut unclosed = 0_usize;
+            loop {
+                scanner.peek();
+                match scanner.required()? {
+                    c if c == close && unclosed == 0 => return Ok(()),
+                    c if c == close => unclosed -= 1,
+                    c if c == open => unclosed += 1,
+                    // Here a single quote quotes in some positions and not in others, and a
+                    // process substitution runs in some.
+                    '\'' => return Err(SyntaxError::Unreadable),
+                    '<' | '>' if close == '}' && scanner.peek() == Some('(') => {
+                        return Err(SyntaxError::Unreadable);
+                    }
+                    '"' => scanner.double_quoted(word)?,
+                    '$' => scanner.dollar(word)?,
+                    '`' => scanner.backticks(word, false)?,
+                    '\\' => word.text.push(scanner.required()?),
+                    c => word.text.push(c),
+                }
+            }
+        })?;
+        word.text.push('}');
+        Ok(())
+    }
+
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth >= MAX_DEPTH {
+            return Err(SyntaxError::TooDeep);
+        }
+        spend(&mut self.budget.operators)?;
+        self.depth += 1;
+        let result = read(self);
+        self.depth -= 1;
+        result
+    }
+}
+
+fn is_name(text: &str) -> bool {
+    text.starts_with(|c: char| !c.is_ascii_digit())
+        && text.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_')
+}
