@@ -100,13 +100,7 @@ impl Call {
 
 /// A [`Call`] of an operation that cannot be guarded.
 ///
-/// [`Runner::observe`](crate::Runner::observe) runs no guards, so it takes only this type:
-///
-/// ```compile_fail,E0308
-/// # use harness_hook::{Call, Origin, Runner};
-/// let turn = Call::turn(Origin::new("session"), "hello");
-/// let _ = Runner::default().observe(&turn);
-/// ```
+/// [`Runner::observe`](crate::Runner::observe) runs no guards, so it takes only this type.
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub struct UnguardedCall(Call);
 

@@ -8,11 +8,7 @@ use crate::text::{TextRule, check_code, check_line};
 
 /// Why a guard refused: a code for programs, and a reason for the model or a person.
 ///
-/// The reason may quote the call, so `Debug` leaves it out. Only [`Denial::new`] makes one:
-///
-/// ```compile_fail,E0451
-/// let _ = harness_hook::Denial { code: "Not A Code".into(), reason: "".into() };
-/// ```
+/// The reason may quote the call, so `Debug` leaves it out. Only [`Denial::new`] makes one.
 #[derive(Clone, Eq, Hash, PartialEq)]
 pub struct Denial {
     code: Box<str>,

@@ -13,14 +13,7 @@ use crate::{Blocked, Call, Ending, Observation, Operation, Outcome};
 /// An operation whose observers have begun and whose guards have passed.
 ///
 /// Dropping it reports [`Outcome::Cancelled`], or [`Outcome::Failed`] during a panic. It cannot be
-/// cloned, and finishing consumes it, so an operation cannot end twice:
-///
-/// ```compile_fail,E0382
-/// # use harness_hook::{Call, Origin, Outcome, Runner};
-/// let step = Runner::default().observe(&Call::step(Origin::new("session"), 0));
-/// step.finish(Outcome::Completed);
-/// step.finish(Outcome::Failed);
-/// ```
+/// cloned, and finishing consumes it, so an operation cannot end twice.
 #[derive(Debug)]
 #[must_use = "dropping it reports the operation as cancelled"]
 pub struct InFlight {

@@ -1,0 +1,3 @@
+fn main() {
+    let _ = harness_hook::Denial { code: "Not A Code".into(), reason: "".into() };
+}
