@@ -1,0 +1,64 @@
+//! Compiles and runs the Rust snippets of the README and of `docs/` as doctests.
+//!
+//! A code fence that names no language counts as Rust, so mark the others `text`, `sh` and so on.
+
+macro_rules! pages {
+    ($($module:ident: $path:literal,)*) => {
+        $(
+            #[cfg(doctest)]
+            #[doc = include_str!(concat!("../../../", $path))]
+            mod $module {}
+        )*
+
+        #[cfg(test)]
+        const PAGES: &[&str] = &[$($path),*];
+    };
+}
+
+pages! {
+    hooks: "docs/hooks.md",
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::{Path, PathBuf};
+
+    use super::PAGES;
+
+    #[test]
+    fn every_page_is_included() {
+        let mut missing = pages_on_disk();
+        missing.retain(|page| !PAGES.iter().any(|listed| *page == root().join(listed)));
+        assert!(missing.is_empty(), "add these to `pages!` in {}: {missing:#?}", file!());
+    }
+
+    #[test]
+    fn no_snippet_is_ignored() {
+        for page in pages_on_disk() {
+            let text = std::fs::read_to_string(&page).unwrap();
+            for info in text.lines().filter_map(|line| line.trim_start().strip_prefix("```")) {
+                // Rustdoc passes over an `rs` fence, though readers see it highlighted as Rust.
+                let skipped = info.split([',', ' ']).any(|word| ["ignore", "rs"].contains(&word));
+                assert!(!skipped, "{page:?} has a `{info}` fence: use `rust` or `rust,no_run`");
+            }
+        }
+    }
+
+    fn root() -> &'static Path {
+        Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
+    }
+
+    fn pages_on_disk() -> Vec<PathBuf> {
+        let (mut pages, mut unvisited) =
+            (Vec::new(), vec![root().join("README.md"), root().join("docs")]);
+        while let Some(path) = unvisited.pop() {
+            if path.is_dir() {
+                unvisited.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+            } else if path.is_file() && path.extension().is_some_and(|extension| extension == "md")
+            {
+                pages.push(path);
+            }
+        }
+        pages
+    }
+}
