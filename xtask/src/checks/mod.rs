@@ -1,0 +1,4 @@
+//! Rules about the workspace that no compiler checks. Each gives one line for each breach.
+
+pub(crate) mod budgets;
+pub(crate) mod layers;

@@ -1,0 +1,27 @@
+//! The benchmarks.
+
+use serde_json::{Map, Value};
+
+use super::Task;
+use crate::Result;
+use crate::command::{Run, cargo};
+
+pub(super) const TASK: Task = Task {
+    name: "bench",
+    args: "[--ratios | FILTER]",
+    about: "Runs the benchmarks. --ratios ends with a JSON object of costs relative to SHA-256.",
+    run,
+};
+
+fn run(args: &[String]) -> Result {
+    if !args.iter().any(|arg| arg == "--ratios") {
+        return cargo("bench --workspace --all-features --bench * --").args(args).run();
+    }
+    TASK.only_flag(args, "--ratios")?;
+    let report = cargo("bench -p harness-rig --bench ratios").read()?;
+    print!("{report}");
+    // Scripts read that line.
+    serde_json::from_str::<Map<String, Value>>(report.lines().last().unwrap_or_default())
+        .map_err(|error| format!("the last line of the ratios is not a JSON object: {error}"))?;
+    Ok(())
+}

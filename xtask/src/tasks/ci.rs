@@ -1,0 +1,80 @@
+//! Everything that a change must pass, quickest first.
+
+use std::io::ErrorKind;
+use std::process::Command;
+
+use super::Task;
+use crate::Result;
+use crate::checks::{budgets, layers};
+use crate::command::{Run, cargo};
+use crate::workspace::{self, Package};
+
+pub(super) const TASK: Task = Task {
+    name: "ci",
+    args: "[--advisories]",
+    about: "Runs every check and test. --advisories adds security advisories, which need the network.",
+    run,
+};
+
+fn run(args: &[String]) -> Result {
+    let advisories = TASK.only_flag(args, "--advisories")?;
+    let packages = workspace::packages()?;
+
+    cargo("fmt --all --check").run()?;
+    check_dependencies(&packages)?;
+    cargo_deny(advisories)?;
+    if is_installed("actionlint")? {
+        Command::new("actionlint").current_dir(workspace::root()).run()?;
+    }
+
+    // One choice of packages and features, so that clippy and rustdoc share their dependencies.
+    cargo("clippy --workspace --all-features --all-targets -- --deny warnings").run()?;
+    cargo("doc --workspace --all-features --lib --no-deps")
+        .env("RUSTDOCFLAGS", "--deny warnings")
+        .run()?;
+    cargo("test --workspace --all-features --no-fail-fast").run()?;
+    packages.iter().filter(|package| package.published).try_for_each(check_features_alone)?;
+
+    eprintln!("ci passed");
+    Ok(())
+}
+
+fn check_dependencies(packages: &[Package]) -> Result {
+    let breaches = [layers::breaches(packages), budgets::breaches()?].concat();
+    if breaches.is_empty() { Ok(()) } else { Err(breaches.join("\n").into()) }
+}
+
+fn cargo_deny(advisories: bool) -> Result {
+    // Whoever asked for advisories must not be told that they passed unchecked.
+    if advisories {
+        return cargo("deny check").run();
+    }
+    if is_installed("cargo-deny")? {
+        cargo("deny check bans licenses sources").run()?;
+        eprintln!("skipped: security advisories need the network; pass --advisories");
+    }
+    Ok(())
+}
+
+/// In a workspace build, one crate's features can hide what another forgot to ask for.
+fn check_features_alone(package: &Package) -> Result {
+    for feature in [None].into_iter().chain(package.features.iter().map(Some)) {
+        cargo("clippy --no-default-features -p")
+            .arg(&package.name)
+            .args(feature.map(|feature| format!("--features={feature}")))
+            .args(["--", "--deny", "warnings"])
+            .run()?;
+    }
+    Ok(())
+}
+
+fn is_installed(program: &str) -> Result<bool> {
+    match Command::new(program).arg("--version").output() {
+        Ok(_) => Ok(true),
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            eprintln!("skipped: {program} is not installed");
+            Ok(false)
+        }
+        Err(error) => Err(format!("cannot run `{program}`: {error}").into()),
+    }
+}
