@@ -2,10 +2,10 @@
 
 use std::{fmt, sync::Arc};
 
-use super::{budget, cut};
+use super::{ReviewContext, budget, cut};
 use crate::error::{Checked, Violation, ensure, max_bytes, max_items, must, not_empty};
 use crate::{
-    ContextLimits, EntryKind, ReviewContext, ReviewCoordinates, ReviewEntry, ReviewTruncation,
+    ContextLimits, EntryKind, ReviewCoordinates, ReviewEntry, ReviewTruncation,
     ValidationError, path,
 };
 

@@ -2,10 +2,11 @@
 //!
 //! Invariant: every classifier that applies must agree. None can outvote another's failure.
 
+use super::decision::ReviewDecision;
 use crate::error::max_items;
 use crate::{
     Observation, PermissionAssessment, PermissionClassifierSet, PermissionReviewPolicy,
-    PermissionReviewSubject, ReviewDecision, ReviewReason, ReviewStatus, ValidationError,
+    PermissionReviewSubject, ReviewReason, ReviewStatus, ValidationError,
 };
 
 pub(super) const MAX_OBSERVATIONS: usize = 256;
