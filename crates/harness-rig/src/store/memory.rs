@@ -1,0 +1,170 @@
+//! The store that a rig has unless it is given another.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::ops::Bound::{Excluded, Unbounded};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::{fmt, future::ready};
+
+use super::{Batch, EntryFilter, Row, Scan, Store, StoreError, StoreFuture, StoredEntry, Tags};
+
+/// A [`Store`] that lasts as long as the process. Clones share their contents.
+///
+/// It grows with every call, until [`Ledger`](crate::Ledger) is asked to delete old sessions.
+#[derive(Clone, Default)]
+pub struct MemoryStore(Arc<Mutex<Contents>>);
+
+#[derive(Default)]
+struct Contents {
+    scopes: BTreeMap<String, Rows>,
+    journal: Vec<StoredEntry>,
+    last_position: i64,
+}
+
+#[derive(Default)]
+struct Rows {
+    by_key: HashMap<Arc<str>, Row>,
+    /// Each key is listed under its shelf alone, and under its shelf and session.
+    listings: HashMap<(String, Option<String>), BTreeSet<Arc<str>>>,
+}
+
+impl MemoryStore {
+    /// An empty store.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    fn with<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Contents) -> Result<T, StoreError>,
+    ) -> StoreFuture<'_, T> {
+        Box::pin(ready(work(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))))
+    }
+}
+
+impl Store for MemoryStore {
+    fn get<'a>(&'a self, scope: &'a str, keys: &'a [String]) -> StoreFuture<'a, Vec<Row>> {
+        self.with(|contents| {
+            let rows = contents.scopes.get(scope);
+            Ok(keys.iter().filter_map(|key| rows?.by_key.get(&**key).cloned()).collect())
+        })
+    }
+
+    fn scan<'a>(&'a self, scan: &'a Scan) -> StoreFuture<'a, Vec<Row>> {
+        self.with(|contents| {
+            Ok(contents
+                .scopes
+                .get(&scan.scope)
+                .and_then(|rows| rows.scan(scan))
+                .unwrap_or_default())
+        })
+    }
+
+    fn commit<'a>(&'a self, batch: &'a Batch) -> StoreFuture<'a, ()> {
+        self.with(|contents| {
+            let rows = contents.scopes.entry(batch.scope.clone()).or_default();
+            let version = |key: &str| rows.by_key.get(key).map(|row| row.version);
+            if batch.expects.iter().any(|(key, expected)| version(key) != *expected) {
+                return Err(StoreError::conflict());
+            }
+            batch.deletes.iter().for_each(|key| rows.remove(key));
+            batch.puts.iter().for_each(|row| rows.put(row.clone()));
+            for entry in batch.entries.iter().cloned() {
+                contents.last_position += 1;
+                let (position, scope) = (contents.last_position, batch.scope.clone());
+                contents.journal.push(StoredEntry { position, scope, entry });
+            }
+            Ok(())
+        })
+    }
+
+    fn entries<'a>(&'a self, filter: &'a EntryFilter) -> StoreFuture<'a, Vec<StoredEntry>> {
+        self.with(|Contents { journal, .. }| {
+            let earlier = journal.partition_point(|stored| stored.position <= filter.after);
+            let found = journal.iter().skip(earlier).filter(|stored| selects(filter, stored));
+            Ok(found.take(filter.limit).cloned().collect())
+        })
+    }
+
+    fn scopes(&self) -> StoreFuture<'_, Vec<String>> {
+        self.with(|contents| {
+            let in_use = contents.scopes.iter().filter(|(_, rows)| !rows.by_key.is_empty());
+            Ok(in_use.map(|(scope, _)| scope.clone()).collect())
+        })
+    }
+
+    fn prune<'a>(&'a self, shelf: &'a str, before: i64) -> StoreFuture<'a, u64> {
+        self.with(|Contents { scopes, journal, .. }| {
+            let owner =
+                |stored: &StoredEntry| (stored.scope.clone(), stored.entry.tags.session.clone());
+            let mut doomed = HashSet::new();
+            for (scope, rows) in scopes.iter() {
+                let sessions = rows.listings.keys().filter(|(on, id)| on == shelf && id.is_some());
+                doomed.extend(sessions.map(|(_, session)| (scope.clone(), session.clone())));
+            }
+            for recent in journal.iter().filter(|stored| stored.entry.time >= before) {
+                doomed.remove(&owner(recent));
+            }
+            journal.retain(|stored| !doomed.contains(&owner(stored)));
+            scopes.retain(|scope, rows| {
+                let is_doomed = |row: &&Row| doomed.contains(&(scope.clone(), row.session.clone()));
+                let keys: Vec<_> =
+                    rows.by_key.values().filter(is_doomed).map(|row| row.key.clone()).collect();
+                keys.iter().for_each(|key| rows.remove(key));
+                !rows.by_key.is_empty()
+            });
+            Ok(doomed.len() as u64)
+        })
+    }
+}
+
+impl Rows {
+    fn scan(&self, scan: &Scan) -> Option<Vec<Row>> {
+        let keys = self.listings.get(&(scan.shelf.clone(), scan.session.clone()))?;
+        let start = scan.after.as_deref().map_or(Unbounded, Excluded);
+        let page = keys.range::<str, _>((start, Unbounded)).take(scan.limit);
+        page.map(|key| self.by_key.get(key).cloned()).collect()
+    }
+
+    fn put(&mut self, row: Row) {
+        self.remove(&row.key);
+        let key = Arc::<str>::from(&*row.key);
+        for listing in listings(&row) {
+            self.listings.entry(listing).or_default().insert(key.clone());
+        }
+        self.by_key.insert(key, row);
+    }
+
+    fn remove(&mut self, key: &str) {
+        for listing in self.by_key.remove(key).iter().flat_map(listings) {
+            if self
+                .listings
+                .get_mut(&listing)
+                .is_some_and(|keys| keys.remove(key) && keys.is_empty())
+            {
+                self.listings.remove(&listing);
+            }
+        }
+    }
+}
+
+fn listings(row: &Row) -> [(String, Option<String>); 2] {
+    [(row.shelf.clone(), None), (row.shelf.clone(), row.session.clone())]
+}
+
+fn selects(filter: &EntryFilter, StoredEntry { scope, entry, .. }: &StoredEntry) -> bool {
+    fn each(tags: &Tags) -> [&Option<String>; 5] {
+        let Tags { session, label, decision, decider, approver } = tags;
+        [session, label, decision, decider, approver]
+    }
+    let mut tags = each(&filter.tags).into_iter().zip(each(&entry.tags));
+    filter.scope.as_ref().is_none_or(|wanted| wanted == scope)
+        && tags.all(|(wanted, tag)| wanted.is_none() || wanted == tag)
+        && filter.since.is_none_or(|since| entry.time >= since)
+        && filter.until.is_none_or(|until| entry.time < until)
+}
+
+impl fmt::Debug for MemoryStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("MemoryStore").finish_non_exhaustive()
+    }
+}
