@@ -5,8 +5,8 @@ use std::{fmt, sync::Arc};
 use super::{ReviewContext, budget, cut};
 use crate::error::{Checked, Violation, ensure, max_bytes, max_items, must, not_empty};
 use crate::{
-    ContextLimits, EntryKind, ReviewCoordinates, ReviewEntry, ReviewTruncation,
-    ValidationError, path,
+    ContextLimits, EntryKind, ReviewCoordinates, ReviewEntry, ReviewTruncation, ValidationError,
+    path,
 };
 
 pub(super) const MAX_ENTRIES: usize = 4096;
