@@ -9,6 +9,11 @@ pub struct ValidationError {
 }
 
 impl ValidationError {
+    /// An error for a crate that builds on this one to raise about its own fields.
+    pub const fn new(field: &'static str, violation: Violation) -> Self {
+        Self { field, violation }
+    }
+
     /// The field at fault, such as `requirement.match`.
     pub fn field(&self) -> &'static str {
         self.field
