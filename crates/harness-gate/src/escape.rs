@@ -48,5 +48,6 @@ fn is_visible(c: char) -> bool {
         | 0x200B..=0x200F | 0x202A..=0x202E | 0x2060..=0x206F | 0x3164 | 0xFE00..=0xFE0F
         | 0xFEFF | 0xFFA0 | 0xFFF0..=0xFFFB | 0x1BCA0..=0x1BCA3 | 0x1D173..=0x1D17A
         | 0xE0000..=0xE0FFF);
-    c == ' ' || !(c.is_control() || c.is_whitespace() || ignorable)
+    let blank_braille = c == '\u{2800}';
+    c == ' ' || !(c.is_control() || c.is_whitespace() || ignorable || blank_braille)
 }

@@ -40,8 +40,8 @@ pub struct EvidenceLimits {
     bytes: usize,
 }
 
-/// Why an evidence call gave nothing.
-#[derive(Debug, thiserror::Error)]
+/// Why an evidence call gave nothing. `Debug` leaves out a tool's error, which can quote evidence.
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum EvidenceError {
     /// The call broke a rule, which the text states. The review has failed, whatever comes next.
@@ -157,6 +157,15 @@ fn require(holds: bool, otherwise: &'static str) -> Result<(), EvidenceError> {
 impl fmt::Debug for Evidence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Evidence").field("limits", &self.limits).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for EvidenceError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Refused(rule) => f.debug_tuple("Refused").field(rule).finish(),
+            Self::Tool(_) => f.debug_tuple("Tool").finish_non_exhaustive(),
+        }
     }
 }
 
