@@ -1,0 +1,5 @@
+use harness_gate::{ReviewDecision, ReviewReason};
+
+fn main() {
+    let _ = ReviewDecision(ReviewReason::Eligible);
+}

@@ -1,0 +1,7 @@
+use harness_gate::Evidence;
+
+fn classify(evidence: &Evidence) {
+    let _ = evidence.finish();
+}
+
+fn main() {}
