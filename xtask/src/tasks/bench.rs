@@ -15,10 +15,10 @@ pub(super) const TASK: Task = Task {
 
 fn run(args: &[String]) -> Result {
     if !args.iter().any(|arg| arg == "--ratios") {
-        return cargo("bench --workspace --all-features --bench * --").args(args).run();
+        return cargo("bench -p harness-bench --bench timings --").args(args).run();
     }
     TASK.only_flag(args, "--ratios")?;
-    let report = cargo("bench -p harness-rig --bench ratios").read()?;
+    let report = cargo("bench -p harness-bench --bench ratios").read()?;
     print!("{report}");
     // Scripts read that line.
     serde_json::from_str::<Map<String, Value>>(report.lines().last().unwrap_or_default())
