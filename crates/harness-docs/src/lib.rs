@@ -17,6 +17,7 @@ macro_rules! pages {
 
 pages! {
     hooks: "docs/hooks.md",
+    review_policies: "docs/review-policies.md",
 }
 
 #[cfg(test)]
