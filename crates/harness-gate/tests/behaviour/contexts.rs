@@ -35,7 +35,7 @@ fn content() -> impl Strategy<Value = String> {
     let piece = prop_oneof![
         600 => select(&["a", "word ", "\n", "\"", "<", "\u{1}", "é", "…", "\u{2028}", "🦀"]),
         // The marker, and the halves of it that overlap a real one.
-        1 => select(vec![MARKER, &MARKER[1..], &MARKER[..MARKER.len() - 1]]),
+        1 => select(vec![MARKER, MARKER.trim_start(), MARKER.trim_end()]),
     ];
     vec(piece, 0..50).prop_map(|pieces| pieces.concat())
 }

@@ -115,7 +115,9 @@ fn a_digest_has_one_spelling_and_keeps_fields_apart() {
     assert_ne!(digest, Digest::of_fields(["a", "bc"]));
     let text = digest.to_string();
     assert_eq!(text.parse(), Ok(digest));
-    for other in [&text.to_uppercase(), &text[1..], &format!("{text}0"), &"é".repeat(32), ""] {
+    for other in
+        [&text.to_uppercase(), text.split_at(63).0, &format!("{text}0"), &"é".repeat(32), ""]
+    {
         assert_eq!(refusal(other.parse::<Digest>()).0, "digest");
     }
 }
