@@ -2,6 +2,8 @@
 
 use crate::workspace::Package;
 
+type Names = &'static [&'static str];
+
 const GATE: &str = "harness-gate-core";
 const HOOK: &str = "harness-hook";
 const RIG: &str = "harness-rig";
@@ -9,13 +11,13 @@ const CLASSIFIERS: &str = "harness-classifiers";
 const STORE: &str = "harness-store";
 const CLI: &str = "harness-rig-cli";
 
-const RUNTIMES: &[&str] = &["tokio", "async-std", "smol"];
-const DATABASES: &[&str] = &["rusqlite", "postgres", "tokio-postgres", "sqlx"];
-const PROTOCOLS: &[&str] = &["reqwest", "hyper", "ureq", "rmcp"];
-const SHELLS: &[&str] = &["rable"];
+const RUNTIMES: Names = &["tokio", "async-std", "smol"];
+const DATABASES: Names = &["rusqlite", "postgres", "tokio-postgres", "sqlx"];
+const PROTOCOLS: Names = &["reqwest", "hyper", "ureq", "rmcp"];
+const SHELLS: Names = &["rable"];
 
 /// Each published crate, the workspace crates that it may use, and the outside ones that it may not.
-const LAYERS: &[(&str, &[&str], &[&[&str]])] = &[
+const LAYERS: &[(&str, Names, &[Names])] = &[
     (GATE, &[], &[RUNTIMES, DATABASES, PROTOCOLS, SHELLS]),
     (HOOK, &[], &[RUNTIMES, DATABASES, PROTOCOLS, SHELLS]),
     (RIG, &[GATE, HOOK], &[DATABASES, PROTOCOLS, SHELLS]),
