@@ -1,1 +1,35 @@
-//! Classifiers for shell and file tools.
+#![doc = include_str!("../README.md")]
+
+mod effects;
+mod error;
+mod files;
+mod finding;
+mod judgement;
+mod level;
+#[cfg(feature = "model")]
+mod model;
+mod path_use;
+mod paths;
+mod programs;
+mod protected;
+mod rules;
+mod settings;
+mod shell;
+mod syntax;
+mod wildcard;
+mod workspace;
+
+pub use error::SettingError;
+pub use files::{FileClassifier, FileRequest};
+pub use judgement::Judgement;
+pub use level::Level;
+#[cfg(feature = "model")]
+pub use model::{
+    ModelClassifier, ModelError, ModelProvider, ModelReply, ModelRequest, OpenAiCompatible,
+};
+pub use programs::{Program, Wrapper};
+pub use protected::ProtectedFiles;
+pub use rules::{ProtectedRules, ShellRules};
+pub use settings::Settings;
+pub use shell::{ShellClassifier, shell_request};
+pub use workspace::workspace_evidence;

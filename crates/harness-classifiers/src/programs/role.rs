@@ -1,7 +1,7 @@
 //! The roles that an argument can have.
 
 use super::scripts;
-use crate::SettingError;
+use crate::{SettingError, paths};
 
 /// What a program does with an operand or with the value of a flag.
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -29,7 +29,12 @@ pub(crate) enum Role {
     Destination,
     /// The name of a script or target in the project's task runner.
     Task,
+    Number,
+    /// A key of git's configuration, or a pattern for keys, in a section that holds no token.
+    GitKey,
     Sed,
+    /// A sed script that GNU sed takes as a file, and so must not name one elsewhere.
+    SedOrFile,
     Awk,
     Jq,
     Format,
@@ -77,6 +82,9 @@ impl Role {
             "revision" => Self::Revision,
             "destination" => Self::Destination,
             "task" => Self::Task,
+            "number" => Self::Number,
+            "git-key" => Self::GitKey,
+            "sed-or-file" => Self::SedOrFile,
             "sed" => Self::Sed,
             "awk" => Self::Awk,
             "jq" => Self::Jq,
@@ -102,6 +110,11 @@ impl Role {
             Self::OneOf(choices) => choices.iter().any(|choice| choice == text),
             Self::Task => is_build_task(text),
             Self::Sed => scripts::sed_only_prints(text),
+            Self::SedOrFile => {
+                !text.starts_with('/') && !paths::climbs(text) && scripts::sed_only_prints(text)
+            }
+            Self::Number => text.bytes().all(|byte| b"0123456789.".contains(&byte)),
+            Self::GitKey => text.split('|').all(is_plain_git_key),
             Self::Awk => scripts::awk_only_prints(text),
             Self::Jq => scripts::jq_only_prints(text),
             Self::Format => scripts::format_only_prints(text),
@@ -132,6 +145,15 @@ impl Role {
     pub(super) fn ends_flags(&self) -> bool {
         self.takes_the_rest() || matches!(self, Self::Awk | Self::Format)
     }
+}
+
+fn is_plain_git_key(key: &str) -> bool {
+    const SECTIONS: &str = "branch commit core diff fetch init merge pull push rebase remote user";
+    let rest = |section| key.trim_start_matches(['^', '(']).strip_prefix(section);
+    !key.contains(")?")
+        && !key.contains(")*")
+        && !key.contains('{')
+        && SECTIONS.split(' ').filter_map(rest).any(|rest| !rest.starts_with(['*', '?']))
 }
 
 fn is_build_task(name: &str) -> bool {

@@ -28,10 +28,13 @@ pub(crate) fn jq_only_prints(filter: &str) -> bool {
     })
 }
 
-/// Whether a printf format is free of `%n`, with which bash assigns to a variable such as `PATH`.
+/// Whether a printf format converts only strings. With `%n` bash assigns to a variable such as
+/// `PATH`, and for a number zsh evaluates the argument.
 pub(crate) fn format_only_prints(format: &str) -> bool {
-    let modifier = |c: char| c.is_ascii_digit() || "#'-+ .*hjlLtz".contains(c);
-    format.split('%').skip(1).all(|rest| !rest.trim_start_matches(modifier).starts_with('n'))
+    let modifier = |c: char| c.is_ascii_digit() || "-.".contains(c);
+    let converts_string =
+        |rest: &str| rest.trim_start_matches(modifier).starts_with(['s', 'b', 'q']);
+    format.replace("%%", "").split('%').skip(1).all(converts_string)
 }
 
 struct Sed<'a> {

@@ -37,7 +37,9 @@ const GREP: &str = "-a -c -E -F -h -H -i -I -l -L -n -o -p -P -q -v -w -W -z -A=
 const CONFIG: &str = "-z --bool --local --name-only --show-origin --show-scope";
 
 pub(super) const ENTRIES: &[Entry] = &[
-    reads("git", "subcommand").flags(&["-C=directory -P --no-pager --no-optional-locks"]).ungrouped(),
+    reads("git", "subcommand")
+        .flags(&["-C=directory -P --no-pager --no-optional-locks"])
+        .ungrouped(),
     reads("git", "").requires("--version"),
     reads("git version|count-objects", "").flags(&["-v -H"]),
     reads("git status", "revision*").flags(&[
@@ -92,10 +94,10 @@ pub(super) const ENTRIES: &[Entry] = &[
     reads("git remote get-url", "text").flags(&["--all --push"]),
     reads("git worktree list", "").flags(&["-v --porcelain"]),
     reads("git submodule status", "list*").flags(&["--recursive"]),
-    reads("git config", "text").requires("--get --get-all --get-regexp").flags(&[CONFIG]),
-    reads("git config", "").requires("-l --list").flags(&[CONFIG]),
+    reads("git config", "git-key").requires("--get --get-all --get-regexp").flags(&[CONFIG]),
+    reads("git config", "").requires("--local").flags(&[CONFIG, "-l --list"]),
     reads("git config", "{user.name,user.email,remote.origin.url,core.hooksPath}").flags(&[CONFIG]),
-    reads("git config get", "text").flags(&[CONFIG]),
+    reads("git config get", "git-key").flags(&[CONFIG]),
     // These always ask. Their entries let "always" cover the plain use and no other.
     reads("git add", "revision*").flags(&["-A -N -u -v --all --update"]).but(GitState),
     reads("git commit", "revision*")

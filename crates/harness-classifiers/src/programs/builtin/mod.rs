@@ -109,7 +109,11 @@ impl Entry {
             grouped: self.grouped,
             requires: required.clone().map(name).collect(),
             flags: required.chain(flags).map(Flag::parse).collect::<Result<_, _>>()?,
-            operands: self.operands.split_whitespace().map(Operand::parse).collect::<Result<_, _>>()?,
+            operands: self
+                .operands
+                .split_whitespace()
+                .map(Operand::parse)
+                .collect::<Result<_, _>>()?,
         })
     }
 }

@@ -10,7 +10,7 @@ pub(super) const ENTRIES: &[Entry] = &[
     reads("echo", "anything*"),
     reads("printf", "format text*"),
     reads("pwd", "").flags(&["-L -P"]),
-    reads("exit|sleep", "text?"),
+    reads("exit|sleep", "number?"),
     reads("set", "").flags(&["-e -u -x -o={pipefail,errexit,nounset,xtrace}"]),
     // `-v` and the `-eq` of `[[` evaluate array subscripts, which can run commands.
     reads("test|[|[[", "text*").flags(&[TESTS]).ungrouped(),

@@ -24,8 +24,9 @@ pub(super) const ENTRIES: &[Entry] = &[
         "--check --field-separator=text --human-numeric-sort --ignore-case --key=text",
         "--numeric-sort --reverse --stable --unique --version-sort",
     ]),
-    filters("uniq", "read? write?")
-        .flags(&["-c -d -D -i -u -f=text -s=text -w=text --count --ignore-case --repeated --unique"]),
+    filters("uniq", "read? write?").flags(&[
+        "-c -d -D -i -u -f=text -s=text -w=text --count --ignore-case --repeated --unique",
+    ]),
     filters("paste", "read*").flags(&["-s -d=text"]),
     filters("column", "read*").flags(&["-t -x -c=text -s=text"]),
     filters("fold", "read*").flags(&["-b -s -w=text"]),
@@ -48,7 +49,7 @@ pub(super) const ENTRIES: &[Entry] = &[
     filters("sed", "sed read*").flags(&[SED]),
     filters("sed", "read*").requires(SED_SCRIPT).flags(&[SED]),
     // BSD sed takes the backup suffix as a word of its own: `sed -i '' …`.
-    edits("sed", "{} sed write*").requires("-i").flags(&[SED]),
+    edits("sed", "{} sed-or-file write*").requires("-i").flags(&["-E -r"]),
     edits("sed", "sed write*").requires(IN_PLACE).flags(&[SED]),
     edits("sed", "write*").requires(SED_SCRIPT).flags(&[SED, IN_PLACE]),
     reads("comm", "read read").flags(&["-1 -2 -3"]),

@@ -1,0 +1,91 @@
+//! What a call would do, and the steps from that to a judgement.
+
+use harness_gate::{BoxError, Evidence};
+
+use crate::finding::{Concern, Finding};
+use crate::path_use::PathUse;
+use crate::workspace::{self, Answer, Query, Root};
+use crate::{Judgement, Level, Settings};
+
+#[derive(Debug, Default)]
+pub(crate) struct Effects {
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) uses: Vec<PathUse>,
+    needed: Level,
+}
+
+/// Effects whose paths have passed as text, or have an objection among the findings.
+#[derive(Debug)]
+pub(crate) struct Screened<'a> {
+    effects: Effects,
+    settings: &'a Settings,
+    root: &'a str,
+}
+
+impl Effects {
+    pub(crate) fn object(&mut self, concern: Concern, part: &str) {
+        self.findings.push(Finding::new(concern, part));
+    }
+
+    pub(crate) fn need(&mut self, level: Level, allowed: Level, part: &str) {
+        self.needed = self.needed.max(level);
+        if level > allowed {
+            self.object(Concern::Needs(level), part);
+        }
+    }
+
+    pub(crate) fn screen<'a>(mut self, settings: &'a Settings, root: &'a str) -> Screened<'a> {
+        self.uses.retain(|used| {
+            let too_long = || used.is_too_long().then_some(Concern::Unresolved);
+            let concern = used.check_text(settings, root).or_else(too_long);
+            self.findings.extend(concern.map(|concern| used.finding(concern)));
+            concern.is_none()
+        });
+        Screened { effects: self, settings, root }
+    }
+}
+
+impl Screened<'_> {
+    pub(crate) fn without_files(self) -> Judgement {
+        Judgement::new(self.effects.needed, self.effects.findings)
+    }
+
+    pub(crate) fn on_disk(self) -> Judgement {
+        let queries = self.queries();
+        let answers =
+            if queries.is_empty() { Vec::new() } else { Root::open(self.root).answers(&queries) };
+        self.with_answers(&queries, &answers)
+    }
+
+    pub(crate) async fn with_evidence(self, evidence: &Evidence) -> Result<Judgement, BoxError> {
+        let queries = self.queries();
+        let answers = workspace::resolve(evidence, &queries).await?;
+        Ok(self.with_answers(&queries, &answers))
+    }
+
+    /// Each distinct query, up to the limit. A use that is left without one counts as unresolved.
+    fn queries(&self) -> Vec<Query> {
+        let mut queries = Vec::new();
+        for query in self.effects.uses.iter().filter_map(PathUse::query) {
+            if queries.len() < workspace::MAX_QUERIES && !queries.contains(&query) {
+                queries.push(query);
+            }
+        }
+        queries
+    }
+
+    fn with_answers(mut self, queries: &[Query], answers: &[Answer]) -> Judgement {
+        let mut checked = Vec::new();
+        for used in &self.effects.uses {
+            let Some(query) = used.query().filter(|_| !checked.contains(&used)) else { continue };
+            let answer = queries.iter().zip(answers).find(|(asked, _)| **asked == query);
+            let answer = answer.map_or(&Answer::Unknown, |(_, answer)| answer);
+            if let Some(concern) = used.check_answer(self.settings, answer) {
+                self.effects.findings.push(used.finding(concern));
+                break;
+            }
+            checked.push(used);
+        }
+        self.without_files()
+    }
+}

@@ -1,0 +1,172 @@
+//! Requests and a classifier for tools that read, search and write files.
+
+use std::sync::Arc;
+
+use harness_gate::{
+    BoxError, BoxFuture, ClassifierDescriptor, Evidence, PermissionAssessment,
+    PermissionClassifier, PermissionReviewSubject, RequestDraft, Requirement,
+};
+
+use crate::effects::Effects;
+use crate::finding::Concern;
+use crate::path_use::{PathUse, Purpose};
+use crate::{Judgement, Level, Settings, paths, wildcard, workspace};
+
+/// Prepares a call of a file tool. It converts into a [`RequestDraft`].
+///
+/// A relative path starts from the working directory. "Always" offers exactly the paths named.
+///
+/// ```
+/// use harness_classifiers::FileRequest;
+/// use harness_gate::RequestDraft;
+///
+/// let request = RequestDraft::from(FileRequest::new("edit", "/ws").write("src/lib.rs")).build()?;
+/// assert_eq!(request.requirements()[0].match_text(), "/ws/src/lib.rs");
+/// # Ok::<(), harness_gate::ValidationError>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct FileRequest {
+    tool_name: String,
+    working_directory: String,
+    requirements: Vec<Requirement>,
+}
+
+/// Approves reads, and from level `edit` writes, of unprotected files inside the workspace.
+///
+/// It judges `fs.read` and `fs.write` requirements, and needs
+/// [`workspace_evidence`](crate::workspace_evidence).
+#[derive(Clone, Debug)]
+pub struct FileClassifier(Arc<Settings>);
+
+impl FileRequest {
+    /// A call of this tool, in this absolute folder, that names no path yet.
+    pub fn new(tool_name: &str, working_directory: &str) -> Self {
+        let (tool_name, working_directory) = (tool_name.into(), working_directory.into());
+        Self { tool_name, working_directory, requirements: Vec::new() }
+    }
+
+    /// It reads a file or lists a folder.
+    pub fn read(self, path: &str) -> Self {
+        self.require(Requirement::FS_READ, path)
+    }
+
+    /// It searches a file or folder, perhaps only the files that a glob such as `*.{rs,toml}`
+    /// selects. It is a read of the path, and of each alternative of the glob below it.
+    pub fn search(self, path: &str, glob: Option<&str>) -> Self {
+        let glob = glob.unwrap_or_default();
+        let Some(alternatives) = wildcard::alternatives(glob) else {
+            // Too many to check, so it could select anything.
+            return self.read(path).read("/**");
+        };
+        // Some tools take a list of globs in one string.
+        let globs = alternatives.iter().flat_map(|list| list.split([' ', ',']));
+        let selecting = globs.filter(|glob| !glob.is_empty() && !glob.starts_with('!'));
+        let folder = if path.is_empty() { "." } else { path };
+        selecting.fold(self.read(path), |request, glob| request.read(&paths::join(folder, glob)))
+    }
+
+    /// It creates or changes a file.
+    pub fn write(self, path: &str) -> Self {
+        self.require(Requirement::FS_WRITE, path)
+    }
+
+    fn require(mut self, kind: &str, path: &str) -> Self {
+        // Some tools expand `~`. Left relative, the path is in no workspace and no allowed folder.
+        let in_home = path == "~" || path.starts_with("~/");
+        let path =
+            if in_home { path.to_owned() } else { paths::join(&self.working_directory, path) };
+        for path in after_links(&path).iter().chain([&path]) {
+            let mut requirement = Requirement::path(kind, path);
+            // As a saved rule, `/` would cover every path.
+            if requirement.match_text() != "/" {
+                let (text, description) = (requirement.match_text(), requirement.description());
+                requirement = requirement.clone().with_candidate(text, description);
+            }
+            if !self.requirements.contains(&requirement) {
+                self.requirements.push(requirement);
+            }
+        }
+        self
+    }
+}
+
+/// Where `link/../name` leads for a tool that does not clean it first, if that is somewhere else.
+fn after_links(path: &str) -> Option<String> {
+    let differs = |real: &String| Some(real) != paths::physical(&paths::clean(path)).as_ref();
+    (path.starts_with('/') && paths::climbs(path)).then(|| paths::physical(path))?.filter(differs)
+}
+
+impl From<FileRequest> for RequestDraft {
+    fn from(request: FileRequest) -> Self {
+        let summary = match request.requirements.as_slice() {
+            [] => String::new(),
+            [only] => only.description().to_owned(),
+            [first, rest @ ..] => format!("{} and {} more", first.description(), rest.len()),
+        };
+        let draft = Self::new(request.tool_name).working_directory(request.working_directory);
+        request.requirements.into_iter().fold(draft.summary(summary), Self::require)
+    }
+}
+
+impl FileClassifier {
+    /// A classifier with these settings.
+    pub fn new(settings: &Settings) -> Self {
+        Self(Arc::new(settings.clone()))
+    }
+
+    pub(crate) async fn review(
+        &self,
+        subject: &PermissionReviewSubject,
+        evidence: &Evidence,
+    ) -> Result<Judgement, BoxError> {
+        let mut effects = Effects::default();
+        if subject.request().requirements().is_empty() {
+            effects.object(Concern::UnknownRequirement, subject.request().tool_name());
+        }
+        for requirement in subject.request().requirements() {
+            let path = requirement.match_text();
+            match purpose(requirement) {
+                None => effects.object(Concern::UnknownRequirement, requirement.kind()),
+                Some(_) if !path.starts_with('/') => effects.object(Concern::Outside, path),
+                Some(_) if ![path, ""].contains(&requirement.scope()) => {
+                    effects.object(Concern::Unresolved, path);
+                }
+                Some(purpose) => {
+                    if purpose == Purpose::Write {
+                        effects.need(Level::Edit, self.0.level, path);
+                    }
+                    effects.uses.push(PathUse::new(purpose, "/", path, None));
+                }
+            }
+        }
+        effects.screen(&self.0, subject.context().workspace_root()).with_evidence(evidence).await
+    }
+}
+
+pub(crate) fn purpose(requirement: &Requirement) -> Option<Purpose> {
+    match requirement.kind() {
+        Requirement::FS_READ => Some(Purpose::Read),
+        Requirement::FS_WRITE => Some(Purpose::Write),
+        _ => None,
+    }
+}
+
+impl PermissionClassifier for FileClassifier {
+    fn descriptor(&self) -> ClassifierDescriptor {
+        ClassifierDescriptor::new("files", format!("files/{}", self.0.revision()))
+            .with_evidence([workspace::RESOLVE])
+    }
+
+    fn applies(&self, subject: &PermissionReviewSubject) -> bool {
+        subject.request().requirements().iter().any(|each| purpose(each).is_some())
+    }
+
+    fn classify<'a>(
+        &'a self,
+        subject: &'a PermissionReviewSubject,
+        evidence: &'a Evidence,
+    ) -> BoxFuture<'a, Result<PermissionAssessment, BoxError>> {
+        Box::pin(async move { Ok(self.review(subject, evidence).await?.assess(subject.basis())?) })
+    }
+}

@@ -1,0 +1,109 @@
+//! What a deterministic classifier concludes.
+
+use std::cmp::Reverse;
+use std::fmt;
+
+use harness_gate::{
+    PermissionAssessment, ReviewAuthorization, ReviewBasis, ReviewCategory, ReviewRecommendation,
+    ReviewRisk, ValidationError,
+};
+
+use crate::Level;
+use crate::finding::{Concern, Finding};
+
+/// Whether a call stays within a level, and why. It approves nothing by itself.
+///
+/// `Debug` does not show the rationale, which quotes the call.
+#[derive(Clone, Eq, PartialEq)]
+pub struct Judgement {
+    needed: Level,
+    /// Gravest first.
+    findings: Vec<Finding>,
+}
+
+const MAX_SENTENCES: usize = 4;
+
+impl Judgement {
+    pub(crate) fn new(needed: Level, mut findings: Vec<Finding>) -> Self {
+        findings.sort_by_key(|finding| Reverse(finding.concern.risk()));
+        Self { needed, findings }
+    }
+
+    /// Whether the classifier recommends that the call go ahead.
+    pub fn is_allowed(&self) -> bool {
+        self.findings.is_empty()
+    }
+
+    /// The lowest level that allows the call, or `None` if it needs a person at every level.
+    pub fn needed_level(&self) -> Option<Level> {
+        self.all(|concern| matches!(concern, Concern::Needs(_))).then_some(self.needed)
+    }
+
+    /// Low for an allowed read, medium for an allowed edit or build, else that of the worst part.
+    pub fn risk(&self) -> ReviewRisk {
+        self.concerns().map(Concern::risk).max().unwrap_or(ReviewRisk::Low)
+    }
+
+    /// The dangers seen, each once.
+    pub fn categories(&self) -> impl Iterator<Item = ReviewCategory> {
+        let seen = |category: &_| self.concerns().any(|c| c.category() == Some(*category));
+        ReviewCategory::ALL.iter().copied().filter(seen)
+    }
+
+    /// Why, naming the parts responsible. Show it through [`Escaped`](harness_gate::Escaped).
+    pub fn rationale(&self) -> String {
+        if self.is_allowed() {
+            return match self.needed {
+                Level::Read => "It only reads inside the workspace.",
+                Level::Edit => "It only reads and edits files inside the workspace.",
+                Level::Build => "It builds, tests or checks the project.",
+            }
+            .to_owned();
+        }
+        let mut sentences = Vec::new();
+        for sentence in self.findings.iter().map(Finding::sentence) {
+            if sentences.len() < MAX_SENTENCES && !sentences.contains(&sentence) {
+                sentences.push(sentence);
+            }
+        }
+        sentences.join(" ")
+    }
+
+    /// Whether the command was parsed, and nothing is wrong with it but programs that are not known.
+    #[cfg_attr(not(test), allow(dead_code, reason = "only a cascade asks"))]
+    pub(crate) fn only_unknown_programs(&self) -> bool {
+        !self.is_allowed() && self.all(|concern| concern == Concern::UnknownProgram)
+    }
+
+    /// The user's words are never read, so the authorization is unknown.
+    pub(crate) fn assess(
+        &self,
+        basis: &ReviewBasis,
+    ) -> Result<PermissionAssessment, ValidationError> {
+        use ReviewRecommendation::{Allow, NeedsHuman};
+        PermissionAssessment::new(
+            basis,
+            if self.is_allowed() { Allow } else { NeedsHuman },
+            self.risk(),
+            ReviewAuthorization::Unknown,
+            self.categories(),
+            self.rationale(),
+        )
+    }
+
+    fn all(&self, test: impl Fn(Concern) -> bool) -> bool {
+        self.findings.iter().all(|finding| test(finding.concern))
+    }
+
+    /// The objections, and what an edit or build risks even when its level allows it.
+    fn concerns(&self) -> impl Iterator<Item = Concern> {
+        let inherent = (self.needed > Level::Read).then_some(Concern::Needs(self.needed));
+        self.findings.iter().map(|finding| finding.concern).chain(inherent)
+    }
+}
+
+impl fmt::Debug for Judgement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.concerns()).finish()
+    }
+}

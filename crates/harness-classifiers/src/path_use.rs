@@ -1,0 +1,172 @@
+//! One use of a path by a call, and the objections to it: first as text, then on disk.
+
+use crate::finding::{Concern, Finding};
+use crate::protected::is_configuration;
+use crate::workspace::{Answer, Kind, Query, Reach, Target};
+use crate::{Settings, paths, wildcard};
+
+#[derive(Clone, Debug, Eq, PartialEq)]
+pub(crate) struct PathUse {
+    pub(crate) purpose: Purpose,
+    /// Absolute, with any `..` as it was written.
+    pub(crate) path: String,
+    /// Where in `path` the argument starts.
+    written_from: usize,
+    /// Where in `path` the first wildcard that the shell expands is.
+    glob: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(crate) enum Purpose {
+    /// Only names and metadata are read.
+    List,
+    Read,
+    /// Read, with the symbolic links below it followed.
+    Tree,
+    Write,
+    /// It becomes the working directory.
+    Enter,
+    /// git looks for its repository from here.
+    Repository,
+    /// A program that must be there.
+    Installed,
+    /// A glob or name that the program itself looks up. Only its text is checked.
+    Pattern,
+    /// An argument of a call that is not understood, which may be read or written.
+    Mention,
+}
+
+/// Longer than any path that is met in practice, and short enough to be an observation's target.
+const MAX_PATH_BYTES: usize = 1024;
+
+impl PathUse {
+    pub(crate) fn new(purpose: Purpose, folder: &str, text: &str, glob: Option<usize>) -> Self {
+        let path = paths::join(folder, text);
+        let written_from = path.len() - text.len();
+        Self { purpose, path, written_from, glob: glob.map(|at| written_from + at) }
+    }
+
+    pub(crate) fn finding(&self, concern: Concern) -> Finding {
+        let written = self.path.get(self.written_from..).filter(|text| !text.is_empty());
+        Finding::new(concern, written.unwrap_or(&self.path))
+    }
+
+    /// The objection that the text alone gives.
+    pub(crate) fn check_text(&self, settings: &Settings, root: &str) -> Option<Concern> {
+        let Some(relative) = paths::inside(root, &self.path) else {
+            let gravest = self.check_names(settings, &self.path, &self.path);
+            return gravest.or(Some(self.outside()));
+        };
+        self.check_names(settings, &self.path, relative)
+            .or_else(|| self.check_write(relative))
+            .or_else(|| self.may_climb().then(|| self.outside()))
+    }
+
+    /// Whether a protected or guarded file is reached, given the path in full and the part of it
+    /// that the workspace's own location does not explain.
+    pub(crate) fn check_names(
+        &self,
+        settings: &Settings,
+        full: &str,
+        own: &str,
+    ) -> Option<Concern> {
+        let protected = &settings.protected;
+        let is_protected = |path: &str| match self.purpose {
+            Purpose::List | Purpose::Installed => false,
+            _ if wildcard::is_glob(path) => protected.is_aimed_at_by(path),
+            _ => protected.contains(path),
+        };
+        if self.may_write() && settings.guards_path(full) {
+            Some(Concern::GuardedPath)
+        } else if is_protected(own) || (paths::climbs(own) && is_protected(&paths::clean(own))) {
+            Some(Concern::ReadsProtected)
+        } else {
+            None
+        }
+    }
+
+    /// What to ask the file system, if anything.
+    pub(crate) fn query(&self) -> Option<Query> {
+        let reach = match self.purpose {
+            Purpose::Pattern => return None,
+            // Prose, such as the text of a message, is too long to be a name.
+            Purpose::Mention if self.path.len() > MAX_PATH_BYTES => return None,
+            Purpose::Tree => Reach::Tree,
+            Purpose::Repository => Reach::Repository,
+            _ => Reach::Path,
+        };
+        let (path, glob) = self.split_at_glob();
+        Some(Query { path: path.to_owned(), glob: glob.map(str::to_owned), reach })
+    }
+
+    pub(crate) fn is_too_long(&self) -> bool {
+        self.path.len() > MAX_PATH_BYTES && self.query().is_some()
+    }
+
+    /// The objection that the file system's answer gives.
+    pub(crate) fn check_answer(&self, settings: &Settings, answer: &Answer) -> Option<Concern> {
+        match answer {
+            Answer::Outside => Some(self.outside()),
+            Answer::Unknown => Some(Concern::Unresolved),
+            Answer::BareRepository => Some(Concern::EmbeddedRepository),
+            Answer::Inside { root, targets } => {
+                targets.iter().find_map(|target| self.check_target(settings, root, target))
+            }
+        }
+    }
+
+    fn check_target(&self, settings: &Settings, root: &str, target: &Target) -> Option<Concern> {
+        let starts_with_glob = self.glob == Some(self.written_from);
+        let by_name = target.spellings().find_map(|path| {
+            self.check_names(settings, &[root, "/", path].concat(), path)
+                .or_else(|| self.check_write(path))
+                .or_else(|| (starts_with_glob && has_flag(path)).then_some(Concern::LooksLikeFlag))
+        });
+        by_name.or(match (self.purpose, target.kind) {
+            (Purpose::Installed, Kind::File) | (Purpose::List, _) => None,
+            (Purpose::Installed, _) => Some(Concern::NotInstalled),
+            (_, Kind::Special) => Some(Concern::SpecialFile),
+            (Purpose::Write, Kind::File) if target.hard_linked => Some(Concern::HardLinked),
+            // After a link, the shell's `..` and the kernel's lead to different folders.
+            (Purpose::Enter, _) if paths::climbs(&self.path) && !target.links.is_empty() => {
+                Some(Concern::Unresolved)
+            }
+            _ => None,
+        })
+    }
+
+    fn check_write(&self, relative: &str) -> Option<Concern> {
+        let configures = || is_configuration(relative) || is_configuration(&paths::clean(relative));
+        if self.may_write() && configures() {
+            return Some(Concern::WritesConfiguration);
+        }
+        // A glob later in the same command would expand to it.
+        (self.purpose == Purpose::Write && has_flag(relative)).then_some(Concern::LooksLikeFlag)
+    }
+
+    /// Before bash 5.2, `.*` matches `..`.
+    fn may_climb(&self) -> bool {
+        let is_parent = |name: &str| name.starts_with('.') && wildcard::glob_matches(name, "..");
+        let widened_parent = |name: &str| name.contains('[') && is_parent(&wildcard::widen(name));
+        let mut names = paths::names(self.split_at_glob().1.unwrap_or_default());
+        names.any(|name| is_parent(name) || widened_parent(name))
+    }
+
+    fn split_at_glob(&self) -> (&str, Option<&str>) {
+        let slash = self.glob.and_then(|at| self.path.get(..at)?.rfind('/'));
+        let halves = slash.and_then(|slash| self.path.split_at_checked(slash + 1));
+        halves.map_or((&self.path, None), |(path, glob)| (path, Some(glob)))
+    }
+
+    fn may_write(&self) -> bool {
+        matches!(self.purpose, Purpose::Write | Purpose::Mention)
+    }
+
+    fn outside(&self) -> Concern {
+        if self.purpose == Purpose::Write { Concern::WritesOutside } else { Concern::Outside }
+    }
+}
+
+fn has_flag(path: &str) -> bool {
+    paths::names(path).any(|name| name.starts_with('-'))
+}

@@ -1,0 +1,103 @@
+//! Commands that no entry accepts. Any argument may be a path, or the start of another command.
+
+use super::call::Site;
+use super::trace::{Carries, Token};
+use super::walk::{Folders, NULL_DEVICE, Walker};
+use crate::finding::Concern;
+use crate::path_use::Purpose;
+use crate::paths;
+use crate::syntax::Word;
+
+const SHELLS: &str = "ash bash csh dash fish ksh sh tcsh zsh";
+/// Programs whose purpose is to run their arguments.
+const CARRIERS: &str = "builtin busybox caffeinate chroot chrt command doas env eval exec flock \
+    ionice nice nohup parallel setsid stdbuf strace su sudo taskset time timeout trap watch xargs";
+
+impl Walker<'_> {
+    /// Objects to a command whose first `named` words are its program and subcommands.
+    pub(super) fn refuse(&mut self, site: Site<'_>, named: usize, concern: Concern, part: &str) {
+        self.effects.object(concern, part);
+        let Some((program, arguments)) = site.words.split_first() else { return };
+        for word in arguments {
+            self.mention(word, site.folders);
+            if word.text.split(is_separator).any(|piece| self.settings.guards_program(piece)) {
+                self.effects.object(Concern::GuardedProgram, &word.text);
+            }
+        }
+        if self.trace.is_none() {
+            return;
+        }
+        let program = paths::base_name(&program.text);
+        let carries = listed(CARRIERS, program) || listed(SHELLS, program);
+        self.part(site.whole(), false, None);
+        self.started(
+            site.words,
+            if carries { Carries::Yes } else { Carries::Maybe { from: named } },
+        );
+        let executes = |word: &Word| matches!(&*word.text, "-exec" | "-execdir" | "-ok" | "-okdir");
+        if carries {
+            self.carried(site.words, site.folders);
+        } else if let Some(at) = arguments.iter().position(executes) {
+            let command = arguments.split_at(at).1;
+            self.started(command, Carries::Yes);
+            self.carried(command, site.folders);
+        } else if matches!(program, "cd" | "pushd" | "popd") {
+            self.note(|trace| trace.changes_folder = true);
+        }
+    }
+
+    pub(super) fn mention(&mut self, word: &Word, folders: &Folders) {
+        let text = word.text.as_str();
+        // The value of `--file=x`, `if=x`, `-fx`, `@x` or `HEAD:x`.
+        let value = text.split_once('=').map(|(_, value)| value);
+        let short = text.strip_prefix('-').filter(|rest| !rest.starts_with('-'));
+        let inner = text.rsplit_once(['@', ':']).map(|(_, path)| path);
+        let pieces = [value, short.and_then(|rest| rest.get(1..)), inner].into_iter().flatten();
+        for (text, glob) in pieces.map(|piece| (piece, None)).chain([(text, word.glob)]) {
+            if !matches!(text, "" | "HEAD" | NULL_DEVICE) {
+                self.use_path(Purpose::Mention, folders, text, glob);
+            }
+        }
+    }
+
+    /// Looks for commands in what a carrier is given. They add nothing for an allow rule to cover.
+    fn carried(&mut self, words: &[Word], folders: &Folders) {
+        let is = |list, word: &Word| listed(list, paths::base_name(&word.text));
+        let is_operand = |word: &Word| !word.text.starts_with('-') && !word.text.contains("/dev/");
+        let after_shell =
+            words.iter().rposition(|word| is(SHELLS, word)).map(|at| words.split_at(at + 1).1);
+        let script_from_input = after_shell.is_some_and(|rest| {
+            !rest.iter().any(is_operand) || rest.iter().any(|word| word.text == "-s")
+        });
+        self.note(|trace| {
+            trace.hides_commands |= script_from_input;
+            if let Some(last) = trace.invocations.last_mut()
+                && words.iter().any(|word| is("parallel xargs", word))
+            {
+                last.words.push(Token { text: String::new(), is_literal: false });
+            }
+        });
+        let before = self.trace.as_ref().map(|trace| (trace.parts.len(), trace.is_open_ended));
+        let texts = words.iter().skip(1).map(|word| word.text.as_str());
+        if words.first().is_some_and(|word| word.text == "eval") {
+            self.nested(|walker| walker.script(&texts.collect::<Vec<_>>().join(" "), folders));
+        } else {
+            for script in texts.filter(|text| text.len() > 2 && text.contains(is_separator)) {
+                self.nested(|walker| walker.script(script, folders));
+            }
+        }
+        if let (Some(trace), Some((parts, is_open_ended))) = (&mut self.trace, before) {
+            trace.parts.truncate(parts);
+            trace.is_open_ended = is_open_ended;
+        }
+    }
+}
+
+/// Whether a word with this character in it could be a script of several words.
+pub(crate) fn is_separator(c: char) -> bool {
+    c.is_whitespace() || ";&|()<>`'\"\\$=".contains(c)
+}
+
+fn listed(list: &str, name: &str) -> bool {
+    list.split(' ').any(|entry| entry == name)
+}

@@ -1,0 +1,256 @@
+//! Walks a command's tree, following the folders that the shell could be in.
+
+use std::rc::Rc;
+
+use super::call::Site;
+use super::trace::{Carries, Trace};
+use super::variables;
+use crate::effects::Effects;
+use crate::finding::Concern;
+use crate::path_use::{PathUse, Purpose};
+use crate::syntax::{self, Budget, Command, Node, Redirect, RedirectKind, SyntaxError, Word};
+use crate::{Level, Settings, paths};
+
+pub(crate) fn effects(settings: &Settings, command: &str, root: &str, folder: &str) -> Effects {
+    Walker::run(settings, command, root, folder, None).effects
+}
+
+/// Rules know no workspace root, so the working directory stands in for it.
+pub(crate) fn trace(settings: &Settings, command: &str, folder: &str) -> (Effects, Trace) {
+    let walker = Walker::run(settings, command, folder, folder, Some(Trace::default()));
+    (walker.effects, walker.trace.unwrap_or_default())
+}
+
+pub(super) struct Walker<'a> {
+    pub(super) settings: &'a Settings,
+    pub(super) root: &'a str,
+    pub(super) effects: Effects,
+    pub(super) trace: Option<Trace>,
+    /// How many wrappers and inner shells are open.
+    pub(super) depth: usize,
+    budget: Budget,
+    path_bytes: usize,
+}
+
+/// Clean absolute paths.
+pub(super) type Folders = Rc<[String]>;
+
+/// Where the shell could be after a command. A `cd` can fail, and the list may still go on.
+struct After {
+    success: Folders,
+    failure: Folders,
+}
+
+pub(super) const NULL_DEVICE: &str = "/dev/null";
+const MAX_FOLDERS: usize = 16;
+const MAX_PATH_BYTES: usize = 1 << 20;
+
+impl<'a> Walker<'a> {
+    fn run(
+        settings: &'a Settings,
+        command: &str,
+        root: &'a str,
+        folder: &str,
+        trace: Option<Trace>,
+    ) -> Self {
+        let (effects, budget) = (Effects::default(), Budget::default());
+        let mut walker = Self { settings, root, effects, trace, depth: 0, budget, path_bytes: 0 };
+        if !folder.starts_with('/') {
+            walker.open_ended(Concern::Outside, folder);
+        } else if folder != root {
+            walker.use_path(Purpose::Enter, &["/".to_owned()], folder, None);
+        }
+        walker.script(command, &Folders::from([paths::clean(folder)]));
+        walker
+    }
+
+    /// A script that runs in a shell of its own.
+    pub(super) fn script(&mut self, script: &str, folders: &Folders) {
+        match syntax::parse_within(script, self.depth, &mut self.budget) {
+            Ok(tree) => drop(self.node(&tree, folders)),
+            Err(error) => self.unreadable(error),
+        }
+    }
+
+    pub(super) fn unreadable(&mut self, error: SyntaxError) {
+        self.open_ended(Concern::Syntax(error), "");
+        self.note(|trace| trace.hides_commands = true);
+    }
+
+    /// An objection that no allow rule can meet.
+    pub(super) fn open_ended(&mut self, concern: Concern, part: &str) {
+        self.effects.object(concern, part);
+        self.note(|trace| trace.is_open_ended = true);
+    }
+
+    pub(super) fn note(&mut self, record: impl FnOnce(&mut Trace)) {
+        if let Some(trace) = &mut self.trace {
+            record(trace);
+        }
+    }
+
+    pub(super) fn need(&mut self, level: Level, part: &str) {
+        self.effects.need(level, self.settings.level, part);
+    }
+
+    pub(super) fn use_path(
+        &mut self,
+        purpose: Purpose,
+        folders: &[String],
+        text: &str,
+        glob: Option<usize>,
+    ) {
+        if purpose == Purpose::Write {
+            self.need(Level::Edit, text);
+        }
+        for folder in folders.iter().take(if text.starts_with('/') { 1 } else { MAX_FOLDERS }) {
+            self.path_bytes += folder.len() + text.len();
+            if self.path_bytes > MAX_PATH_BYTES {
+                return self.unreadable(SyntaxError::TooManyParts);
+            }
+            self.effects.uses.push(PathUse::new(purpose, folder, text, glob));
+        }
+    }
+
+    pub(super) fn enter(&mut self, folders: &Folders, text: &str) -> Folders {
+        self.use_path(Purpose::Enter, folders, text, None);
+        if self.path_bytes > MAX_PATH_BYTES {
+            return folders.clone();
+        }
+        folders.iter().map(|folder| paths::clean(&paths::join(folder, text))).collect()
+    }
+
+    pub(super) fn assignment(&mut self, word: &Word) {
+        if !word.is_literal() || !variables::is_harmless(&word.text) {
+            self.open_ended(Concern::Variable, word.text.split('=').next().unwrap_or_default());
+        }
+    }
+
+    // Lists nest one level for each operator, so this frame is kept small.
+    fn node(&mut self, node: &Node, folders: &Folders) -> After {
+        match node {
+            Node::Command(command) => self.command(command, folders),
+            Node::Sequence(nodes) => nodes.iter().fold(After::staying(folders), |after, node| {
+                let folders = self.union(&after.success, &after.failure);
+                self.node(node, &folders)
+            }),
+            Node::And(left, right) => {
+                let left = self.node(left, folders);
+                let right = self.node(right, &left.success);
+                After { failure: self.union(&left.failure, &right.failure), ..right }
+            }
+            Node::Or(left, right) => {
+                let left = self.node(left, folders);
+                let right = self.node(right, &left.failure);
+                After { success: self.union(&left.success, &right.success), ..right }
+            }
+            Node::Not(body) => {
+                let After { success, failure } = self.node(body, folders);
+                After { success: failure, failure: success }
+            }
+            Node::Subshell(body) => {
+                self.node(body, folders);
+                After::staying(folders)
+            }
+            // zsh runs the last command of a pipeline in the shell itself.
+            Node::Pipeline(nodes) => self.any_of(nodes, folders),
+            Node::Redirected(body, redirects) => {
+                redirects.iter().for_each(|redirect| self.redirect(redirect, folders));
+                // If a redirect fails the body does not run, and an `if` succeeds with no branch.
+                self.any_of(std::slice::from_ref(body), folders)
+            }
+            Node::Unsupported { construct, words, body } => {
+                self.open_ended(Concern::Construct(construct), "");
+                for word in words {
+                    self.expansions(word, folders);
+                    self.mention(word, folders);
+                }
+                self.any_of(body, folders)
+            }
+        }
+    }
+
+    fn any_of(&mut self, nodes: &[Node], folders: &Folders) -> After {
+        let reached = nodes.iter().fold(folders.clone(), |reached, node| {
+            let after = self.node(node, folders);
+            let ends = self.union(&after.success, &after.failure);
+            self.union(&reached, &ends)
+        });
+        After::staying(&reached)
+    }
+
+    fn command(&mut self, command: &Command, folders: &Folders) -> After {
+        let Command { assignments, words, redirects } = command;
+        assignments.iter().chain(words).for_each(|word| self.expansions(word, folders));
+        redirects.iter().for_each(|redirect| self.redirect(redirect, folders));
+        assignments.iter().for_each(|word| self.assignment(word));
+        match words.as_slice() {
+            // The variable would outlast the command. To zsh, a bare redirect starts a pager.
+            [] => match assignments.first() {
+                Some(word) => self.open_ended(Concern::Variable, &word.text),
+                None => self.open_ended(Concern::Construct("a redirect with no program"), ""),
+            },
+            [cd, target] if cd.text == "cd" && is_plain_folder(target) => {
+                self.leaf(words, Carries::No);
+                self.note(|trace| trace.changes_folder = true);
+                return After {
+                    success: self.enter(folders, &target.text),
+                    failure: folders.clone(),
+                };
+            }
+            _ => self.call(Site::new(words, folders)),
+        }
+        After::staying(folders)
+    }
+
+    fn expansions(&mut self, word: &Word, folders: &Folders) {
+        if word.dynamic {
+            self.open_ended(Concern::Dynamic, &word.text);
+        }
+        word.substitutions.iter().for_each(|script| drop(self.node(script, folders)));
+    }
+
+    fn redirect(&mut self, redirect: &Redirect, folders: &Folders) {
+        let target = &redirect.target;
+        self.expansions(target, folders);
+        let purpose = match redirect.kind {
+            RedirectKind::Text | RedirectKind::Merge => return,
+            RedirectKind::Read => Purpose::Read,
+            RedirectKind::Write => Purpose::Write,
+            RedirectKind::Other => {
+                self.open_ended(Concern::Construct("an unusual redirect"), "");
+                Purpose::Mention
+            }
+        };
+        if target.glob.is_some() {
+            self.open_ended(Concern::Dynamic, &target.text);
+        }
+        if target.text != NULL_DEVICE {
+            self.use_path(purpose, folders, &target.text, target.glob);
+            self.note(|trace| trace.redirects.push((purpose != Purpose::Read, target.into())));
+        }
+    }
+
+    fn union(&mut self, left: &Folders, right: &Folders) -> Folders {
+        let added = right.iter().filter(|folder| !left.contains(folder));
+        if Rc::ptr_eq(left, right) || added.clone().next().is_none() {
+            return left.clone();
+        }
+        if left.len() + added.clone().count() > MAX_FOLDERS {
+            self.unreadable(SyntaxError::TooManyParts);
+            return left.clone();
+        }
+        left.iter().chain(added).cloned().collect()
+    }
+}
+
+impl After {
+    fn staying(folders: &Folders) -> Self {
+        Self { success: folders.clone(), failure: folders.clone() }
+    }
+}
+
+/// `cd -` goes back, and to zsh so does `cd +1`.
+fn is_plain_folder(word: &Word) -> bool {
+    word.is_literal() && !word.text.is_empty() && !word.text.starts_with(['-', '+'])
+}

@@ -1,0 +1,176 @@
+//! The workspace behind the evidence traits.
+
+use std::sync::Arc;
+
+use harness_gate::{
+    BoxError, BoxFuture, ContainmentVerifier, Digest, EvidenceOutput, EvidenceScope, EvidenceSpec,
+    EvidenceTool, Observation, ObservationVerifier, Requirement,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Look, MAX_QUERIES, Query, RESOLVE, Root};
+use crate::{ProtectedFiles, paths};
+
+pub(super) struct LookTool(pub(super) Look, pub(super) Arc<ProtectedFiles>);
+
+pub(super) struct ResolveTool;
+
+#[derive(Clone)]
+pub(super) struct Verifier(pub(super) Arc<ProtectedFiles>);
+
+/// An observation's target.
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Question {
+    Look(Look, String),
+    Resolve(Query),
+}
+
+/// Its text is our own, since serde's would quote the input.
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error("the input must be an object with a `path`")]
+    NoPath,
+    #[error("the input must be an object with at most 200 `paths`, each an object with a `path`")]
+    NoPaths,
+    #[error("the kind is not one of the workspace's")]
+    ForeignKind,
+    #[error("the workspace has changed since the review")]
+    Changed,
+}
+
+impl EvidenceTool for LookTool {
+    fn spec(&self) -> EvidenceSpec {
+        let path =
+            json!({ "type": "string", "description": "Absolute, or from the working directory." });
+        EvidenceSpec::new(self.0.kind(), self.0.description(), object_with("path", &path))
+    }
+
+    fn prepare(&self, scope: &EvidenceScope, input: &Value) -> Result<Vec<Requirement>, BoxError> {
+        Ok(vec![requirement(self.0.kind(), &path_in(scope, input)?)])
+    }
+
+    fn run<'a>(
+        &'a self,
+        scope: &'a EvidenceScope,
+        input: &'a Value,
+    ) -> BoxFuture<'a, Result<EvidenceOutput, BoxError>> {
+        Box::pin(async move {
+            let path = path_in(scope, input)?;
+            let answer = self.0.at(scope, &self.1, &path)?;
+            let observation = Question::Look(self.0, path).observed(&answer)?;
+            Ok(EvidenceOutput::new(answer, vec![observation]))
+        })
+    }
+}
+
+impl EvidenceTool for ResolveTool {
+    fn spec(&self) -> EvidenceSpec {
+        let item = object_with("path", &json!({ "type": "string" }));
+        let list = json!({ "type": "array", "items": item, "maxItems": MAX_QUERIES });
+        let description =
+            "Says where paths lead after symbolic links, or that they leave the workspace.";
+        EvidenceSpec::new(RESOLVE, description, object_with("paths", &list))
+    }
+
+    // It looks at nothing outside the root: for a path that leaves, that is the answer.
+    fn prepare(&self, scope: &EvidenceScope, input: &Value) -> Result<Vec<Requirement>, BoxError> {
+        queries_in(scope, input)?;
+        Ok(vec![requirement(RESOLVE, scope.read_root())])
+    }
+
+    fn run<'a>(
+        &'a self,
+        scope: &'a EvidenceScope,
+        input: &'a Value,
+    ) -> BoxFuture<'a, Result<EvidenceOutput, BoxError>> {
+        Box::pin(async move {
+            let queries = queries_in(scope, input)?;
+            let answers = Root::open(scope.read_root()).answers(&queries);
+            let answers: Vec<Value> = answers.iter().map(|answer| json!(answer)).collect();
+            let observe = |(query, answer)| Question::Resolve(query).observed(answer);
+            let observations = queries.into_iter().zip(&answers).map(observe);
+            let observations = observations.collect::<Result<_, _>>()?;
+            Ok(EvidenceOutput::new(Value::Array(answers), observations))
+        })
+    }
+}
+
+/// Every tool only reads inside the root, which is within any security ceiling.
+impl ContainmentVerifier for Verifier {
+    fn verify<'a>(
+        &'a self,
+        scope: &'a EvidenceScope,
+        requirement: &'a Requirement,
+    ) -> BoxFuture<'a, Result<(), BoxError>> {
+        Box::pin(async move {
+            let kind = requirement.kind();
+            let look = Look::ALL.into_iter().find(|look| look.kind() == kind);
+            let look =
+                look.or((kind == RESOLVE).then_some(Look::Stat)).ok_or(Failure::ForeignKind)?;
+            look.admit(&Root::open(scope.read_root()), &self.0, requirement.scope()).map(drop)
+        })
+    }
+}
+
+impl ObservationVerifier for Verifier {
+    fn verify<'a>(
+        &'a self,
+        scope: &'a EvidenceScope,
+        observations: &'a [Observation],
+    ) -> BoxFuture<'a, Result<(), BoxError>> {
+        Box::pin(async move {
+            let root = Root::open(scope.read_root());
+            observations.iter().try_for_each(|observation| {
+                let answer = match serde_json::from_str(observation.target()) {
+                    Ok(Question::Look(look, path)) => look.at(scope, &self.0, &path)?,
+                    Ok(Question::Resolve(query)) => json!(root.answers(&[query]).first()),
+                    Err(_) => return Err(Failure::ForeignKind.into()),
+                };
+                if token(&answer) == observation.token() {
+                    Ok(())
+                } else {
+                    Err(Failure::Changed.into())
+                }
+            })
+        })
+    }
+}
+
+impl Question {
+    fn observed(&self, answer: &Value) -> Result<Observation, BoxError> {
+        Ok(Observation::new(serde_json::to_string(self)?, token(answer))?)
+    }
+}
+
+fn token(answer: &Value) -> String {
+    Digest::of_fields([answer.to_string()]).to_string()
+}
+
+fn requirement(kind: &str, path: &str) -> Requirement {
+    Requirement::new(kind, path, kind).with_scope(path)
+}
+
+fn path_in(scope: &EvidenceScope, input: &Value) -> Result<String, Failure> {
+    let path = input.get("path").and_then(Value::as_str).ok_or(Failure::NoPath)?;
+    Ok(paths::join(scope.working_directory(), path))
+}
+
+fn queries_in(scope: &EvidenceScope, input: &Value) -> Result<Vec<Query>, Failure> {
+    let queries = input.get("paths").and_then(|list| Vec::<Query>::deserialize(list).ok());
+    let mut queries = queries.filter(|list| list.len() <= MAX_QUERIES).ok_or(Failure::NoPaths)?;
+    for query in &mut queries {
+        query.path = paths::join(scope.working_directory(), &query.path);
+    }
+    Ok(queries)
+}
+
+fn object_with(key: &str, schema: &Value) -> Value {
+    json!({
+        "type": "object",
+        "properties": { key: schema },
+        "required": [key],
+        "additionalProperties": false,
+    })
+}
