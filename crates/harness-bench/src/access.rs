@@ -24,12 +24,12 @@ pub(crate) fn cases() -> Result<Vec<Case>, ValidationError> {
     Ok(cases)
 }
 
-/// Five shapes in turn. The last two start with a wildcard, so no literal prefix narrows them down.
+/// Five shapes in turn. The last three differ from their like only after a wildcard.
 fn rule(n: usize) -> (RuleEffect, &'static str, String) {
     match n % 5 {
         0 => (RuleEffect::Allow, KIND, format!("/ws/crate-{n}/**/*.rs")),
         1 => (RuleEffect::Deny, KIND, format!("/ws/crate-{n}/secrets/**")),
-        2 => (RuleEffect::Ask, KIND, format!("/ws/crate-{n}/Cargo.toml")),
+        2 => (RuleEffect::Ask, KIND, format!("/ws/*/generated-{n}/*.rs")),
         3 => (RuleEffect::Deny, KIND, format!("*.key{n}")),
         _ => (RuleEffect::Ask, KIND, format!("**/private-{n}/**")),
     }

@@ -1,12 +1,9 @@
 //! Rules written as glob patterns.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::Arc;
+use std::collections::BTreeMap;
 
-use globset::{Glob, GlobSet};
-
-use super::pattern::{Pattern, narrowed};
-use crate::{RuleEffect, RuleMatch, RuleQuery, RuleSet, ValidationError, Violation, path};
+use super::{index::Index, pattern::Pattern};
+use crate::{RuleEffect, RuleMatch, RuleQuery, RuleSet, ValidationError, path};
 
 /// Allow, ask and deny rules whose patterns match a requirement's whole match text.
 ///
@@ -30,22 +27,6 @@ use crate::{RuleEffect, RuleMatch, RuleQuery, RuleSet, ValidationError, Violatio
 #[derive(Clone, Debug, Default)]
 pub struct GlobRules(BTreeMap<RuleEffect, BTreeMap<String, Index>>);
 
-/// Rules by the literal text before their first wildcard, so that a lookup tries few of them.
-#[derive(Clone, Debug)]
-struct Index {
-    first_name: Arc<str>,
-    prefix_lengths: BTreeSet<usize>,
-    by_prefix: HashMap<String, Vec<Bucket>>,
-}
-
-#[derive(Clone, Debug)]
-struct Bucket {
-    /// Whether the globs are [`narrowed`], as the text then must be.
-    is_narrowed: bool,
-    names: Vec<Arc<str>>,
-    globs: GlobSet,
-}
-
 impl GlobRules {
     /// Compiles rules, each an effect, a kind of requirement and a pattern.
     ///
@@ -57,28 +38,14 @@ impl GlobRules {
     pub fn new(
         rules: impl IntoIterator<Item = (RuleEffect, impl AsRef<str>, impl AsRef<str>)>,
     ) -> Result<Self, ValidationError> {
-        let mut groups = BTreeMap::<_, (Vec<Arc<str>>, Vec<Glob>)>::new();
+        let mut groups = BTreeMap::<_, Vec<Pattern>>::new();
         for (effect, kind, pattern) in rules {
-            let (kind, pattern) = (kind.as_ref(), pattern.as_ref());
-            for Pattern { prefix, is_narrowed, glob } in Pattern::of_rule(effect, kind, pattern)? {
-                let key = (effect, kind.to_owned(), prefix, is_narrowed);
-                let (names, globs) = groups.entry(key).or_default();
-                names.push(format!("{effect} {kind} {pattern}").into());
-                globs.push(glob);
-            }
+            let patterns = Pattern::of_rule(effect, kind.as_ref(), pattern.as_ref())?;
+            groups.entry((effect, kind.as_ref().to_owned())).or_default().extend(patterns);
         }
         let mut compiled = Self::default();
-        for ((effect, kind, prefix, is_narrowed), (names, globs)) in groups {
-            let too_complex = Violation::Must("be fewer or simpler where they start alike");
-            let globs = GlobSet::new(globs).map_err(|_| too_complex.at("rule patterns"))?;
-            let index =
-                compiled.0.entry(effect).or_default().entry(kind).or_insert_with(|| Index {
-                    first_name: names.first().cloned().unwrap_or_default(),
-                    prefix_lengths: BTreeSet::new(),
-                    by_prefix: HashMap::new(),
-                });
-            index.prefix_lengths.insert(prefix.len());
-            index.by_prefix.entry(prefix).or_default().push(Bucket { is_narrowed, names, globs });
+        for ((effect, kind), patterns) in groups {
+            compiled.0.entry(effect).or_default().insert(kind, Index::new(patterns)?);
         }
         Ok(compiled)
     }
@@ -99,20 +66,10 @@ impl RuleSet for GlobRules {
         match index.find(text) {
             Some(name) if !(unclean && effect == RuleEffect::Allow) => RuleMatch::Yes(name),
             _ if unclean || ends_in_parent() || hides_words() => {
-                RuleMatch::CannotTell(index.first_name.clone())
+                RuleMatch::CannotTell(index.first_rule())
             }
             _ => RuleMatch::No,
         }
-    }
-}
-
-impl Index {
-    fn find(&self, text: &str) -> Option<Arc<str>> {
-        let prefixes = self.prefix_lengths.iter().filter_map(|length| text.get(..*length));
-        prefixes.filter_map(|prefix| self.by_prefix.get(prefix)).flatten().find_map(|bucket| {
-            let text = if bucket.is_narrowed { &narrowed(text) } else { text };
-            bucket.names.get(*bucket.globs.matches(text).first()?).cloned()
-        })
     }
 }
 

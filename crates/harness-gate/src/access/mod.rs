@@ -5,6 +5,7 @@
 
 mod decision;
 mod globs;
+mod index;
 mod pattern;
 mod rules;
 mod saved;

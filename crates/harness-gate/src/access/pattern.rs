@@ -1,6 +1,8 @@
-//! Checks and compiles one rule's glob pattern.
+//! Checks, compiles and matches one rule's glob pattern.
 
-use globset::{Glob, GlobBuilder};
+use std::sync::Arc;
+
+use globset::{GlobBuilder, GlobSet};
 
 use crate::error::{Checked, Violation, max_bytes, must, normal};
 use crate::requirement::is_path_kind;
@@ -9,12 +11,15 @@ use crate::{Requirement, RuleEffect, path};
 const FIELD: &str = "rule pattern";
 const MAX_BYTES: usize = 4096;
 
+#[derive(Clone, Debug)]
 pub(super) struct Pattern {
-    /// The text that every match starts with. The caller compares it.
-    pub(super) prefix: String,
-    /// Whether the glob is for [`narrowed`] text.
-    pub(super) is_narrowed: bool,
-    pub(super) glob: Glob,
+    /// The name of the rule that it is for.
+    pub(super) rule: Arc<str>,
+    source: String,
+    /// Set if the glob is for [`narrowed`] text: the start of the pattern, to be compared exactly.
+    narrowed_prefix: Option<String>,
+    /// A set of one, since a lone matcher always builds a regex, and panics if it cannot.
+    glob: GlobSet,
 }
 
 impl Pattern {
@@ -35,10 +40,28 @@ impl Pattern {
         }
         // Deleting or searching a folder reaches all that is below it.
         let folder = pattern.strip_suffix("/**").filter(|_| is_path && !allows);
-        [pattern].into_iter().chain(folder).map(|each| Self::compile(each, allows)).collect()
+        let rule = Arc::from(format!("{effect} {kind} {pattern}"));
+        [pattern].into_iter().chain(folder).map(|each| Self::compile(&rule, each, allows)).collect()
     }
 
-    fn compile(pattern: &str, stops_at_slash: bool) -> Checked<Self> {
+    pub(super) fn matches(&self, text: &str) -> bool {
+        match &self.narrowed_prefix {
+            Some(prefix) => text.starts_with(prefix) && self.glob.is_match(narrowed(text)),
+            None => self.glob.is_match(text),
+        }
+    }
+
+    /// Some pieces of text that every match holds. There is at least one, which may be empty.
+    pub(super) fn literals(&self) -> impl Iterator<Item = &str> {
+        // From the first bracket to the last, text may be optional.
+        let before = self.source.split(['[', '{']).next();
+        let after = self.source.rsplit_once([']', '}']).map(|(_, after)| after);
+        let pieces = before.into_iter().chain(after).flat_map(|part| part.split(['*', '?', '\\']));
+        // So is the slash of a leading `**/`.
+        pieces.map(|piece| piece.trim_start_matches('/'))
+    }
+
+    fn compile(rule: &Arc<str>, pattern: &str, stops_at_slash: bool) -> Checked<Self> {
         let literal = pattern.find(['*', '?', '[', '{', '\\']).unwrap_or(pattern.len());
         let (prefix, rest) = pattern.split_at(literal);
         let is_narrowed = wildcards(pattern).any(|c| matches!(c, '?' | '['));
@@ -53,13 +76,15 @@ impl Pattern {
             .backslash_escape(true)
             .empty_alternates(true)
             .build()
+            .and_then(|glob| GlobSet::new([glob]))
             .map_err(|_| Violation::Must("be a well-formed glob").at(FIELD))?;
-        Ok(Self { prefix: prefix.to_owned(), is_narrowed, glob })
+        let narrowed_prefix = is_narrowed.then(|| prefix.to_owned());
+        Ok(Self { rule: rule.clone(), source: pattern.to_owned(), narrowed_prefix, glob })
     }
 }
 
 /// The text with a NUL for each non-ASCII character, since globset's `?` and `[…]` take one byte.
-pub(super) fn narrowed(text: &str) -> String {
+fn narrowed(text: &str) -> String {
     text.chars().map(|c| if c.is_ascii() { c } else { '\0' }).collect()
 }
 

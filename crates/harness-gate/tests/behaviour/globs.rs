@@ -86,6 +86,7 @@ fn wildcards_count_characters_and_not_bytes() {
             (Allow, "/ws/[a-z]", "/ws/é", "gate"),
             (Allow, "/josé/?", "/josé/é", "allow"),
             (Allow, "/josé/?", "/josè/é", "gate"),
+            (Allow, "/é/*/?", "/è/é/a", "gate"),
             (Allow, "/ws/*.é", "/ws/a.é", "allow"),
             (Allow, "/ws/*.é", "/ws/a.è", "gate"),
             (Allow, "/ws/{é,ü}", "/ws/ü", "allow"),
@@ -192,6 +193,11 @@ fn a_pattern_that_could_not_work_is_refused() {
     assert_eq!(refusal(GlobRules::new([(Deny, "", "a")])).0, "rule kind");
 }
 
+const PIECES: &[&str] = &[
+    "a", "b", "/", "*", "**", "**/", "/**", "?", "[ab]", "[]a]", "[!/]", "{a,b/}", "{,a}", "{",
+    "}", ",", "]", "\\", r"\*",
+];
+
 fn matches(pattern: &[char], text: &[char], stops_at_slash: bool) -> bool {
     let wild = |c: &char| !(stops_at_slash && *c == '/');
     match (pattern, text) {
@@ -229,6 +235,26 @@ proptest! {
             let errs_safely = matched == (effect == Deny)
                 && text.rsplit(|c| *c == '/').next() == Some(&['.', '.']);
             prop_assert!(matched == expected || errs_safely, "{:?} on {:?}", patterns, text);
+        }
+    }
+
+    #[test]
+    fn finding_rules_by_their_literals_loses_no_match(
+        patterns in vec(vec(select(PIECES), 1..6), 1..6),
+        texts in vec(vec(select(&["a", "b", "/", "/", "]", "*", ","]), 1..6), 40),
+    ) {
+        let compile = |pieces: &Vec<&str>| {
+            let pattern = pieces.concat();
+            let mut glob = globset::GlobBuilder::new(&pattern);
+            Some(glob.backslash_escape(true).empty_alternates(true).build().ok()?.compile_matcher())
+        };
+        let globs: Vec<_> = patterns.iter().filter_map(compile).collect();
+        let rules = GlobRules::new(globs.iter().map(|glob| (Deny, "kind", glob.glob().glob())));
+        let access = Access::draft("v1").rules(rules.unwrap()).build().unwrap();
+        for text in texts.iter().map(|pieces| pieces.concat()) {
+            let denied = word(&access.authorize(&request([Requirement::new("kind", &text, "x")])));
+            let expected = globs.iter().any(|glob| glob.is_match(&text));
+            prop_assert_eq!(denied == "deny", expected, "{:?} on {:?}", patterns, text);
         }
     }
 }
