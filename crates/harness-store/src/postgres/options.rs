@@ -1,0 +1,67 @@
+//! The choices that a URL does not hold.
+
+use std::num::NonZeroUsize;
+
+use harness_rig::store::StoreError;
+
+use super::url::Target;
+use super::{Pool, PostgresStore, Schema};
+
+/// How to connect a [`PostgresStore`].
+#[derive(Clone, Debug, Eq, PartialEq)]
+#[must_use]
+pub struct PostgresOptions {
+    schema: String,
+    max_connections: usize,
+}
+
+impl PostgresOptions {
+    /// The schema `harness_rig`, and at most 10 connections.
+    pub fn new() -> Self {
+        Self { schema: "harness_rig".into(), max_connections: 10 }
+    }
+
+    /// The schema that holds the store and nothing else. Its name has 1 to 63 bytes, and is taken
+    /// as it is written, capitals included.
+    pub fn schema(mut self, name: impl Into<String>) -> Self {
+        self.schema = name.into();
+        self
+    }
+
+    /// The most connections to have open. They are opened as they are needed.
+    pub fn max_connections(mut self, count: NonZeroUsize) -> Self {
+        self.max_connections = count.get();
+        self
+    }
+
+    /// Connects to a URL such as `postgres://user:password@host/database`. If the schema is missing
+    /// or empty, it creates the store there.
+    ///
+    /// Whoever can write to a store can approve any call, so TLS is never optional or unverified:
+    ///
+    /// | `sslmode` | This machine | Any other host |
+    /// | --- | --- | --- |
+    /// | none, `prefer` | no TLS | TLS |
+    /// | `require`, `verify-ca`, `verify-full` | TLS | TLS |
+    /// | `disable` | no TLS | no TLS |
+    ///
+    /// The certificate must name the host, and lead to a root in the PEM file that `sslrootcert`
+    /// names, or else to one of the system's.
+    ///
+    /// # Errors
+    ///
+    /// The [kind](StoreError::kind) names the cause, and no error holds the password. A schema that
+    /// holds something else, or is in a newer format, is refused and left as it was.
+    pub async fn connect(self, url: &str) -> Result<PostgresStore, StoreError> {
+        let schema = Schema::new(&self.schema)?;
+        let pool = Pool::new(Target::parse(url)?, self.max_connections).await?;
+        pool.with(async |db| schema.prepare(db).await).await?;
+        Ok(PostgresStore { pool, schema })
+    }
+}
+
+impl Default for PostgresOptions {
+    fn default() -> Self {
+        Self::new()
+    }
+}

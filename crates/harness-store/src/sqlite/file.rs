@@ -1,0 +1,50 @@
+//! Makes the file, for its owner alone. SQLite gives its log and journal the file's permissions.
+//!
+//! Closing any descriptor of a file releases every POSIX lock that the process holds on it,
+//! SQLite's too. So nothing here opens a file that already exists.
+
+use std::fs::{self, DirBuilder, OpenOptions};
+use std::io;
+#[cfg(unix)]
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+/// Keeps other threads from locking a new file before its maker has closed it.
+static CREATING: Mutex<()> = Mutex::new(());
+
+pub(super) fn create_if_missing(path: &Path) -> io::Result<()> {
+    let _alone = CREATING.lock().unwrap_or_else(PoisonError::into_inner);
+    if path.try_exists()? {
+        return Ok(());
+    }
+    let (mut folders, mut file) = (DirBuilder::new(), OpenOptions::new());
+    #[cfg(unix)]
+    {
+        folders.mode(0o700);
+        file.mode(0o600);
+    }
+    if let Some(folder) = path.parent() {
+        folders.recursive(true).create(folder)?;
+    }
+    match file.write(true).create_new(true).open(path) {
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
+        _ => Ok(()),
+    }
+}
+
+/// For an empty file that someone else made.
+#[cfg(unix)]
+pub(super) fn make_private(path: &Path) -> io::Result<()> {
+    let mode = fs::metadata(path)?.permissions().mode();
+    if mode & 0o077 == 0 {
+        return Ok(());
+    }
+    fs::set_permissions(path, fs::Permissions::from_mode(mode & 0o700))
+}
+
+/// Elsewhere a file takes the permissions of its folder.
+#[cfg(not(unix))]
+pub(super) fn make_private(path: &Path) -> io::Result<()> {
+    fs::metadata(path).map(drop)
+}

@@ -1,0 +1,69 @@
+//! The queries. Each names its index: without statistics, SQLite's own choice is a guess.
+
+use harness_rig::store::{Entry, EntryFilter, Row, Scan, StoredEntry, Tags};
+use rusqlite::types::{Assign, ToSql};
+use rusqlite::{Connection, OptionalExtension, params_from_iter};
+
+use super::Failure;
+use crate::sql::{Parameter, ROW_COLUMNS, Select};
+
+pub(super) fn get(db: &mut Connection, scope: &str, keys: &[String]) -> Result<Vec<Row>, Failure> {
+    // In one transaction, so that no commit falls between two keys.
+    let snapshot = db.transaction()?;
+    let mut select = snapshot
+        .prepare_cached(&format!("SELECT {ROW_COLUMNS} FROM rows WHERE scope = ?1 AND key = ?2"))?;
+    let found = keys.iter().map(|key| select.query_one((scope, key), row).optional());
+    Ok(found.filter_map(Result::transpose).collect::<Result<_, _>>()?)
+}
+
+pub(super) fn scan(db: &Connection, scan: &Scan) -> Result<Vec<Row>, Failure> {
+    let index = if scan.session.is_some() { "rows_by_session" } else { "rows_by_shelf" };
+    all(db, &Select::rows(&format!("rows INDEXED BY {index}"), scan), row)
+}
+
+pub(super) fn entries(db: &Connection, filter: &EntryFilter) -> Result<Vec<StoredEntry>, Failure> {
+    let narrowest_first = [
+        (&filter.tags.session, "entries INDEXED BY entries_by_session"),
+        (&filter.tags.label, "entries INDEXED BY entries_by_label"),
+        (&filter.tags.approver, "entries INDEXED BY entries_by_approver"),
+        (&filter.scope, "entries INDEXED BY entries_by_scope"),
+    ];
+    let table = narrowest_first.iter().find(|(wanted, _)| wanted.is_some());
+    all(db, &Select::entries(table.map_or("entries", |(_, table)| table), filter), entry)
+}
+
+pub(super) fn scopes(db: &Connection) -> Result<Vec<String>, Failure> {
+    let text = "SELECT DISTINCT scope FROM rows ORDER BY scope".into();
+    all(db, &Select { text, parameters: Vec::new() }, |found| found.get(0))
+}
+
+fn all<T>(
+    db: &Connection,
+    select: &Select<'_>,
+    decode: fn(&rusqlite::Row<'_>) -> rusqlite::Result<T>,
+) -> Result<Vec<T>, Failure> {
+    let mut statement = db.prepare_cached(&select.text)?;
+    let found = statement.query_map(params_from_iter(&select.parameters), decode)?;
+    Ok(found.collect::<Result<_, _>>()?)
+}
+
+fn row(found: &rusqlite::Row<'_>) -> rusqlite::Result<Row> {
+    let (key, session, shelf, version, bytes) = found.try_into()?;
+    Ok(Row { key, session, shelf, version, bytes })
+}
+
+fn entry(found: &rusqlite::Row<'_>) -> rusqlite::Result<StoredEntry> {
+    let (scope, time, session, label, decision, decider, approver, bytes, position) =
+        found.try_into()?;
+    let tags = Tags { session, label, decision, decider, approver };
+    Ok(StoredEntry { position, scope, entry: Entry { time, tags, bytes } })
+}
+
+impl ToSql for Parameter<'_> {
+    fn to_sql(&self, slot: Assign<'_>) -> rusqlite::Result<()> {
+        match self {
+            Self::Text(text) => text.to_sql(slot),
+            Self::Integer(integer) => integer.to_sql(slot),
+        }
+    }
+}

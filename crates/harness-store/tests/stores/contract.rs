@@ -1,0 +1,115 @@
+//! Our stores keep the contract, and its checks catch stores that do not.
+
+use harness_rig::store::{
+    Batch, EntryFilter, MemoryStore, Row, Scan, Store, StoreFuture, StoredEntry,
+};
+use harness_store::contract::checks;
+use libtest_mimic::Trial;
+
+use crate::support::{Backend, chain, trial};
+
+pub(crate) fn trials() -> Vec<Trial> {
+    let mut trials = Vec::new();
+    for (backend, check) in Backend::ALL.into_iter().flat_map(|on| checks().map(move |c| (on, c))) {
+        trials.push(trial(&format!("contract::{}", check.name()), backend, async move |place| {
+            let result = check.run(place.open().await, place.open().await).await;
+            result.unwrap_or_else(|violation| panic!("{}", chain(&violation)));
+        }));
+    }
+    for (flaw, caught_by) in FLAWS {
+        trials.push(trial(
+            &format!("contract::catches::{flaw:?}"),
+            Backend::Memory,
+            async move |_| {
+                let check = checks().find(|check| check.name() == caught_by).unwrap();
+                let store = Flawed(MemoryStore::new(), flaw);
+                let violation = check.run(store.clone(), store).await.unwrap_err();
+                assert!(violation.to_string().starts_with(caught_by), "{violation}");
+            },
+        ));
+    }
+    trials
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Flaw {
+    ChecksAndThenWrites,
+    LocksOnlyWhatItWrites,
+    IgnoresAbsence,
+    AppendsBeforeItChecks,
+    WritesInTwoSteps,
+    ScansEverySession,
+    SortsWithoutCase,
+    IgnoresTheApprover,
+    PrunesAtTheLimit,
+}
+
+const FLAWS: [(Flaw, &str); 9] = [
+    (Flaw::ChecksAndThenWrites, "one_of_many_writers_wins"),
+    (Flaw::LocksOnlyWhatItWrites, "expectations_on_unwritten_keys_hold"),
+    (Flaw::IgnoresAbsence, "a_batch_applies_only_if_every_expectation_holds"),
+    (Flaw::AppendsBeforeItChecks, "a_batch_applies_only_if_every_expectation_holds"),
+    (Flaw::WritesInTwoSteps, "a_dropped_commit_is_whole_or_absent"),
+    (Flaw::ScansEverySession, "scans_select_by_shelf_and_session"),
+    (Flaw::SortsWithoutCase, "keys_are_compared_byte_for_byte"),
+    (Flaw::IgnoresTheApprover, "every_part_of_a_filter_must_match"),
+    (Flaw::PrunesAtTheLimit, "only_idle_sessions_on_the_shelf_are_deleted"),
+];
+
+#[derive(Clone)]
+struct Flawed(MemoryStore, Flaw);
+
+impl Store for Flawed {
+    fn get<'a>(&'a self, scope: &'a str, keys: &'a [String]) -> StoreFuture<'a, Vec<Row>> {
+        self.0.get(scope, keys)
+    }
+
+    fn scan<'a>(&'a self, scan: &'a Scan) -> StoreFuture<'a, Vec<Row>> {
+        Box::pin(async move {
+            let session = scan.session.clone().filter(|_| self.1 != Flaw::ScansEverySession);
+            let mut rows = self.0.scan(&Scan { session, ..scan.clone() }).await?;
+            if self.1 == Flaw::SortsWithoutCase {
+                rows.sort_by_key(|row| row.key.to_lowercase());
+            }
+            Ok(rows)
+        })
+    }
+
+    fn commit<'a>(&'a self, batch: &'a Batch) -> StoreFuture<'a, ()> {
+        Box::pin(async move {
+            let mut first = Batch { scope: batch.scope.clone(), ..Batch::default() };
+            let mut second = batch.clone();
+            match self.1 {
+                Flaw::ChecksAndThenWrites => first.expects.append(&mut second.expects),
+                Flaw::LocksOnlyWhatItWrites => {
+                    first.expects.clone_from(&batch.expects);
+                    second.expects.retain(|(key, _)| batch.puts.iter().any(|row| row.key == *key));
+                }
+                Flaw::IgnoresAbsence => second.expects.retain(|(_, version)| version.is_some()),
+                Flaw::AppendsBeforeItChecks => first.entries.append(&mut second.entries),
+                Flaw::WritesInTwoSteps => {
+                    first.entries.append(&mut second.entries);
+                    (first, second) = (second, first);
+                }
+                _ => {}
+            }
+            self.0.commit(&first).await?;
+            tokio::time::sleep(std::time::Duration::from_millis(2)).await;
+            self.0.commit(&second).await
+        })
+    }
+
+    fn entries<'a>(&'a self, filter: &'a EntryFilter) -> StoreFuture<'a, Vec<StoredEntry>> {
+        let mut filter = filter.clone();
+        filter.tags.approver.take_if(|_| self.1 == Flaw::IgnoresTheApprover);
+        Box::pin(async move { self.0.entries(&filter).await })
+    }
+
+    fn scopes(&self) -> StoreFuture<'_, Vec<String>> {
+        self.0.scopes()
+    }
+
+    fn prune<'a>(&'a self, shelf: &'a str, before: i64) -> StoreFuture<'a, u64> {
+        self.0.prune(shelf, before + i64::from(self.1 == Flaw::PrunesAtTheLimit))
+    }
+}
