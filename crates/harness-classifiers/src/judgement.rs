@@ -70,7 +70,7 @@ impl Judgement {
     }
 
     /// Whether the command was parsed, and nothing is wrong with it but programs that are not known.
-    #[cfg_attr(not(test), allow(dead_code, reason = "only a cascade asks"))]
+    #[cfg(feature = "model")]
     pub(crate) fn only_unknown_programs(&self) -> bool {
         !self.is_allowed() && self.all(|concern| concern == Concern::UnknownProgram)
     }

@@ -11,7 +11,8 @@ pub(super) const ENTRIES: &[Entry] = &[
     reads("printf", "format text*"),
     reads("pwd", "").flags(&["-L -P"]),
     reads("exit|sleep", "number?"),
-    reads("set", "").flags(&["-e -u -x -o={pipefail,errexit,nounset,xtrace}"]),
+    // Alone, it prints every variable.
+    reads("set", "").requires("-e -u -x -o={pipefail,errexit,nounset,xtrace}"),
     // `-v` and the `-eq` of `[[` evaluate array subscripts, which can run commands.
     reads("test|[|[[", "text*").flags(&[TESTS]).ungrouped(),
     reads("which|type", "list*").flags(&["-a"]),

@@ -1,0 +1,17 @@
+//! The deterministic classifiers, their rules and their evidence, through the public API.
+//!
+//! Every command here is text. None is run.
+
+#![cfg(unix)]
+#![allow(clippy::unwrap_used, clippy::indexing_slicing, reason = "a panic fails the test")]
+
+mod bad_input;
+mod commands;
+mod corpus;
+mod evidence;
+mod files;
+mod links;
+mod requests;
+mod rules;
+mod settings;
+mod support;
