@@ -21,12 +21,12 @@ const MAX_INPUT_BYTES: usize = 4 << 20;
 #[must_use]
 pub struct ContextDraft {
     pub(crate) coordinates: ReviewCoordinates,
-    pub(crate) context_revision: String,
+    pub(crate) context_revision: Arc<str>,
     pub(crate) workspace_root: String,
     pub(crate) working_directory: String,
     pub(crate) retry_reason: String,
-    pub(crate) security_ceiling: String,
-    pub(crate) gate_policy_revision: String,
+    pub(crate) security_ceiling: Arc<str>,
+    pub(crate) gate_policy_revision: Arc<str>,
     pub(crate) entries: Vec<ReviewEntry>,
 }
 
@@ -47,19 +47,19 @@ impl ContextDraft {
     ) -> Self {
         Self {
             coordinates,
-            context_revision: "1".to_owned(),
+            context_revision: "1".into(),
             workspace_root: workspace_root.to_owned(),
             working_directory: workspace_root.to_owned(),
             retry_reason: String::new(),
-            security_ceiling: security_ceiling.to_owned(),
-            gate_policy_revision: gate_policy_revision.to_owned(),
+            security_ceiling: security_ceiling.into(),
+            gate_policy_revision: gate_policy_revision.into(),
             entries: Vec::new(),
         }
     }
 
     /// Names this state of the conversation. Change it when the user says something new.
     pub fn context_revision(self, revision: impl Into<String>) -> Self {
-        Self { context_revision: revision.into(), ..self }
+        Self { context_revision: revision.into().into(), ..self }
     }
 
     /// Sets where the action runs.
@@ -100,7 +100,7 @@ impl ContextDraft {
         let mut total = self.retry_reason.len();
         max_bytes("context.retry_reason", total, MAX_FIELD_BYTES)?;
         for (field, text) in [
-            ("context.context_revision", &self.context_revision),
+            ("context.context_revision", &*self.context_revision),
             ("context.workspace_root", &self.workspace_root),
             ("context.working_directory", &self.working_directory),
             ("context.security_ceiling", &self.security_ceiling),

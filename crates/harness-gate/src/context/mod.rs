@@ -112,6 +112,10 @@ impl ReviewContext {
         self.0.truncation
     }
 
+    pub(crate) fn fields(&self) -> &ContextDraft {
+        &self.0.fields
+    }
+
     pub(crate) fn canonical_json(&self) -> &[u8] {
         &self.0.canonical_json
     }

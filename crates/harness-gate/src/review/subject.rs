@@ -34,10 +34,10 @@ pub(crate) struct BasisFields {
     #[serde(with = "canonical_uuid")]
     pub(crate) tool_execution_id: Uuid,
     pub(crate) subject_digest: Digest,
-    pub(crate) context_revision: String,
-    pub(crate) gate_policy_revision: String,
+    pub(crate) context_revision: Arc<str>,
+    pub(crate) gate_policy_revision: Arc<str>,
     pub(crate) classifier_revision: String,
-    pub(crate) security_ceiling: String,
+    pub(crate) security_ceiling: Arc<str>,
 }
 
 impl PermissionReviewSubject {
@@ -67,14 +67,15 @@ impl PermissionReviewSubject {
         let agrees = named.is_empty() || canonical_uuid::spells(named, tool_execution_id);
         must(agrees, "request.execution_id", "be the basis's tool_execution_id")?;
 
+        let shared = context.fields();
         let mut basis = BasisFields {
             gate_id,
             tool_execution_id,
             subject_digest: Digest::ZERO,
-            context_revision: context.context_revision().to_owned(),
-            gate_policy_revision: context.gate_policy_revision().to_owned(),
+            context_revision: shared.context_revision.clone(),
+            gate_policy_revision: shared.gate_policy_revision.clone(),
             classifier_revision: classifier_revision.to_owned(),
-            security_ceiling: context.security_ceiling().to_owned(),
+            security_ceiling: shared.security_ceiling.clone(),
         };
         let head = wire::encode_subject_head(&basis, &request);
         let parts = [&head, context.canonical_json(), b"}"];

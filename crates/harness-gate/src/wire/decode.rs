@@ -186,12 +186,12 @@ impl WireContext {
         let WireCoordinates { session_id, loop_id, turn_id, step_id } = self.coordinates;
         let fields = ContextDraft {
             coordinates: ReviewCoordinates { session_id, loop_id, turn_id, step_id },
-            context_revision: self.context_revision,
+            context_revision: self.context_revision.into(),
             workspace_root: self.workspace_root,
             working_directory: self.working_directory,
             retry_reason: self.retry_reason,
-            security_ceiling: self.security_ceiling,
-            gate_policy_revision: self.gate_policy_revision,
+            security_ceiling: self.security_ceiling.into(),
+            gate_policy_revision: self.gate_policy_revision.into(),
             entries: entries.collect::<Checked<_>>()?,
         };
         let truncation = ReviewTruncation {
