@@ -4,8 +4,8 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use harness_rig::store::StoreErrorKind::NotAStore;
-use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
+use harness_rig::store::StoreErrorKind::{NotAStore, ReadOnly};
+use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags, Transaction, TransactionBehavior};
 
 use super::{Failure, file};
 use crate::sql::{FORMAT, PATIENCE, check_format};
@@ -28,6 +28,10 @@ pub(super) fn connect(path: &Path) -> Result<Connection, Failure> {
     }
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let mut connection = Connection::open_with_flags(path, flags)?;
+    // Even reading would leave a read-only log behind, which would outlast the repair of the file.
+    if connection.is_readonly(MAIN_DB)? {
+        return Err(Failure::new(ReadOnly, "the file cannot be opened for writing"));
+    }
     let mut since = Instant::now();
     connection.busy_handler(Some(move |attempts| {
         if attempts == 0 {
@@ -79,15 +83,11 @@ fn create_tables(connection: &mut Connection, path: &Path) -> Result<(), Failure
 fn use_log(connection: &Connection) -> rusqlite::Result<()> {
     let since = Instant::now();
     loop {
-        let Err(error) = connection.execute_batch("PRAGMA journal_mode = WAL") else {
-            return Ok(());
-        };
-        match error.sqlite_error_code() {
+        match connection.execute_batch("PRAGMA journal_mode = WAL") {
             // This statement upgrades a read lock, for which SQLite does not call the busy handler.
-            Some(ErrorCode::DatabaseBusy) if wait(since) => {}
-            // A copy that cannot be written can still be audited.
-            Some(ErrorCode::ReadOnly) => return Ok(()),
-            _ => return Err(error),
+            Err(error)
+                if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) && wait(since) => {}
+            result => return result,
         }
     }
 }

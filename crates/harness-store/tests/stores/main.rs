@@ -22,6 +22,7 @@ use libtest_mimic::Arguments;
 fn main() -> ExitCode {
     if let Some((role, address)) = support::child::role() {
         support::block_on(async {
+            println!("ready");
             match &*role {
                 "opener" => opening::opener(&address).await,
                 _ => panic!("unknown role {role}"),

@@ -15,9 +15,11 @@ pub(crate) fn trials() -> Vec<Trial> {
 }
 
 pub(crate) async fn opener(address: &str) {
-    println!("ready");
     let key = child::hear().unwrap();
-    open(address).await.unwrap().commit(&create(&key)).await.unwrap();
+    match async { open(address).await?.commit(&create(&key)).await }.await {
+        Ok(()) => println!("written"),
+        Err(error) => println!("{error}"),
+    }
 }
 
 async fn many_processes_create_one_store_at_once(place: &Place) {
@@ -26,9 +28,11 @@ async fn many_processes_create_one_store_at_once(place: &Place) {
         // The second wave finds a store, which the processes that end first are closing.
         for wave in ["first", "second"] {
             let mut children: Vec<_> = (0..12).map(|_| Child::start("opener", &place)).collect();
-            children.iter_mut().for_each(|child| assert_eq!(child.hear().unwrap(), "ready"));
             children.iter_mut().zip(0..).for_each(|(child, n)| child.tell(&format!("{wave} {n}")));
-            children.into_iter().for_each(Child::finish);
+            for mut child in children {
+                assert_eq!(child.hear().unwrap(), "written");
+                child.finish();
+            }
         }
         assert_eq!(created(&place.open().await).await.len(), 24);
     }

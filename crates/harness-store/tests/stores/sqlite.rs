@@ -3,7 +3,7 @@
 use std::fs;
 
 use harness_rig::store::Store;
-use harness_rig::store::StoreErrorKind::{Corrupt, Locked, NotAStore, ReadOnly, Unreachable};
+use harness_rig::store::StoreErrorKind::{Corrupt, Locked, NotAStore, Unreachable};
 use harness_store::SqliteStore;
 use libtest_mimic::Trial;
 
@@ -17,22 +17,23 @@ pub(crate) fn trials() -> Vec<Trial> {
         other_files_are_refused_and_left_alone,
         a_path_that_cannot_be_a_file_is_refused,
         a_locked_store_says_so_and_does_not_block_the_runtime,
-        a_read_only_store_can_be_read,
         a_damaged_file_is_corrupt_and_left_alone,
         a_backup_opens,
         deleted_sessions_leave_no_trace_in_the_file,
     ];
-    #[cfg(unix)]
-    let on_any_system =
-        on_any_system.into_iter().chain(trials![[Backend::Sqlite]; only_the_owner_has_access]);
-    on_any_system.into_iter().collect()
+    #[cfg(target_os = "linux")]
+    let on_linux = trials![[Backend::Sqlite];
+        only_the_owner_has_access,
+        a_read_only_file_says_so_and_works_again_once_repaired,
+    ];
+    #[cfg(not(target_os = "linux"))]
+    let on_linux = Vec::new();
+    on_any_system.into_iter().chain(on_linux).collect()
 }
 
 /// Has another process write to the store and close it.
 fn write_and_close(place: &Place, key: &str) {
-    let mut child = Child::start("opener", place);
-    child.tell(key);
-    child.finish();
+    assert_eq!(Child::start("opener", place).ask_last(key), "written");
 }
 
 async fn a_closed_store_is_one_file(place: &Place) {
@@ -42,7 +43,7 @@ async fn a_closed_store_is_one_file(place: &Place) {
     assert_eq!(files, [place.file()]);
 }
 
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 async fn only_the_owner_has_access(place: &Place) {
     use std::os::unix::fs::PermissionsExt;
     let mode = |path: &std::path::Path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
@@ -118,19 +119,29 @@ async fn a_locked_store_says_so_and_does_not_block_the_runtime(place: &Place) {
     assert_eq!(created(&store).await, ["key"]);
 }
 
-/// Permissions do not bind root, so this raises the header's write version, which binds everyone.
-pub(crate) fn make_read_only(place: &Place) {
-    let mut bytes = fs::read(place.file()).unwrap();
-    bytes[18] = 3;
-    fs::write(place.file(), bytes).unwrap();
-}
-
-async fn a_read_only_store_can_be_read(place: &Place) {
-    write_and_close(place, "old");
-    make_read_only(place);
-    let store = place.open().await;
-    fails(store.commit(&create("new")).await, ReadOnly);
-    assert_eq!(created(&store).await, ["old"]);
+#[cfg(target_os = "linux")]
+async fn a_read_only_file_says_so_and_works_again_once_repaired(place: &Place) {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+    use std::os::unix::process::CommandExt;
+    const NOBODY: u32 = 65534;
+    // Permissions do not bind root. The link works even if the user cannot reach the program.
+    let is_root = place.folder().metadata().unwrap().uid() == 0;
+    chown(place.folder(), is_root.then_some(NOBODY), None).unwrap();
+    let write = |key: &str| {
+        let mut command = std::process::Command::new("/proc/self/exe");
+        if is_root {
+            command.uid(NOBODY);
+        }
+        Child::start_with(command, "opener", place).ask_last(key)
+    };
+    assert_eq!(write("old"), "written");
+    for (path, mode) in [(&*place.file(), 0o400), (place.folder(), 0o500)] {
+        fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
+        assert_eq!(write("refused"), "the store is read-only");
+        fs::set_permissions(path, fs::Permissions::from_mode(mode | 0o200)).unwrap();
+    }
+    assert_eq!(write("new"), "written");
+    assert_eq!(created(&place.open().await).await, ["old", "new"]);
 }
 
 async fn a_damaged_file_is_corrupt_and_left_alone(place: &Place) {

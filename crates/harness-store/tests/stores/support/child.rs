@@ -24,11 +24,17 @@ pub(crate) struct Child {
 
 impl Child {
     pub(crate) fn start(role: &str, place: &Place) -> Self {
-        let mut command = Command::new(std::env::current_exe().unwrap());
+        Self::start_with(Command::new(std::env::current_exe().unwrap()), role, place)
+    }
+
+    /// Returns once the child runs, so that several can be set off together.
+    pub(crate) fn start_with(mut command: Command, role: &str, place: &Place) -> Self {
         command.env(ROLE, role).arg(place.address()).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut process = command.spawn().unwrap();
         let output = BufReader::new(process.stdout.take().unwrap()).lines();
-        Self { process, output }
+        let mut child = Self { process, output };
+        assert_eq!(child.hear().unwrap(), "ready");
+        child
     }
 
     pub(crate) fn tell(&mut self, line: &str) {
@@ -38,6 +44,17 @@ impl Child {
     /// Its next line, until it has ended.
     pub(crate) fn hear(&mut self) -> Option<String> {
         self.output.next().map(Result::unwrap)
+    }
+
+    pub(crate) fn ask(&mut self, line: &str) -> String {
+        self.tell(line);
+        self.hear().expect("the child ended")
+    }
+
+    pub(crate) fn ask_last(mut self, line: &str) -> String {
+        let reply = self.ask(line);
+        self.finish();
+        reply
     }
 
     /// Closes its input, and checks that it ends well.
