@@ -1,0 +1,30 @@
+//! Bounds on the text that a host supplies.
+
+use harness_gate::{ValidationError, Violation};
+
+pub(crate) type Checked<T = ()> = Result<T, ValidationError>;
+
+const MAX_NAME_BYTES: usize = 256;
+
+pub(crate) fn check_size(field: &'static str, text: &str, limit: usize) -> Checked {
+    if text.len() > limit {
+        return Err(ValidationError::new(field, Violation::TooLong(limit)));
+    }
+    Ok(())
+}
+
+/// Text that can be an index key in any store, and a word in any log.
+pub(crate) fn check_line(field: &'static str, text: &str, limit: usize) -> Checked {
+    check_size(field, text, limit)?;
+    if text.trim().is_empty() {
+        return Err(ValidationError::new(field, Violation::Empty));
+    }
+    if text.contains(char::is_control) {
+        return Err(ValidationError::new(field, Violation::Must("hold no control character")));
+    }
+    Ok(())
+}
+
+pub(crate) fn check_name(field: &'static str, text: &str) -> Checked {
+    check_line(field, text, MAX_NAME_BYTES)
+}
