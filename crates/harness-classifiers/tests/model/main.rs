@@ -1,0 +1,14 @@
+//! The model classifier and the cascade, through the public API.
+#![cfg(test)]
+
+mod evidence;
+mod fixtures;
+mod http;
+mod live;
+mod prompt;
+mod retry;
+mod revision;
+mod secrecy;
+mod server;
+mod settings;
+mod verdict;
