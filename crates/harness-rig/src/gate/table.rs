@@ -159,6 +159,10 @@ impl<T: Clone> Table<T> {
         self.state().gates.get(&id).map(|slot| slot.attached.clone())
     }
 
+    pub(crate) fn holds_slot(&self, id: GateId) -> bool {
+        self.state().gates.get(&id).is_some_and(|slot| slot.life.holds_slot())
+    }
+
     pub(crate) fn stopped(&self) -> Option<Stop> {
         self.state().stop
     }

@@ -5,6 +5,7 @@
 use std::collections::VecDeque;
 
 use harness_gate::{ContextDraft, ContextLimit, Digest, EntryKind, ReviewView};
+use serde_json::Value;
 
 use super::Reviewer;
 use crate::call::Prepared;
@@ -68,8 +69,8 @@ impl Transcript {
             ReviewView::Action => return,
             _ if !self.entries.as_ref().is_ok_and(is_new) => return,
             ReviewView::Intent => {
-                serde_json::json!({ "tool": call.tool.name(), "summary": call.request.summary() })
-                    .to_string()
+                let [tool, summary] = [call.tool.name(), call.request.summary()].map(Value::from);
+                format!(r#"{{"tool":{tool},"summary":{summary}}}"#)
             }
             ReviewView::Full => call.action(),
         };

@@ -125,8 +125,9 @@ impl Ticket {
     /// Waits for the gate's end, or gives `None` once it is announced if this cannot wait for a person.
     pub(super) async fn wait(&self) -> Option<End> {
         let outwaits_people = self.interest == Interest::Waiter && !self.core.is_headless;
-        let is_over =
-            |stage: &Stage| stage.end.is_some() || (stage.place.is_some() && !outwaits_people);
+        // One whose refusal is being recorded is still on the board, but nobody can answer it.
+        let needs_end = outwaits_people || !self.core.table.holds_slot(self.live.id());
+        let is_over = |stage: &Stage| stage.end.is_some() || (stage.place.is_some() && !needs_end);
         _ = self.live.stage.subscribe().wait_for(is_over).await;
         self.live.end()
     }

@@ -1,0 +1,23 @@
+//! The rig through its public API, on a clock that only the tests move.
+
+#![allow(clippy::unwrap_used, clippy::panic, clippy::indexing_slicing, reason = "tests")]
+
+mod admission;
+mod answers;
+mod breaker;
+mod calls;
+mod define;
+mod evidence;
+mod hooks;
+mod privacy;
+mod restore;
+mod review;
+mod start;
+mod store_failures;
+mod support;
+mod views;
+
+#[test]
+fn misuse_does_not_compile() {
+    trybuild::TestCases::new().compile_fail("tests/compile_fail/*.rs");
+}
