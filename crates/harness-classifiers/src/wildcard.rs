@@ -3,7 +3,11 @@
 use std::borrow::Cow;
 
 pub(crate) fn matches(pattern: &str, text: &str) -> bool {
-    matches_with(pattern, text, None)
+    // Most names differ from most patterns at one end.
+    let agree = |expected: Option<u8>, found| expected == Some(b'*') || expected == found;
+    agree(pattern.bytes().next(), text.bytes().next())
+        && agree(pattern.bytes().next_back(), text.bytes().next_back())
+        && matches_with(pattern, text, None)
 }
 
 fn matches_with(pattern: &str, text: &str, any_byte: Option<u8>) -> bool {

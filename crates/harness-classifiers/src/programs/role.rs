@@ -30,6 +30,10 @@ pub(crate) enum Role {
     /// The name of a script or target in the project's task runner.
     Task,
     Number,
+    /// `+FORMAT`. With any other operand, `date` sets the clock.
+    DateFormat,
+    /// A file, or a folder whose files are rewritten through any symlinks.
+    Rewrite,
     /// A key of git's configuration, or a pattern for keys, in a section that holds no token.
     GitKey,
     Sed,
@@ -82,6 +86,8 @@ impl Role {
             "revision" => Self::Revision,
             "destination" => Self::Destination,
             "task" => Self::Task,
+            "date-format" => Self::DateFormat,
+            "rewrite" => Self::Rewrite,
             "number" => Self::Number,
             "git-key" => Self::GitKey,
             "sed-or-file" => Self::SedOrFile,
@@ -114,26 +120,29 @@ impl Role {
                 !text.starts_with('/') && !paths::climbs(text) && scripts::sed_only_prints(text)
             }
             Self::Number => text.bytes().all(|byte| b"0123456789.".contains(&byte)),
+            Self::DateFormat => text.starts_with('+'),
             Self::GitKey => text.split('|').all(is_plain_git_key),
             Self::Awk => scripts::awk_only_prints(text),
             Self::Jq => scripts::jq_only_prints(text),
             Self::Format => scripts::format_only_prints(text),
             // Pathspec magic can start from the top of the repository, or ignore case.
             Self::Revision => !text.starts_with(":(") || text.starts_with(":(exclude)"),
-            // Many tools read more arguments from `@file`.
-            Self::Read | Self::Write => !text.starts_with('@'),
+            // Many tools read more arguments from `@file`, and some download a URL.
+            Self::Read | Self::Write => {
+                !text.contains("://") && !["@", "npm:", "jsr:"].iter().any(|p| text.starts_with(p))
+            }
             _ => true,
         }
     }
 
     pub(super) fn is_path(&self) -> bool {
-        use Role::{Destination, Directory, List, Read, Revision, Tree, Write};
-        matches!(self, List | Read | Write | Tree | Directory | Revision | Destination)
+        use Role::{Destination, Directory, List, Read, Revision, Rewrite, Tree, Write};
+        matches!(self, Rewrite | List | Read | Write | Tree | Directory | Revision | Destination)
     }
 
     pub(super) fn takes_globs(&self) -> bool {
-        use Role::{Anything, List, Read, Revision, Tree, Write};
-        matches!(self, Anything | List | Read | Write | Tree | Revision)
+        use Role::{Anything, List, Read, Revision, Rewrite, Tree, Write};
+        matches!(self, Anything | Rewrite | List | Read | Write | Tree | Revision)
     }
 
     pub(super) fn takes_the_rest(&self) -> bool {

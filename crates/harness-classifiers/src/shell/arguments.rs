@@ -39,12 +39,16 @@ impl Walker<'_> {
             Role::Read => Purpose::Read,
             Role::Tree => Purpose::Tree,
             Role::Write | Role::Destination => Purpose::Write,
+            Role::Rewrite => {
+                self.use_path(Purpose::Tree, folders, text, glob);
+                Purpose::Write
+            }
             Role::Text if place == Place::LateFlag => Purpose::Pattern,
             Role::Pattern => return self.pattern(text, folders),
-            Role::Revision if text.starts_with(":!") || text.starts_with(":^") => return,
+            Role::Revision if is_exclusion(text) => return,
             Role::Revision => {
                 // The file of `revision:file`, or of `first,last:file`.
-                for (colon, _) in text.match_indices(':').take(4) {
+                for (colon, _) in text.match_indices(':') {
                     self.use_path(Purpose::Pattern, folders, text.split_at(colon + 1).1, None);
                 }
                 // git drops the backslashes of a pathspec.
@@ -68,4 +72,8 @@ impl Walker<'_> {
             None => self.effects.object(Concern::Unresolved, glob),
         }
     }
+}
+
+fn is_exclusion(pathspec: &str) -> bool {
+    (pathspec.starts_with(":!") || pathspec.starts_with(":^")) && !paths::climbs(pathspec)
 }

@@ -11,7 +11,8 @@ use crate::syntax::Word;
 const SHELLS: &str = "ash bash csh dash fish ksh sh tcsh zsh";
 /// Programs whose purpose is to run their arguments.
 const CARRIERS: &str = "builtin busybox caffeinate chroot chrt command doas env eval exec flock \
-    ionice nice nohup parallel setsid stdbuf strace su sudo taskset time timeout trap watch xargs";
+    ionice nice nohup parallel setsid source stdbuf strace su sudo taskset time timeout trap \
+    watch xargs";
 
 impl Walker<'_> {
     /// Objects to a command whose first `named` words are its program and subcommands.
@@ -27,7 +28,7 @@ impl Walker<'_> {
         if self.trace.is_none() {
             return;
         }
-        let program = paths::base_name(&program.text);
+        let program = if program.text == "." { "source" } else { paths::base_name(&program.text) };
         let carries = listed(CARRIERS, program) || listed(SHELLS, program);
         self.part(site.whole(), false, None);
         self.started(
@@ -63,11 +64,14 @@ impl Walker<'_> {
     /// Looks for commands in what a carrier is given. They add nothing for an allow rule to cover.
     fn carried(&mut self, words: &[Word], folders: &Folders) {
         let is = |list, word: &Word| listed(list, paths::base_name(&word.text));
-        let is_operand = |word: &Word| !word.text.starts_with('-') && !word.text.contains("/dev/");
+        let gives_script = |word: &Word| match word.text.strip_prefix('-') {
+            Some(letters) => letters.contains('c') && !letters.starts_with('-'),
+            None => word.text.contains(['.', '/']) && !word.text.contains("/dev/"),
+        };
         let after_shell =
             words.iter().rposition(|word| is(SHELLS, word)).map(|at| words.split_at(at + 1).1);
         let script_from_input = after_shell.is_some_and(|rest| {
-            !rest.iter().any(is_operand) || rest.iter().any(|word| word.text == "-s")
+            !rest.iter().any(gives_script) || rest.iter().any(|word| word.text == "-s")
         });
         self.note(|trace| {
             trace.hides_commands |= script_from_input;

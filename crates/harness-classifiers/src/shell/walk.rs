@@ -60,6 +60,10 @@ impl<'a> Walker<'a> {
         } else if folder != root {
             walker.use_path(Purpose::Enter, &["/".to_owned()], folder, None);
         }
+        // A terminal between the host and the shell would act on it, and a person may not see it.
+        if command.bytes().any(|byte| byte.is_ascii_control() && !matches!(byte, b'\n' | b'\t')) {
+            walker.open_ended(Concern::Construct("a control character"), "");
+        }
         walker.script(command, &Folders::from([paths::clean(folder)]));
         walker
     }
@@ -122,8 +126,12 @@ impl<'a> Walker<'a> {
 
     pub(super) fn assignment(&mut self, word: &Word) {
         if !word.is_literal() || !variables::is_harmless(&word.text) {
-            self.open_ended(Concern::Variable, word.text.split('=').next().unwrap_or_default());
+            self.sets_variable(word);
         }
+    }
+
+    fn sets_variable(&mut self, word: &Word) {
+        self.open_ended(Concern::Variable, word.text.split('=').next().unwrap_or_default());
     }
 
     // Lists nest one level for each operator, so this frame is kept small.
@@ -187,7 +195,7 @@ impl<'a> Walker<'a> {
         match words.as_slice() {
             // The variable would outlast the command. To zsh, a bare redirect starts a pager.
             [] => match assignments.first() {
-                Some(word) => self.open_ended(Concern::Variable, &word.text),
+                Some(word) => self.sets_variable(word),
                 None => self.open_ended(Concern::Construct("a redirect with no program"), ""),
             },
             [cd, target] if cd.text == "cd" && is_plain_folder(target) => {

@@ -37,6 +37,11 @@ fn the_rest_needs_a_person_at_every_level() {
 }
 
 #[test]
+fn a_control_character_needs_a_person() {
+    check_levels(ROOT, None, ["echo a\rrm b", "ls # \u{15}rm b", "echo '\u{1b}[2K'", "ls\0"]);
+}
+
+#[test]
 fn the_rationale_names_the_gravest_part_first() {
     use ReviewCategory as C;
     use ReviewRisk::{High, Medium};

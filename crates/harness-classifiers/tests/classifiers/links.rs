@@ -76,6 +76,8 @@ fn links_and_globs_that_reach_further_need_a_person() {
         "cd flags && find *",
         "cat socket",
         "echo > dangling",
+        "gofmt -w docs",
+        "gofmt docs",
         "touch hooks/pre-commit",
         "echo > shared",
         "cp src/a.rs copy",

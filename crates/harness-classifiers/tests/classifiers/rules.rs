@@ -69,6 +69,8 @@ fn a_deny_rule_that_might_hit_asks() {
         "frob git push",
         "ssh a 'git push'",
         "echo a | sh",
+        "echo a | bash -o pipefail",
+        ". <(echo a)",
         "bash <<E\ngit push\nE",
         "bash -c \"$A\"",
         "echo push | xargs git",
@@ -109,6 +111,7 @@ fn allow_rules_must_cover_every_part_and_redirect() {
     let uncovered = [
         "cargo run; rm a",
         "cargo run | sh",
+        "cargo run; rg a",
         "cargo run | tail a",
         "cargo run | tee a",
         "tail",

@@ -50,5 +50,8 @@ fn a_new_key_address_or_time_limit_does_not() {
 /// Stored sessions are refused when it changes, so a change must be deliberate.
 #[test]
 fn it_pins_the_prompt_the_schema_and_the_floors() {
-    assert_eq!(revision(&classifier("a")), "model/a@cb736270339bcb3f395298d52d4d3c3e844dc539c4779dfde839b34b0937ecab");
+    assert_eq!(
+        revision(&classifier("a")),
+        "model/a@cb736270339bcb3f395298d52d4d3c3e844dc539c4779dfde839b34b0937ecab"
+    );
 }

@@ -85,7 +85,7 @@ pub(super) const ENTRIES: &[Entry] = &[
     reads("git symbolic-ref", "text").flags(&["-q --quiet --short"]),
     // With an operand and neither `--list` nor a filter, these two create a reference.
     reads("git branch", "").flags(&[BRANCH, REF_FORMAT]),
-    reads("git branch", "text*").requires("--list").flags(&[BRANCH, REF_FORMAT, REF_FILTERS]),
+    reads("git branch", "text*").requires("-l --list").flags(&[BRANCH, REF_FORMAT, REF_FILTERS]),
     reads("git branch", "text*").requires(REF_FILTERS).flags(&[BRANCH, REF_FORMAT]),
     reads("git tag", "").flags(&[REF_FORMAT, "-n=?text"]),
     reads("git tag", "text*").requires("-l --list").flags(&[REF_FORMAT, REF_FILTERS, "-n=?text"]),
@@ -93,6 +93,7 @@ pub(super) const ENTRIES: &[Entry] = &[
     reads("git remote", "").flags(&["-v --verbose"]),
     reads("git remote get-url", "text").flags(&["--all --push"]),
     reads("git worktree list", "").flags(&["-v --porcelain"]),
+    reads("git submodule", ""),
     reads("git submodule status", "list*").flags(&["--recursive"]),
     reads("git config", "git-key").requires("--get --get-all --get-regexp").flags(&[CONFIG]),
     reads("git config", "").requires("--local").flags(&[CONFIG, "-l --list"]),

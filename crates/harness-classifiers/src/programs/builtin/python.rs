@@ -3,7 +3,7 @@
 use super::{Entry, builds, reads};
 
 pub(super) const ENTRIES: &[Entry] = &[
-    reads("python|python3|pip|pip3|uv|poetry|ruff", "").requires("-V --version"),
+    reads("python|python3|pip|pip3|uv|ruff", "").requires("-V --version"),
     // Runners.
     builds("python|python3", "tool").requires("-m").flags(&["-B -u -W=text"]).ungrouped(),
     builds("uv run", "tool").flags(&[
@@ -50,6 +50,7 @@ pub(super) const ENTRIES: &[Entry] = &[
         "--pretty --python-version=text --show-error-codes --strict",
     ]),
     builds("pyright|basedpyright", "read*").flags(&["-p=read --outputjson --project=read"]),
+    builds("json.tool", "read?"),
     builds("ty check", "read*"),
     builds("pip|pip3 list|freeze|show|check", "text*").flags(&["--format=text"]),
 ];

@@ -41,7 +41,8 @@ pub(super) const ENTRIES: &[Entry] = &[
     reads("grep|egrep|fgrep", "read*").requires(PATTERNS).flags(&[GREP, RECURSIVE]),
     reads("grep|egrep|fgrep", "text tree*").flags(&[GREP, RECURSIVE, THROUGH_LINKS]),
     reads("grep|egrep|fgrep", "tree*").requires(PATTERNS).flags(&[GREP, RECURSIVE, THROUGH_LINKS]),
-    filters("rg", "text read*").flags(&[RG]),
+    // Not a filter: unless its input is a pipe or a file, it searches the working directory.
+    reads("rg", "text read*").flags(&[RG]),
     reads("rg", "read*").requires(PATTERNS).flags(&[RG]),
     reads("rg", "list*").requires("--files --type-list --version").flags(&[RG]),
     reads("rg", "text tree*").flags(&[RG, "-L --follow"]),

@@ -22,9 +22,7 @@ pub(super) const ENTRIES: &[Entry] = &[
     reads("whoami|nproc|arch|hostname|uptime", ""),
     reads("id", "").flags(&["-u -g -n -G"]),
     reads("uname", "").flags(&["-a -m -n -o -p -r -s -v"]),
-    // Any other operand can set the clock.
-    reads("date", "{+%s,+%F,+%T,+%Y,+%Y-%m-%d,+%Y%m%d,+%H:%M:%S,+%Y-%m-%dT%H:%M:%SZ}?")
-        .flags(&["-u --utc -R -I=?text --iso-8601=?text"]),
+    reads("date", "date-format?").flags(&["-u --utc -R -I=?text --iso-8601=?text"]),
     // Wrappers.
     reads("command", "command"),
     reads("env", "environment"),

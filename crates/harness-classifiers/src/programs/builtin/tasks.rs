@@ -9,6 +9,7 @@ pub(super) const ENTRIES: &[Entry] = &[
     builds("just|task", "task task*"),
     builds("just|task", "").requires("-l --list"),
     builds("mise run", "task"),
+    builds("mise exec|x", "tool"),
     builds("shellcheck", "read*").flags(&["-e=text -f=text -s=text -S=text"]),
     builds("actionlint|yamllint|markdownlint", "read*"),
 ];

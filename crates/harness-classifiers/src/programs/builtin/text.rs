@@ -35,7 +35,8 @@ pub(super) const ENTRIES: &[Entry] = &[
     filters("od", "read*").flags(&["-a -b -c -d -o -v -x -A=text -j=text -N=text -t=text"]),
     filters("hexdump", "read*").flags(&["-b -c -C -d -v -x -n=text -s=text"]),
     filters("xxd", "read?").flags(&["-b -p -u -c=text -g=text -l=text -s=text"]).ungrouped(),
-    filters("strings", "read*").flags(&["-a -n=text"]),
+    // No glob, which could expand to an `@file` of further arguments.
+    filters("strings", "read?").flags(&["-a -n=text"]),
     filters("base64", "read?").flags(&["-d --decode -w=text"]),
     filters("md5sum|sha1sum|sha256sum|sha512sum|b2sum|cksum", "read*"),
     filters("shasum", "read*").flags(&["-a=text"]),
