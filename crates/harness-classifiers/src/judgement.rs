@@ -69,10 +69,10 @@ impl Judgement {
         sentences.join(" ")
     }
 
-    /// Whether the command was parsed, and nothing is wrong with it but programs that are not known.
-    #[cfg(feature = "model")]
-    pub(crate) fn only_unknown_programs(&self) -> bool {
-        !self.is_allowed() && self.all(|concern| concern == Concern::UnknownProgram)
+    /// The judgement of the rest, if nothing is wrong with a command but programs that are not known.
+    pub(crate) fn without_unknown_programs(&self) -> Option<Self> {
+        (!self.is_allowed() && self.all(|concern| concern == Concern::UnknownProgram))
+            .then(|| Self::new(self.needed, Vec::new()))
     }
 
     /// The user's words are never read, so the authorization is unknown.

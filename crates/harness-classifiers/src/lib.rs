@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod cascade;
 mod effects;
 mod error;
 mod files;
@@ -19,6 +20,7 @@ mod syntax;
 mod wildcard;
 mod workspace;
 
+pub use cascade::Cascade;
 pub use error::SettingError;
 pub use files::{FileClassifier, FileRequest};
 pub use judgement::Judgement;

@@ -28,8 +28,8 @@ const SHOWN_MODEL_BYTES: usize = 56;
 
 /// A classifier that asks a language model. How well any model judges has not been measured.
 ///
-/// Alone it is asked about every gated call. In a `Cascade` it sees only the
-/// commands that the shell classifier does not know.
+/// Alone it is asked about every gated call. As a [`Cascade`](crate::Cascade)'s fallback it sees
+/// only the commands that the shell classifier does not know.
 ///
 /// It runs on a Tokio runtime with the timer enabled, and fails with a [`ModelError`].
 ///

@@ -6,6 +6,7 @@
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, reason = "a panic fails the test")]
 
 mod bad_input;
+mod cascade;
 mod commands;
 mod corpus;
 mod evidence;

@@ -1,6 +1,7 @@
 //! The model classifier and the cascade, through the public API.
 #![cfg(test)]
 
+mod cascade;
 mod evidence;
 mod fixtures;
 mod http;

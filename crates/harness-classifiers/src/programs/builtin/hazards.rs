@@ -29,6 +29,7 @@ pub(super) const ENTRIES: &[Entry] = &[
     asks(Network, "pip|pip3|uv|poetry|pipenv add|download|install|lock|pip|sync|update"),
     asks(RunsCode, "bash|sh|dash|zsh|ksh|fish|csh|tcsh|ash|busybox|pwsh|powershell"),
     asks(RunsCode, "eval|exec|source|.|trap|builtin|enable|nohup|setsid|watch|script|screen|tmux"),
+    asks(RunsCode, "caffeinate|chrt|flock|ionice|ltrace|nsenter|strace|taskset|unshare|gdb|lldb"),
     asks(RunsCode, "python|python2|python3|node|deno|tsx|ts-node|npx|bunx|perl|ruby|php|lua|java"),
     asks(RunsCode, "osascript|sqlite3|docker|podman|vi|vim|nvim|ed|ex|emacs|nano|less|more|man"),
     asks(RunsCode, "cargo|go run"),
