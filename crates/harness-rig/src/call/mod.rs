@@ -59,6 +59,9 @@ impl ToolCall {
 
     /// Names the call in its session, in up to 256 bytes, so that it can be submitted again and
     /// still run at most once. Without a key, every submission is a new call.
+    ///
+    /// So is the same key with other arguments, requirements, working directory or preview. Keep
+    /// the call as it was first submitted: a diff that is worked out again may differ.
     pub fn key(self, key: impl Into<String>) -> Self {
         Self { key: Some(key.into()), ..self }
     }

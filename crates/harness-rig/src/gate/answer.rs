@@ -71,7 +71,8 @@ pub enum AnswerError {
     /// The answer's text is out of bounds.
     #[error(transparent)]
     Invalid(#[from] ValidationError),
-    /// The store failed. The answer has not taken effect, and can be given again.
+    /// The store failed, and the gate is still open unless the write arrives after all. Giving the
+    /// answer again is safe, and says which.
     #[error(transparent)]
     Store(#[from] StoreError),
     /// The denial has taken effect, but a crash could lose it. The session keeps trying to store it.

@@ -2,8 +2,8 @@
 
 use std::time::SystemTime;
 
-use crate::store::EntryFilter;
-use crate::support::Time;
+use crate::store::{EntryFilter, Tags};
+use crate::support::{Time, is_name};
 use crate::{Decider, Decision};
 
 /// Selects one page of records. Every part that is set must match.
@@ -74,8 +74,11 @@ impl AuditQuery {
         self
     }
 
-    pub(super) fn filter(&self, scope: Option<&str>) -> EntryFilter {
-        EntryFilter { scope: scope.map(str::to_owned), ..self.0.clone() }
+    /// `None` if it asks for a name that no record can have, which a store need not accept.
+    pub(super) fn filter(&self, scope: Option<&str>) -> Option<EntryFilter> {
+        let Tags { session, label, approver, .. } = &self.0.tags;
+        let can_match = [session, label, approver].into_iter().flatten().all(|it| is_name(it));
+        can_match.then(|| EntryFilter { scope: scope.map(str::to_owned), ..self.0.clone() })
     }
 }
 

@@ -9,10 +9,11 @@ use uuid::Uuid;
 
 use super::record::Body;
 use super::{CallState, Denial, EndedGate, Owner, StoredGate, StoredSession, key, shelf};
+use crate::call::CallSite;
 use crate::gate::Facts;
 use crate::store::{Batch, Entry, Row, Tags};
 use crate::support::Time;
-use crate::{Answer, Choice, Ending, Event, GateId, ListedRule, RecordedCall, StartedCall};
+use crate::{Answer, Choice, Ending, Event, GateId, ListedRule, RecordedCall, Ruling, StartedCall};
 
 #[must_use]
 pub(crate) struct Change {
@@ -70,6 +71,12 @@ impl Change {
         self.put(key::session(&session.owner.session), shelf, session)
     }
 
+    /// Holds only if the turn has never been opened.
+    pub(crate) fn first_opening(self, turn: &str, session: &str) -> Self {
+        let key = key::turn(turn, session);
+        self.expect(key.clone(), None).put(key, shelf::UNLISTED, &())
+    }
+
     /// Holds only if the call is still as it was read: unknown, or waiting on `gate`, which is spent.
     pub(crate) fn take_call(self, call: Digest, gate: Option<&EndedGate>) -> Self {
         let change = self.expect(key::call(call), gate.map(|gate| gate.facts.id.version()));
@@ -84,8 +91,8 @@ impl Change {
     }
 
     /// Holds only if no person has denied the same call.
-    pub(crate) fn unless_denied(self, gate: &Facts) -> Self {
-        self.expect(key::denial(gate.site.digest, &gate.owner.session), None)
+    pub(crate) fn unless_denied(self, call: &CallSite, owner: &Owner) -> Self {
+        self.expect(key::denial(call.digest, &owner.session), None)
     }
 
     pub(crate) fn open_gate(mut self, gate: &Arc<Facts>) -> Self {
@@ -96,7 +103,7 @@ impl Change {
             unmet: gate.unmet.clone(),
             deadline_unix_milli: gate.deadline.map(|deadline| deadline.0),
         };
-        self.unless_denied(gate)
+        self.unless_denied(&gate.site, &gate.owner)
             .put(key::call(gate.call_id()), shelf::UNLISTED, &CallState::Gated(gate.id))
             .put(key::gate(gate.id), shelf, &StoredGate::Open(gate.clone()))
             .record_for_gate(gate, event)
@@ -111,13 +118,23 @@ impl Change {
             .record_for_gate(facts, Event::GateEnded { ending: ending.clone() });
         match ending {
             Ending::Answered(answer) => change.remember(facts, answer),
-            Ending::ApprovedByReview => change.unless_denied(facts),
+            Ending::ApprovedByReview => change.unless_denied(&facts.site, &facts.owner),
             _ => change,
         }
     }
 
+    /// Takes back an approval that reached the store ahead of a denial, unless its call has started.
+    pub(crate) fn overrule(self, approved: &EndedGate, denial: &Answer) -> Self {
+        let facts = &approved.facts;
+        let ruling = Ruling::DeniedBefore(facts.id);
+        self.take_call(facts.call_id(), Some(approved))
+            .delete([key::call(facts.call_id())])
+            .put_denial(facts, denial)
+            .record_for_gate(facts, Event::CallDecided { request: facts.request.clone(), ruling })
+    }
+
     /// Makes the session's holder look at its answered gates.
-    pub(super) fn notify_holder(self, session: &str) -> Self {
+    pub(crate) fn notify_holder(self, session: &str) -> Self {
         self.put(key::mail(session), shelf::UNLISTED, &())
     }
 
@@ -137,15 +154,7 @@ impl Change {
             Choice::ApproveOnce => return self,
             Choice::ApproveForSession => Some(&gate.owner.session),
             Choice::ApproveAlways => None,
-            Choice::Deny => {
-                let turn = gate.site.turn.clone();
-                let denial = Denial { gate: gate.id, turn, answer: answer.clone() };
-                return self.put(
-                    key::denial(gate.site.digest, &gate.owner.session),
-                    shelf::DENIALS,
-                    &denial,
-                );
-            }
+            Choice::Deny => return self.put_denial(gate, answer),
         };
         for rule in gate.unmet.savable() {
             let approver = answer.approver().map(str::to_owned);
@@ -157,6 +166,11 @@ impl Change {
             });
         }
         self
+    }
+
+    fn put_denial(self, gate: &Facts, answer: &Answer) -> Self {
+        let denial = Denial { gate: gate.id, answer: answer.clone() };
+        self.put(key::denial(gate.site.digest, &gate.owner.session), shelf::DENIALS, &denial)
     }
 
     fn put_ended(self, gate: EndedGate) -> Self {

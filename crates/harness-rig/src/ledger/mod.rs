@@ -127,7 +127,7 @@ impl Ledger {
         scope: Option<&str>,
         query: &AuditQuery,
     ) -> Result<Vec<Record>, StoreError> {
-        let filter = query.filter(scope);
+        let Some(filter) = query.filter(scope) else { return Ok(Vec::new()) };
         self.ask(|store| store.entries(&filter)).await?.into_iter().map(Record::decode).collect()
     }
 

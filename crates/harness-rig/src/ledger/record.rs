@@ -108,6 +108,13 @@ pub enum Event {
         #[serde(with = "OutcomeName")]
         outcome: Outcome,
     },
+    /// The host reported that it had run a call on its own authority, with no permit.
+    #[non_exhaustive]
+    ExternalRun {
+        /// The report.
+        #[serde(with = "OutcomeName")]
+        outcome: Outcome,
+    },
     /// A saved rule was removed.
     #[non_exhaustive]
     RuleRemoved {

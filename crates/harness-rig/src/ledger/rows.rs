@@ -25,6 +25,11 @@ pub(crate) mod key {
         format!("mail/{session}")
     }
 
+    /// It exists once a turn with a host's id has been opened.
+    pub(crate) fn turn(turn: &str, session: &str) -> String {
+        format!("turn/{}/{session}", Digest::of_fields([turn]))
+    }
+
     pub(crate) fn call(id: Digest) -> String {
         format!("call/{id}")
     }
@@ -112,7 +117,6 @@ pub struct StartedCall {
 #[derive(Deserialize, Serialize)]
 pub(crate) struct Denial {
     pub(crate) gate: GateId,
-    pub(crate) turn: String,
     pub(crate) answer: Answer,
 }
 

@@ -9,6 +9,7 @@ use harness_hook::Outcome;
 use super::{CallState, Change, EndedGate, StoredGate, key, shelf};
 use crate::gate::Facts;
 use crate::store::StoreError;
+use crate::support::is_name;
 use crate::{
     Answer, AnswerError, AuditQuery, Ending, Event, Gate, GateId, Ledger, ListedRule, Record,
     SessionInfo, StartedCall,
@@ -83,6 +84,9 @@ impl Scope {
 
     /// The session with this id, if there is one.
     pub async fn session(&self, id: &str) -> Result<Option<SessionInfo>, StoreError> {
+        if !is_name(id) {
+            return Ok(None);
+        }
         self.row(key::session(id)).await?.map(|row| row.value().map(SessionInfo)).transpose()
     }
 
@@ -91,6 +95,9 @@ impl Scope {
         &self,
         session: Option<&str>,
     ) -> Result<Vec<StartedCall>, StoreError> {
+        if !session.is_none_or(is_name) {
+            return Ok(Vec::new());
+        }
         let states = self.values(shelf::STARTED_CALLS, session).await?.into_iter();
         let started = |state| if let CallState::Started(call) = state { Some(call) } else { None };
         Ok(states.filter_map(started).collect())
@@ -118,9 +125,9 @@ impl Scope {
     ) -> Result<(), AnswerError> {
         let facts = self.answerable(session, id).await?;
         answer.check(&facts)?;
-        let change = self.change(&facts.owner).notify_holder(&facts.owner.session);
         let ended = EndedGate::new(facts, Ending::Answered(answer), self.ledger.now());
-        match self.commit(change.end_gate(&ended)).await {
+        let owner = &ended.facts.owner;
+        match self.commit(self.change(owner).end_gate(&ended).notify_holder(&owner.session)).await {
             Err(error) if error.is_conflict() => {
                 self.answerable(session, id).await.and(Err(error.into()))
             }

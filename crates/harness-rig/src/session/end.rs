@@ -98,18 +98,6 @@ impl Core {
         ended
     }
 
-    /// Tries again to store the refusals that have taken effect unrecorded.
-    pub(super) async fn retry_unrecorded(&self) -> Result<(), SessionError> {
-        for gate in self.unrecorded.pending() {
-            match self.commit(self.change().end_gate(&gate)).await {
-                Ok(()) => self.unrecorded.remove(gate.facts.id),
-                Err(error @ SessionError::Store(_)) if !error.is_conflict() => return Err(error),
-                Err(_) => self.unrecorded.give_up(gate.facts.id),
-            }
-        }
-        Ok(())
-    }
-
     fn bid(
         self: &Arc<Self>,
         live: &Arc<Live>,

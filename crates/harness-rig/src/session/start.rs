@@ -64,6 +64,9 @@ impl Core {
         let approving_gate = gate.as_ref().filter(|_| ruling.is_none()).map(|gate| gate.facts.id);
         let recorded = RecordedCall::new(&call.site, request, approving_gate);
         let mut change = self.change().take_call(call.id, gate.as_ref());
+        if !matches!(approval, Approval::User(_)) {
+            change = change.unless_denied(&call.site, &self.stored.owner);
+        }
         if let Some(ruling) = ruling {
             change = change.record(
                 Some(recorded.clone()),

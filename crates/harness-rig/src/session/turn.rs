@@ -10,7 +10,7 @@ use uuid::Uuid;
 
 use super::{Core, Session, SessionError};
 use crate::BreakerCounter;
-use crate::ledger::{Denial, shelf};
+use crate::ledger::shelf;
 use crate::review::Counts;
 use crate::support::{check_name, lock};
 
@@ -55,23 +55,28 @@ impl TurnDraft {
     /// Sets its id, in up to 256 bytes.
     ///
     /// The same id and message reopen the turn, as a web service does on each request. That is no
-    /// new message, so the turn's reviews and denials stand.
+    /// new message, so the session's reviews and denials stand.
     pub fn id(self, id: impl Into<String>) -> Self {
         Self { id: Some(id.into()), ..self }
     }
 
     async fn begin(self) -> Result<Turn, SessionError> {
         let Self { session, message, id } = self;
+        let can_reopen = id.is_some();
         let id = id.unwrap_or_else(|| Uuid::new_v4().into());
         check_name("turn.id", &id)?;
         let origin = Origin::new(session.0.stored.owner.session.clone()).with_turn(&*id);
         let operation = guard(&session, &origin, message.clone()).await?;
 
-        let (counts, is_new) = session.0.recall_turn(Digest::of_fields([&*id, &*message]));
-        if is_new && let Err(error) = session.0.hear_user(&message, Some(&id)).await {
+        let id_and_message = Digest::of_fields([&*id, &*message]);
+        let is_new =
+            lock(&session.0.recent_turns).iter().all(|it| it.id_and_message != id_and_message);
+        if is_new && let Err(error) = session.0.hear_user(&message, can_reopen.then_some(&id)).await
+        {
             operation.finish(Outcome::Failed);
             return Err(error);
         }
+        let counts = session.0.remember_turn(id_and_message);
         Ok(Turn::new(session, origin, operation, counts))
     }
 }
@@ -207,36 +212,42 @@ impl Drop for Running {
 }
 
 impl Core {
-    /// Takes a user's message, which lifts every denial but those of a turn that is being `reopened`.
+    /// Takes a user's message, which lifts every denial, unless it is that of a `turn` which some
+    /// holder has opened before.
     pub(super) async fn hear_user(
         &self,
         text: &str,
-        reopened: Option<&str>,
+        turn: Option<&str>,
     ) -> Result<(), SessionError> {
         lock(&self.transcript).push(EntryKind::UserMessage, text);
         self.revise();
         self.check_open()?;
-        if !self.has_had_gates() {
-            return Ok(());
+        let mut lifted = Vec::new();
+        if self.has_had_gates() {
+            self.retry_unrecorded().await?;
+            lifted = self.scope.shelf(shelf::DENIALS, Some(self.id()), |row| Ok(row.key)).await?;
         }
-        self.retry_unrecorded().await?;
-        let lifted = self.scope.shelf(shelf::DENIALS, Some(self.id()), |row| {
-            Ok((Some(&*row.value::<Denial>()?.turn) != reopened).then_some(row.key))
-        });
-        let lifted: Vec<_> = lifted.await?.into_iter().flatten().collect();
-        if lifted.is_empty() { Ok(()) } else { self.commit(self.change().delete(lifted)).await }
+        let change = match turn {
+            Some(turn) => self.change().first_opening(turn, self.id()),
+            None if lifted.is_empty() => return Ok(()),
+            None => self.change(),
+        };
+        match self.commit(change.delete(lifted)).await {
+            Err(error) if error.is_conflict() => Ok(()),
+            result => result,
+        }
     }
 
-    /// The turn's counters, and whether this holder has not seen the turn before.
-    fn recall_turn(&self, id_and_message: Digest) -> (Arc<Mutex<Counts>>, bool) {
+    /// Gives the turn's counters.
+    fn remember_turn(&self, id_and_message: Digest) -> Arc<Mutex<Counts>> {
         let mut turns = lock(&self.recent_turns);
         if let Some(turn) = turns.iter().find(|turn| turn.id_and_message == id_and_message) {
-            return (turn.counts.clone(), false);
+            return turn.counts.clone();
         }
         let counts = Arc::default();
         turns.push_front(RecentTurn { id_and_message, counts: Arc::clone(&counts) });
         turns.truncate(REMEMBERED_TURNS);
-        (counts, true)
+        counts
     }
 }
 

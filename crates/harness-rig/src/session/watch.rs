@@ -50,7 +50,7 @@ async fn watch(session: Weak<Core>, changed: Arc<Notify>) {
         let now = core.now();
         let (overdue, next_deadline) = core.table.take_overdue(now);
         overdue.iter().for_each(|live| core.refuse_gate(live, Ending::TimedOut));
-        let is_idle = core.table.is_empty() && core.unrecorded.pending().is_empty();
+        let is_idle = core.table.is_empty() && core.unrecorded.is_empty();
         if is_idle && core.table.stopped().is_some() {
             return;
         }

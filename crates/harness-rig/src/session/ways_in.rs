@@ -10,8 +10,10 @@ use super::decide::Decided;
 use crate::call::Prepared;
 use crate::define::Wait;
 use crate::gate::Interest;
-use crate::support::lock;
-use crate::{Approved, Permit, Refusal, Ruling, Submitted, ToolCall};
+use crate::support::{Checked, lock};
+use crate::{
+    Approved, Event, Permit, RecordedCall, Refusal, Ruling, SessionError, Submitted, ToolCall,
+};
 
 /// A call goes stale at most twice: from a rule to review, and from review to a person.
 const MAX_RESTARTS: usize = 2;
@@ -74,6 +76,25 @@ impl Turn {
         self.decide(call, tool_call, Interest::Keeper).await
     }
 
+    /// Records that a call ran with no permit, for a host that has approvals of its own as well.
+    ///
+    /// It decides nothing: no guard or rule sees the call, and its key stays unused.
+    ///
+    /// # Errors
+    ///
+    /// If the call is malformed, the session has stopped, or the store fails.
+    pub async fn record_external_run(
+        &self,
+        call: ToolCall,
+        outcome: Outcome,
+    ) -> Result<(), SessionError> {
+        let core = self.core();
+        core.check_open()?;
+        let call = self.prepare(call)?;
+        let recorded = RecordedCall::new(&call.site, &call.request, None);
+        core.commit(core.change().record(Some(recorded), Event::ExternalRun { outcome })).await
+    }
+
     async fn await_permit(&self, call: Prepared, tool_call: InFlight) -> Result<Permit, Refusal> {
         match self.decide(call, tool_call, Interest::Waiter).await? {
             Submitted::Permitted(permit) => Ok(permit),
@@ -81,9 +102,8 @@ impl Turn {
         }
     }
 
-    async fn pass_guards(&self, call: ToolCall) -> Result<(Prepared, InFlight), Refusal> {
+    fn prepare(&self, call: ToolCall) -> Checked<Prepared> {
         let core = self.core();
-        core.check_open()?;
         // By default a request outlasts the longest wait for an answer, and then that answer.
         let longest_wait = match call.wait() {
             Wait::Default => core.rig.timeouts.gate,
@@ -91,8 +111,13 @@ impl Turn {
             Wait::ForEver => Duration::MAX,
         };
         let expiry = core.now().plus(longest_wait).plus(core.rig.timeouts.approval);
-        let call =
-            call.prepare(self.origin(), self.session().workspace_root().unwrap_or(""), expiry)?;
+        call.prepare(self.origin(), self.session().workspace_root().unwrap_or(""), expiry)
+    }
+
+    async fn pass_guards(&self, call: ToolCall) -> Result<(Prepared, InFlight), Refusal> {
+        let core = self.core();
+        core.check_open()?;
+        let call = self.prepare(call)?;
         lock(&core.transcript).push_call(&call);
 
         let operation = Call::tool_call(call.origin.clone(), call.tool.clone());

@@ -105,6 +105,7 @@ impl Store for MemoryStore {
                 doomed.remove(&owner(recent));
             }
             journal.retain(|stored| !doomed.contains(&owner(stored)));
+            journal.shrink_to_fit();
             scopes.retain(|scope, rows| {
                 let is_doomed = |row: &&Row| doomed.contains(&(scope.clone(), row.session.clone()));
                 let keys: Vec<_> =

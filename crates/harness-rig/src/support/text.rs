@@ -28,3 +28,7 @@ pub(crate) fn check_line(field: &'static str, text: &str, limit: usize) -> Check
 pub(crate) fn check_name(field: &'static str, text: &str) -> Checked {
     check_line(field, text, MAX_NAME_BYTES)
 }
+
+pub(crate) fn is_name(text: &str) -> bool {
+    check_name("", text).is_ok()
+}

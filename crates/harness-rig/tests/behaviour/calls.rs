@@ -260,3 +260,13 @@ fn handles_can_cross_threads() {
     shared::<(Rig, Define, Session, SessionDraft, Turn, Gates, Gate, Scope, Ledger, ToolCall)>();
     shared::<(Permit, Execution, Approved, Refusal, SessionError, AnswerError, DefinitionError)>();
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_external_run_is_recorded_and_approves_nothing() {
+    let agent = Agent::of(define()).await;
+    agent.turn.record_external_run(keyed("x"), Outcome::Failed).await.unwrap();
+    let record = agent.records().await.pop().unwrap();
+    assert_is!(record.event(), Event::ExternalRun { outcome: Outcome::Failed, .. });
+    assert_eq!((record.call().unwrap().key(), record.event().decision()), ("x-1", None));
+    agent.pending(keyed("x")).await;
+}

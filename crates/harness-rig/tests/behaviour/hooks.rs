@@ -147,7 +147,11 @@ async fn every_batch_of_records_goes_through_journal_append() {
     let agent = Agent::of(define().hooks(hooks).store(store.clone())).await;
     agent.answer(&agent.pending(keyed("x")).await, Choice::ApproveOnce).await;
     agent.run(keyed("x")).await.unwrap();
-    assert_eq!(log(), ["journal_append", "journal_append completed"].repeat(store.batches().len()));
+    assert_eq!(
+        log(),
+        ["journal_append", "journal_append completed"]
+            .repeat(store.batches().iter().filter(|batch| !batch.entries.is_empty()).count())
+    );
     store.set(Fault::Full);
     agent.refusal(call("y")).await;
     assert_eq!(log(), ["journal_append", "journal_append failed"]);

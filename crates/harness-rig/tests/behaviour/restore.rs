@@ -179,3 +179,26 @@ async fn more_gates_than_one_page_come_back() {
     }
     assert_eq!(session(&store, define()).restore().await.unwrap().gates().list().len(), 1001);
 }
+
+#[tokio::test(start_paused = true)]
+async fn reopening_any_earlier_turn_lifts_no_denial() {
+    let store = MemoryStore::new();
+    let first = Agent::opening(session(&store, define())).await;
+    let gate = first.pending(call("x")).await;
+    first.session.turn("go on").id("turn-2").await.unwrap();
+    first.answer(&gate, Choice::Deny).await;
+
+    let second = Agent::opening(session(&store, define())).await;
+    let reopened = second.on(second.session.turn("go on").id("turn-2").await.unwrap());
+    assert_is!(reopened.refusal(call("x")).await, Refusal::User(_));
+    second.on(second.session.turn("again").id("turn-3").await.unwrap()).pending(call("x")).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_name_that_no_session_can_have_finds_nothing() {
+    let agent = Agent::of(define()).await;
+    let scope = agent.session.scope();
+    assert_eq!(scope.session("a\0").await.unwrap(), None);
+    assert_eq!(scope.started_calls(Some("a\0")).await.unwrap(), []);
+    assert_eq!(scope.audit(&AuditQuery::new().approver("a\0")).await.unwrap(), []);
+}

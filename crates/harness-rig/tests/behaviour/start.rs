@@ -170,3 +170,15 @@ async fn a_user_message_voids_a_review_that_has_not_started_but_not_a_persons_an
     assert_eq!(agent.review_of(keyed("b")).await, ReviewResult::Stale);
     assert_is!(by_person.start().await, Ok(_));
 }
+
+#[tokio::test(start_paused = true)]
+async fn denying_a_twin_voids_a_review_that_has_not_started_but_not_a_persons_answer() {
+    let classifier = Scripted::new(Reply::Allow);
+    let agent = Agent::of(reviewed(&[&classifier])).await;
+    let by_review = agent.permit(call("x")).await;
+    classifier.reply(Reply::NeedsHuman);
+    let by_person = approved(&agent, || keyed("x")).await;
+    agent.answer(&agent.pending(call("x")).await, Choice::Deny).await;
+    assert_is!(by_review.start().await, Err(Refusal::Stale));
+    assert_is!(by_person.start().await, Ok(_));
+}

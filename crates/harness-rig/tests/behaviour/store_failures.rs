@@ -92,17 +92,41 @@ async fn refusals_take_effect_unrecorded_and_are_stored_later() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn an_unrecorded_denial_outranks_a_yes_that_was_stored_meanwhile() {
-    let (agent, store) = flaky(define()).await;
-    let gate = agent.pending(keyed("x")).await;
+async fn an_unrecorded_denial_outranks_a_yes_that_was_stored_meanwhile_for_every_holder() {
+    let store = Flaky::default();
+    let first =
+        Agent::opening(define().store(store.clone()).build().unwrap().session(ROOT).id("s"));
+    let (first, elsewhere) = (first.await, define().store(store.sound.clone()).build().unwrap());
+    let gate = first.pending(keyed("x")).await;
     store.set(Fault::Full);
-    agent.session.respond(gate.id(), Choice::Deny).await.unwrap_err();
-    let elsewhere =
-        define().store(store.sound.clone()).build().unwrap().ledger().scope(ROOT).unwrap();
-    elsewhere.respond(gate.id(), Choice::ApproveOnce).await.unwrap();
+    first.session.respond(gate.id(), Choice::Deny).await.unwrap_err();
+    let second = Agent::opening(elsewhere.session(ROOT).id("s")).await;
+    second.answer(&gate, Choice::ApproveOnce).await;
+    let collected = second.permit(keyed("x")).await;
+    assert_is!(first.run(keyed("x")).await, Err(Refusal::User(_)));
+
     store.set(Fault::None);
-    sleep(secs(1)).await;
-    assert_is!(agent.run(keyed("x")).await, Err(Refusal::User(_)));
+    first.session.suspend().await.unwrap();
+    assert_is!(collected.start().await, Err(Refusal::Stale));
+    for again in [keyed("x"), call("x")] {
+        assert_is!(second.run(again).await, Err(Refusal::User(_)));
+    }
+    assert_eq!(second.rulings().await[0], Ruling::DeniedBefore(gate.id()));
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_unrecorded_denial_reaches_the_sessions_next_holder() {
+    let store = Flaky::default();
+    let first =
+        Agent::opening(define().store(store.clone()).build().unwrap().session(ROOT).id("s"));
+    let (first, elsewhere) = (first.await, define().store(store.sound.clone()).build().unwrap());
+    let gate = first.pending(keyed("x")).await;
+    store.set(Fault::Full);
+    first.session.respond(gate.id(), Choice::Deny).await.unwrap_err();
+    let second = Agent::opening(elsewhere.session(ROOT).id("s")).await;
+    let waiting = second.spawn(keyed("x")).await;
+    store.set(Fault::None);
+    assert_is!(waiting.await.unwrap(), Err(Refusal::User(_)));
 }
 
 #[tokio::test(start_paused = true)]
