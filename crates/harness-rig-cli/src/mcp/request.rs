@@ -1,0 +1,155 @@
+//! One `tools/call` request that the client is waiting on.
+//!
+//! Invariant: the server gets only the fields that are named here, with the approved arguments.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use harness_gate::Uuid;
+use rmcp::model::{CallToolResult, ContentBlock, ErrorData, RequestId, ResultType};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::gateway::Gateway;
+use super::message::{Body, Message, Reply};
+use super::meta::Stateless;
+use super::slots::Slot;
+
+pub(super) const TOOLS_CALL: &str = "tools/call";
+
+/// How long a handle is kept for a client that has not come back.
+const HANDLE_LIFE: Duration = Duration::from_hours(1);
+
+pub(super) struct ToolRequest {
+    pub(super) id: RequestId,
+    pub(super) name: String,
+    pub(super) arguments: Arc<Value>,
+    pub(super) stateless: Option<Stateless>,
+    pub(super) input_responses: Option<Body>,
+    meta: Option<Body>,
+    task: Option<Body>,
+    cancellation: Slot<RequestId, Message>,
+    gateway: Arc<Gateway>,
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Params<Arguments, Json> {
+    name: String,
+    arguments: Option<Arguments>,
+    #[serde(rename = "_meta", skip_serializing_if = "Option::is_none")]
+    meta: Option<Json>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    task: Option<Json>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    input_responses: Option<Json>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    request_state: Option<String>,
+}
+
+/// A result that asks the client to repeat its request with more input.
+#[derive(Default, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct InputRequired {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    input_requests: Option<Body>,
+    pub(super) request_state: Option<String>,
+    result_type: ResultType,
+    #[serde(rename = "_meta", skip_serializing_if = "Option::is_none")]
+    meta: Option<Body>,
+}
+
+impl ToolRequest {
+    /// The request, and the handle with which it continues an earlier one.
+    pub(super) fn read(
+        gateway: &Arc<Gateway>,
+        id: RequestId,
+        body: &Body,
+    ) -> Result<(Self, Option<String>), ErrorData> {
+        let params: Params<Map<String, Value>, Body> =
+            body.parse().map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
+        let cancellation = gateway.cancellations.reserve(id.clone());
+        let request = Self {
+            id,
+            name: params.name,
+            arguments: Arc::new(params.arguments.unwrap_or_default().into()),
+            stateless: Stateless::of_request(body),
+            input_responses: params.input_responses,
+            meta: params.meta,
+            task: params.task,
+            cancellation: cancellation
+                .ok_or_else(|| ErrorData::invalid_request("this id is in use", None))?,
+            gateway: gateway.clone(),
+        };
+        Ok((request, params.request_state))
+    }
+
+    pub(super) fn params_for_server(&self, arguments: &Value, state: Option<String>) -> Body {
+        Body::of(Params {
+            name: self.name.clone(),
+            arguments: Some(arguments),
+            meta: self.meta.as_ref(),
+            task: self.task.as_ref(),
+            input_responses: self.input_responses.as_ref(),
+            request_state: state,
+        })
+    }
+
+    /// Ends when the client cancels the request, with its notification.
+    pub(super) async fn cancelled(&mut self) -> Message {
+        self.cancellation.filled().await
+    }
+
+    pub(super) async fn answer(self, reply: Reply) {
+        let Self { id, gateway, cancellation, .. } = self;
+        // The id is free again as soon as the client has the reply.
+        drop(cancellation);
+        gateway.turns.note_activity();
+        gateway.client.send(Message::Response { id: Some(id), reply }).await;
+    }
+
+    /// Answers with a tool error, which the client hands to the model.
+    pub(super) async fn refuse(self, text: impl Into<String>) {
+        // A client that asked for a task can read no tool result in its place.
+        let reply = if self.task.is_some() {
+            Err(Body::of(ErrorData::invalid_request(text.into(), None)))
+        } else {
+            let mut result = CallToolResult::error(vec![ContentBlock::text(text)]);
+            result.result_type = self.stateless.is_some().then_some(ResultType::COMPLETE);
+            Ok(Body::of(result))
+        };
+        self.answer(reply).await;
+    }
+
+    /// Asks the client for input, under a handle that is good once and for this call alone.
+    ///
+    /// Gives the request that brings the input, or `None` if none does.
+    pub(super) async fn ask_for_input(self, mut question: InputRequired) -> Option<Self> {
+        let (gateway, name, arguments) =
+            (self.gateway.clone(), self.name.clone(), self.arguments.clone());
+        let handle = Uuid::new_v4().to_string();
+        let mut retry = gateway.handles.reserve(handle.clone())?;
+        question.result_type = ResultType::INPUT_REQUIRED;
+        question.request_state = Some(handle);
+        self.answer(Ok(Body::of(question))).await;
+
+        let retry = tokio::time::timeout(HANDLE_LIFE, retry.filled());
+        let retry = gateway.client_gone.run_until_cancelled(retry).await?.ok()?;
+        if retry.name == name && retry.arguments == arguments {
+            return Some(retry);
+        }
+        retry.refuse("The tool did not run: its requestState belongs to a different call.").await;
+        None
+    }
+}
+
+impl InputRequired {
+    pub(super) fn new(input_requests: impl Serialize) -> Self {
+        Self { input_requests: Some(Body::of(input_requests)), ..Self::default() }
+    }
+
+    /// `None` for any other result.
+    pub(super) fn of_result(result: &Body) -> Option<Self> {
+        result.parse().ok().filter(|it: &Self| it.result_type.is_input_required())
+    }
+}
