@@ -72,8 +72,8 @@ impl FileRequest {
     }
 
     fn require(mut self, kind: &str, path: &str) -> Self {
-        // Some tools expand `~`. Left relative, the path is in no workspace and no allowed folder.
-        let in_home = path == "~" || path.starts_with("~/");
+        // Some tools expand `~` and `~user`. Left relative, it is in no workspace or allowed folder.
+        let in_home = path.starts_with('~');
         let path =
             if in_home { path.to_owned() } else { paths::join(&self.working_directory, path) };
         for path in after_links(&path).iter().chain([&path]) {

@@ -69,7 +69,7 @@ impl Judgement {
         sentences.join(" ")
     }
 
-    /// The judgement of the rest, if nothing is wrong with a command but programs that are not known.
+    /// The judgement of the rest, if unknown programs are all that is wrong with a command.
     pub(crate) fn without_unknown_programs(&self) -> Option<Self> {
         (!self.is_allowed() && self.all(|concern| concern == Concern::UnknownProgram))
             .then(|| Self::new(self.needed, Vec::new()))

@@ -95,7 +95,8 @@ impl Program {
         Ok(self)
     }
 
-    /// Adds operands, in order: `ROLE` is exactly one, `ROLE?` at most one, `ROLE*` any number.
+    /// Adds operands, in order: `ROLE` is exactly one, `ROLE?` at most one, `ROLE*` any number
+    /// and `ROLE+` at least one.
     ///
     /// # Errors
     /// If a role is unknown, or an operand follows a repeated one.
@@ -107,7 +108,10 @@ impl Program {
             let operand = Operand::parse(spec.as_ref())?;
             operand.role.is_public().then_some(()).ok_or(UNKNOWN_ROLE)?;
             if self.form.operands.iter().any(Operand::repeats) {
-                return Err(SettingError::new("operand", "must not follow one that ends in `*`"));
+                return Err(SettingError::new(
+                    "operand",
+                    "must not follow one that ends in `*` or `+`",
+                ));
             }
             self.form.operands.push(operand);
             self.specs.push(spec.as_ref().to_owned());

@@ -226,13 +226,13 @@ impl Flag {
 }
 
 impl Operand {
-    /// Reads `role` (exactly one), `role?` (at most one) or `role*` (any number).
+    /// Reads `role` (exactly one), `role?` (at most one), `role*` (any number) or `role+` (some).
     pub(crate) fn parse(spec: &str) -> Result<Self, SettingError> {
-        let role = spec.strip_suffix(['?', '*']);
+        let role = spec.strip_suffix(['?', '*', '+']);
         Ok(Self {
             role: Role::parse(role.unwrap_or(spec))?,
-            required: role.is_none(),
-            repeats: spec.ends_with('*'),
+            required: !spec.ends_with(['?', '*']),
+            repeats: spec.ends_with(['*', '+']),
         })
     }
 

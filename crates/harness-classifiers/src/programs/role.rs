@@ -25,6 +25,8 @@ pub(crate) enum Role {
     Pattern,
     /// A git revision, pathspec or `revision:path`; also a `file::test` id.
     Revision,
+    /// A path that is read, for a program that takes `host:file` or `module@version` as remote.
+    Local,
     /// A file or folder that is copied to.
     Destination,
     /// The name of a script or target in the project's task runner.
@@ -84,6 +86,7 @@ impl Role {
             "pair" => Self::Pair,
             "pattern" => Self::Pattern,
             "revision" => Self::Revision,
+            "local" => Self::Local,
             "destination" => Self::Destination,
             "task" => Self::Task,
             "date-format" => Self::DateFormat,
@@ -127,22 +130,23 @@ impl Role {
             Self::Format => scripts::format_only_prints(text),
             // Pathspec magic can start from the top of the repository, or ignore case.
             Self::Revision => !text.starts_with(":(") || text.starts_with(":(exclude)"),
-            // Many tools read more arguments from `@file`, and some download a URL.
-            Self::Read | Self::Write => {
-                !text.contains("://") && !["@", "npm:", "jsr:"].iter().any(|p| text.starts_with(p))
-            }
+            Self::Read | Self::Write => is_only_a_path(text),
+            Self::Local => is_only_a_path(text) && !text.contains([':', '@']),
             _ => true,
         }
     }
 
     pub(super) fn is_path(&self) -> bool {
-        use Role::{Destination, Directory, List, Read, Revision, Rewrite, Tree, Write};
-        matches!(self, Rewrite | List | Read | Write | Tree | Directory | Revision | Destination)
+        use Role::{Destination, Directory, List, Local, Read, Revision, Rewrite, Tree, Write};
+        matches!(
+            self,
+            Rewrite | List | Local | Read | Write | Tree | Directory | Revision | Destination
+        )
     }
 
     pub(super) fn takes_globs(&self) -> bool {
-        use Role::{Anything, List, Read, Revision, Rewrite, Tree, Write};
-        matches!(self, Anything | Rewrite | List | Read | Write | Tree | Revision)
+        use Role::{Anything, List, Local, Read, Revision, Rewrite, Tree, Write};
+        matches!(self, Anything | Rewrite | List | Local | Read | Write | Tree | Revision)
     }
 
     pub(super) fn takes_the_rest(&self) -> bool {
@@ -154,6 +158,16 @@ impl Role {
     pub(super) fn ends_flags(&self) -> bool {
         self.takes_the_rest() || matches!(self, Self::Awk | Self::Format)
     }
+}
+
+/// Many tools read more arguments from `@file`, and some download a URL. `+n` is a flag to a shell
+/// and `+1.80` a toolchain to rustup, but `+page.svelte` is neither.
+fn is_only_a_path(text: &str) -> bool {
+    let has_extension =
+        || text.rsplit_once('.').is_some_and(|(_, end)| end.starts_with(char::is_alphabetic));
+    !text.contains("://")
+        && !["@", "npm:", "jsr:"].iter().any(|prefix| text.starts_with(prefix))
+        && (!text.starts_with('+') || has_extension())
 }
 
 fn is_plain_git_key(key: &str) -> bool {

@@ -6,14 +6,41 @@ pub(crate) fn sed_only_prints(script: &str) -> bool {
 }
 
 /// Whether an awk program stays away from commands, other files and the environment.
-///
-/// Telling a regular expression from a division takes a full parser, so strings get no exemption.
 pub(crate) fn awk_only_prints(program: &str) -> bool {
     const REACHES_OUT: [&str; 9] =
         ["system", "getline", "ENVIRON", "ARGV", "ARGC", "SYMTAB", "extension", "@", "\\\n"];
-    let after_print = program.split_once("print").map_or("", |(_, rest)| rest);
+    let redirects = |code: &str| {
+        let after_print = code.split_once("print").map_or("", |(_, rest)| rest);
+        after_print.replace("||", "").replace(">=", "").contains(['>', '|'])
+    };
     !REACHES_OUT.iter().any(|name| program.contains(name))
-        && !after_print.replace("||", "").replace(">=", "").contains(['>', '|'])
+        && match awk_code_from_first_print(program) {
+            Some(code) => !code.split([';', '}']).any(redirects),
+            None => !redirects(program),
+        }
+}
+
+/// With its strings emptied, if no comment or regular expression can hide where they are. Telling a
+/// regular expression from a division takes a full parser.
+fn awk_code_from_first_print(program: &str) -> Option<String> {
+    let (before, rest) = program.split_at(program.find("print")?);
+    if before.contains('"') || rest.contains('/') || program.contains('#') {
+        return None;
+    }
+    let (mut code, mut in_string, mut chars) = (String::new(), false, rest.chars());
+    while let Some(c) = chars.next() {
+        match c {
+            '\\' if in_string => drop(chars.next()?),
+            '\\' => return None,
+            '"' => {
+                in_string = !in_string;
+                code.push(c);
+            }
+            _ if in_string => {}
+            _ => code.push(c),
+        }
+    }
+    (!in_string).then_some(code)
 }
 
 /// Whether a jq filter stays away from modules and the environment.

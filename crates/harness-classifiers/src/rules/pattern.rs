@@ -36,7 +36,7 @@ impl Pattern {
         let tree = syntax::parse(text.trim()).map_err(|_| INVALID)?;
         let Command { assignments, words, redirects } = only_command(&tree).ok_or(INVALID)?;
         let token = |word: &Word| {
-            let other_wildcard = word.glob.is_some() && word.text.contains(['?', '[']);
+            let other_wildcard = word.glob.is_some() && word.text.contains(['?', '[', '{']);
             if word.dynamic || other_wildcard { Err(INVALID) } else { Ok(Token::from(word)) }
         };
         match (assignments.as_slice(), words.as_slice(), redirects.as_slice()) {

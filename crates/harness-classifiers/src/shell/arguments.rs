@@ -13,7 +13,13 @@ impl Walker<'_> {
         let folders =
             with(Role::Directory).fold(folders.clone(), |from, to| self.enter(&from, to.text));
         for argument in &call.arguments {
-            self.argument(argument, &folders);
+            if argument.place != Place::Operand {
+                self.argument(argument, None, &folders);
+                continue;
+            }
+            for (text, glob) in argument.word.spellings() {
+                self.argument(&Argument { text: &text, ..*argument }, glob, &folders);
+            }
         }
         if form.has_operand(|role| *role == Role::Tree) && with(Role::Tree).next().is_none() {
             self.use_path(Purpose::Tree, &folders, ".", None);
@@ -28,15 +34,14 @@ impl Walker<'_> {
         folders
     }
 
-    fn argument(&mut self, argument: &Argument<'_>, folders: &Folders) {
-        let Argument { role, text, word, place } = *argument;
-        let glob = word.glob.filter(|_| place == Place::Operand);
+    fn argument(&mut self, argument: &Argument<'_>, glob: Option<usize>, folders: &Folders) {
+        let Argument { role, text, place, .. } = *argument;
         let purpose = match role {
             Role::Read | Role::Tree if text == NULL_DEVICE => return,
             Role::Write if text == NULL_DEVICE && place != Place::Operand => return,
             Role::List => Purpose::List,
             Role::Anything if glob.is_some() => Purpose::List,
-            Role::Read => Purpose::Read,
+            Role::Read | Role::Local => Purpose::Read,
             Role::Tree => Purpose::Tree,
             Role::Write | Role::Destination => Purpose::Write,
             Role::Rewrite => {

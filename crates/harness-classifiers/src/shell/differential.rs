@@ -1,6 +1,6 @@
 //! Runs generated strings that are allowed in real bash, and compares what happened with what was
-//! seen. `PATH` holds only stand-ins that record their arguments, and no piece has a `/`, `.` or `~` with which to leave
-//! the temporary folder.
+//! seen. `PATH` holds only stand-ins that record their arguments, and no piece has a `/`, `.` or `~`
+//! with which to leave the temporary folder.
 
 use std::collections::BTreeSet;
 use std::fs;

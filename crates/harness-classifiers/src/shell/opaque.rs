@@ -48,13 +48,16 @@ impl Walker<'_> {
     }
 
     pub(super) fn mention(&mut self, word: &Word, folders: &Folders) {
-        let text = word.text.as_str();
+        word.spellings().for_each(|(text, glob)| self.mention_text(&text, glob, folders));
+    }
+
+    fn mention_text(&mut self, text: &str, glob: Option<usize>, folders: &Folders) {
         // The value of `--file=x`, `if=x`, `-fx`, `@x` or `HEAD:x`.
         let value = text.split_once('=').map(|(_, value)| value);
         let short = text.strip_prefix('-').filter(|rest| !rest.starts_with('-'));
         let inner = text.rsplit_once(['@', ':']).map(|(_, path)| path);
         let pieces = [value, short.and_then(|rest| rest.get(1..)), inner].into_iter().flatten();
-        for (text, glob) in pieces.map(|piece| (piece, None)).chain([(text, word.glob)]) {
+        for (text, glob) in pieces.map(|piece| (piece, None)).chain([(text, glob)]) {
             if !matches!(text, "" | "HEAD" | NULL_DEVICE) {
                 self.use_path(Purpose::Mention, folders, text, glob);
             }

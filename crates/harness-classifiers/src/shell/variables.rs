@@ -4,6 +4,10 @@ const ANY_PLAIN_VALUE: &str = "CARGO_INCREMENTAL CARGO_TERM_COLOR CGO_ENABLED CI
     FORCE_COLOR GIT_OPTIONAL_LOCKS GOARCH GOMAXPROCS GOOS NO_COLOR PYTHONDONTWRITEBYTECODE \
     PYTHONHASHSEED PYTHONUNBUFFERED RUST_BACKTRACE RUST_LOG RUST_TEST_THREADS TZ";
 
+pub(super) fn loads_project_code(assignment: &str) -> bool {
+    matches!(assignment.strip_prefix("PYTHONPATH="), Some("." | "src" | "./src"))
+}
+
 pub(super) fn is_harmless(assignment: &str) -> bool {
     let Some((name, value)) = assignment.split_once('=') else { return false };
     match name {
@@ -16,7 +20,9 @@ pub(super) fn is_harmless(assignment: &str) -> bool {
         "RUSTFLAGS" | "RUSTDOCFLAGS" => matches!(value, "-D warnings" | "-Dwarnings"),
         _ => {
             ANY_PLAIN_VALUE.split(' ').any(|listed| listed == name)
-                && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-=,".contains(&byte))
+                && value
+                    .bytes()
+                    .all(|byte| byte.is_ascii_alphanumeric() || b"_-=,:".contains(&byte))
         }
     }
 }

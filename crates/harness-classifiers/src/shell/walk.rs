@@ -125,7 +125,10 @@ impl<'a> Walker<'a> {
     }
 
     pub(super) fn assignment(&mut self, word: &Word) {
-        if !word.is_literal() || !variables::is_harmless(&word.text) {
+        if variables::loads_project_code(&word.text) {
+            self.need(Level::Build, &word.text);
+            self.note(|trace| trace.is_open_ended = true);
+        } else if !word.is_literal() || !variables::is_harmless(&word.text) {
             self.sets_variable(word);
         }
     }

@@ -5,6 +5,7 @@
 //! than bash does, and recurses without a usable limit. [`outline`] makes that outline and
 //! enforces the bounds, [`scanner`] reads the words, and [`tree`] puts them back.
 
+mod braces;
 mod outline;
 mod scanner;
 mod tree;
@@ -63,7 +64,7 @@ pub(crate) struct Command {
 pub(crate) struct Word {
     /// The word without its quotes. Expansions stay as they were written.
     pub(crate) text: String,
-    /// Where the first unquoted `*`, `?` or `[` is.
+    /// Where the first unquoted `*`, `?`, `[` or list in braces is.
     pub(crate) glob: Option<usize>,
     /// Whether part of it is known only when the command runs.
     pub(crate) dynamic: bool,

@@ -1,5 +1,6 @@
 //! Reads words as bash does: quotes, escapes, expansions and here-document bodies.
 
+use super::braces::Braces;
 use super::outline::{self, End};
 use super::{Budget, MAX_DEPTH, SyntaxError, Word, parse_within, spend};
 
@@ -54,8 +55,7 @@ impl<'a> Scanner<'a> {
 
     pub(super) fn word(&mut self) -> Result<Word> {
         spend(&mut self.budget.words)?;
-        let mut word = Word::default();
-        let mut open_brace = None;
+        let (mut word, mut braces) = (Word::default(), Braces::default());
         while let Some(c) = self.peek() {
             if self.plain_run(&mut word) {
                 continue;
@@ -65,13 +65,14 @@ impl<'a> Scanner<'a> {
                 ' ' | '\t' | '\n' | '|' | '&' | ';' | '(' | ')' | '<' | '>' => break,
                 _ => {
                     self.bump();
-                    self.unquoted(c, &mut word, &mut open_brace)?;
+                    self.unquoted(c, &mut word, &mut braces)?;
                 }
             }
         }
         if word.text.is_empty() && !word.quoted {
             return Err(SyntaxError::Unreadable);
         }
+        braces.finish(&mut word);
         if matches!(word.text.as_str(), "[" | "[[") {
             word.glob = None;
         }
@@ -134,7 +135,7 @@ impl<'a> Scanner<'a> {
         length > 0
     }
 
-    fn unquoted(&mut self, c: char, word: &mut Word, open_brace: &mut Option<usize>) -> Result<()> {
+    fn unquoted(&mut self, c: char, word: &mut Word, braces: &mut Braces) -> Result<()> {
         match c {
             '\'' => {
                 let (text, rest) = self.rest.split_once('\'').ok_or(SyntaxError::Unreadable)?;
@@ -165,11 +166,8 @@ impl<'a> Scanner<'a> {
             '=' if !word.assigns && !word.quoted => {
                 word.assigns = is_name(word.text.strip_suffix('+').unwrap_or(&word.text));
             }
-            '{' => *open_brace = open_brace.or(Some(word.text.len())),
-            '}' if !word.dynamic => {
-                let inside = open_brace.and_then(|at| word.text.get(at..)).unwrap_or_default();
-                word.dynamic = inside.contains(',') || inside.contains("..");
-            }
+            '{' => braces.open(word),
+            '}' => braces.close(word),
             _ => {}
         }
         word.text.push(c);

@@ -33,6 +33,7 @@ async fn file_tools_get_the_same_levels_links_and_protection() {
         (call().read("out/../outside/secret.txt"), None),
         (call().read("../outside/secret.txt"), None),
         (call().read("~/notes"), None),
+        (call().read("~root/notes"), None),
         (call().search(".", Some("*.{rs,pem}")), None),
         (call().search(".", Some("*.rs .e*")), None),
         (call().search(".", Some("../*")), None),

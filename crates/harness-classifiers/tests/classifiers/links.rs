@@ -63,6 +63,8 @@ fn links_and_globs_that_reach_further_need_a_person() {
         "cat via",
         "wc < notes",
         "cat docs/*",
+        "cat docs/{a.md,b.txt}",
+        "cat ./{src,docs}/*",
         "cat d?cs/b.txt",
         "cat certs/*",
         "cat nested/**/*.md",

@@ -124,6 +124,7 @@ fn allow_rules_must_cover_every_part_and_redirect() {
         "cargo run $(id)",
         "cargo run $A",
         "PATH=. cargo run",
+        "PYTHONPATH=. cargo run",
         "./cargo run",
         "cargo runner",
         "sudo cargo run",
@@ -136,7 +137,7 @@ fn allow_rules_must_cover_every_part_and_redirect() {
 
 #[test]
 fn a_pattern_that_could_mislead_is_refused() {
-    for pattern in ["", "a && b", "a | b", "a > b", "A=1 a", "a $B", "a ?", "a 'b"] {
+    for pattern in ["", "a && b", "a | b", "a > b", "A=1 a", "a $B", "a ?", "a b/{c,d}", "a 'b"] {
         assert!(ShellRules::new(&Settings::default(), [(Deny, pattern)]).is_err(), "{pattern}");
     }
 }
@@ -155,6 +156,7 @@ fn protected_and_guarded_things_ask_whatever_allows_them() {
         "cat notes",
         "cat certs/*",
         "frob --file=.env",
+        "frob ./{a,notes}",
         "cat ~/.ssh/id_rsa",
         "echo $(cat .env)",
         "source .env",

@@ -10,11 +10,17 @@ pub(super) const ENTRIES: &[Entry] = &[
         "--group-directories-first --ignore=?text --recursive --reverse --sort=?text",
         "--time-style=?text",
     ]),
+    // To BSD ls, `-I` takes no value.
+    reads("ls", "list*").flags(&["-1 -a -A -h -l -R -T -I=list"]),
+    reads("eza|exa", "list*").flags(&[
+        "-1 -a -d -h -l -R -T -I=text -L=text --all --git-ignore --level=text --long --tree",
+    ]),
     // In a group of tree's flags, the value of `-L` is the next word, not the rest of the group.
     reads("tree", "list*")
         .flags(&[
             "-a -C -d -D -f -F -h -i -n -p -s -t -I=text -L=text -P=text --charset=text",
             "--dirsfirst --du --filelimit=text --gitignore --noreport --prune",
+            "-J -ad -da -aL=text -dL=text -L1 -L2 -L3 -L4",
         ])
         .ungrouped(),
     reads("stat", "list*").flags(&["-f -L -t -c=text --format=text --printf=text"]),
@@ -24,7 +30,9 @@ pub(super) const ENTRIES: &[Entry] = &[
         "--max-depth=text --summarize",
     ]),
     reads("df", "list*").flags(&["-h -i -k -T"]),
-    reads("realpath|readlink", "list*").flags(&["-e -f -m -n"]),
+    reads("realpath|readlink", "list*").flags(&["-e -f -m -n --relative-to=list"]),
+    reads("tar", "").requires("-t --list").flags(&["-j -J -v -z -f=local --file=local"]),
+    reads("tar", "{tf,tvf,tzf,tzvf,tvzf,tjf,tJf} local"),
     reads("tokei", "read*").flags(&["-C -f -e=text -s=text -t=text --compact --files"]),
     edits("mkdir", "write*").flags(&["-p -v --parents"]),
     edits("touch", "write*").flags(&["-a -c -m"]),

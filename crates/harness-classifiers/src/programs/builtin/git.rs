@@ -13,7 +13,9 @@ const DIFF: &str = "-a -b -D -p -R -s -u -w -W -z -B=?text -C=?text -M=?text -U=
     --ignore-all-space --ignore-blank-lines --ignore-cr-at-eol --ignore-space-at-eol \
     --ignore-space-change --ignore-submodules=?text --minimal --name-only --name-status \
     --no-color --no-ext-diff --no-patch --no-prefix --no-renames --no-textconv --numstat --patch \
-    --patch-with-stat --patience --pickaxe-regex --quiet --raw --relative --shortstat \
+    --patch-with-stat --patience --pickaxe-regex --quiet --raw --relative=?list --shortstat \
+    -I=text --dst-prefix=?text --inter-hunk-context=?text --src-prefix=?text --stat-width=?text \
+    --word-diff-regex=?text \
     --stat=?text --submodule=?text --summary --text --unified=?text --word-diff=?text";
 
 const HISTORY: &str = "-# -c -E -F -g -i -m -n=text -L=revision --abbrev-commit --after=text \
@@ -24,6 +26,8 @@ const HISTORY: &str = "-# -c -E -F -g -i -m -n=text -L=revision --abbrev-commit 
     --max-count=text --max-parents=?text --merges --no-abbrev-commit --no-decorate --no-merges \
     --no-notes --no-walk --not --oneline --parents --pretty=?text --reflog --regexp-ignore-case \
     --remotes=?text --reverse --right-only --simplify-by-decoration --since=text --skip=text \
+    -P --diff-merges=?text --exclude=?text --fixed-strings --min-parents=?text --no-show-signature \
+    --objects --perl-regexp --relative-date --use-mailmap --walk-reflogs \
     --source --tags=?text --topo-order --until=text";
 
 const REF_FORMAT: &str = "--color=?text --format=text --no-color --sort=text";
@@ -33,12 +37,16 @@ const BRANCH: &str = "-a -i -r -v --all --remotes --show-current --verbose";
 const GREP: &str = "-a -c -E -F -h -H -i -I -l -L -n -o -p -P -q -v -w -W -z -A=text -B=text \
     -C=text --all-match --and --break --cached --color=?text --count --extended-regexp \
     --files-with-matches --fixed-strings --full-name --heading --ignore-case --line-number \
+    -# -m=text --files-without-match --invert-match --only-matching --perl-regexp --show-function \
     --name-only --not --or --untracked --word-regexp";
 const CONFIG: &str = "-z --bool --local --name-only --show-origin --show-scope";
 
 pub(super) const ENTRIES: &[Entry] = &[
     reads("git", "subcommand")
-        .flags(&["-C=directory -P --no-pager --no-optional-locks"])
+        .flags(&[
+            "-C=directory -P --no-pager --no-optional-locks",
+            "-c={color.ui=false,color.ui=never,core.quotepath=false,core.quotepath=off}",
+        ])
         .ungrouped(),
     reads("git", "").requires("--version"),
     reads("git version|count-objects", "").flags(&["-v -H"]),
@@ -46,7 +54,8 @@ pub(super) const ENTRIES: &[Entry] = &[
         "-b -s -v -z -u=?text --ahead-behind --branch --ignored=?text --ignore-submodules=?text",
         "--long --no-renames --porcelain=?text --short --show-stash --untracked-files=?text",
     ]),
-    reads("git diff", "revision*").flags(&[DIFF, "--cached --merge-base --staged"]),
+    reads("git diff", "revision*").flags(&[DIFF, "--cached --merge-base --ours --staged --theirs"]),
+    reads("git diff", "read read").requires("--no-index").flags(&[DIFF]),
     reads("git diff-tree|diff-index|diff-files", "revision*")
         .flags(&[DIFF, "-r --cached --no-commit-id --root"]),
     reads("git log|show|rev-list|whatchanged|range-diff", "revision*").flags(&[DIFF, HISTORY]),
@@ -58,13 +67,14 @@ pub(super) const ENTRIES: &[Entry] = &[
     ]),
     reads("git blame|annotate", "revision*").flags(&[
         "-e -f -l -n -p -s -t -w -C=?text -M=?text -L=text --date=?text --line-porcelain",
-        "--porcelain --show-email",
+        "--ignore-rev=text --porcelain --show-email --since=?text",
     ]),
     reads("git grep", "text revision*").flags(&[GREP]),
     reads("git grep", "revision*").requires("-e=text").flags(&[GREP]),
     reads("git ls-files", "revision*").flags(&[
         "-c -d -i -m -o -s -t -u -v -z --cached --deleted --directory --eol --error-unmatch",
         "--exclude-standard --full-name --ignored --modified --others --stage --unmerged",
+        "--recurse-submodules",
     ]),
     reads("git ls-tree", "revision*").flags(&["-d -l -r -t -z --full-name --long --name-only"]),
     reads("git cat-file", "revision revision?").flags(&["-e -p -s -t"]),
@@ -72,6 +82,7 @@ pub(super) const ENTRIES: &[Entry] = &[
         "-q --abbrev-ref=?text --absolute-git-dir --git-common-dir --git-dir --is-bare-repository",
         "--is-inside-work-tree --is-shallow-repository --quiet --short=?text --show-cdup",
         "--show-prefix --show-toplevel --symbolic-full-name --verify",
+        "--git-path=text --show-superproject-working-tree",
     ]),
     reads("git merge-base", "text*").flags(&["-a --all --fork-point --is-ancestor"]),
     reads("git cherry|name-rev", "text*").flags(&["-v --name-only --tags"]),
@@ -92,12 +103,19 @@ pub(super) const ENTRIES: &[Entry] = &[
     reads("git tag", "text*").requires(REF_FILTERS).flags(&[REF_FORMAT]),
     reads("git remote", "").flags(&["-v --verbose"]),
     reads("git remote get-url", "text").flags(&["--all --push"]),
+    reads("git remote show", "text*").requires("-n"),
+    reads("git show-branch", "text*").flags(&["-a -r --all --list"]),
+    reads("git bisect log", ""),
+    reads("git notes|sparse-checkout list", ""),
+    reads("git clean", "list*").requires("-n --dry-run").flags(&["-d -x -X"]),
+    reads("git apply", "read*").requires("--check --numstat --stat --summary").flags(&["-R -v"]),
+    reads("git hash-object", "read*"),
     reads("git worktree list", "").flags(&["-v --porcelain"]),
     reads("git submodule", ""),
     reads("git submodule status", "list*").flags(&["--recursive"]),
     reads("git config", "git-key").requires("--get --get-all --get-regexp").flags(&[CONFIG]),
     reads("git config", "").requires("--local").flags(&[CONFIG, "-l --list"]),
-    reads("git config", "{user.name,user.email,remote.origin.url,core.hooksPath}").flags(&[CONFIG]),
+    reads("git config", "git-key").flags(&[CONFIG]),
     reads("git config get", "git-key").flags(&[CONFIG]),
     // These always ask. Their entries let "always" cover the plain use and no other.
     reads("git add", "revision*").flags(&["-A -N -u -v --all --update"]).but(GitState),

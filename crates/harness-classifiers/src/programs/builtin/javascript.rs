@@ -8,7 +8,7 @@ const TEST: &str = "-i -u -g=text -t=text --bail=?text --ci --coverage --detectO
     --passWithNoTests --reporter={basic,default,dot,json,line,list,spec,verbose} --run \
     --runInBand --silent --test-name-pattern=text --testNamePattern=text --testPathPattern=text \
     --testPathPatterns=text --testTimeout=text --timeout=text --verbose --watch=?{false} \
-    --watchAll=?{false}";
+    --watchAll=?{false} --listTests --runTestsByPath --updateSnapshot";
 
 const SCRIPT: &str = "-- -s --check --fix --if-present --max-warnings=text --noEmit --quiet \
     --workspace=list --workspaces";
@@ -23,9 +23,13 @@ pub(super) const ENTRIES: &[Entry] = &[
     builds("pnpm", "subcommand").flags(&[PNPM]),
     builds("yarn|bun", "subcommand").flags(&["--cwd=directory --silent"]),
     builds("npm|pnpm|yarn|bun test", "read*").flags(&[SCRIPT, TEST]),
+    builds("npm t", "read*").flags(&[SCRIPT, TEST]),
+    reads("npm run", ""),
+    builds("deno task", "task"),
     builds("npm run|run-script", "task read*").flags(&[SCRIPT, TEST, "-w=list"]),
     builds("pnpm|yarn|bun run", "task read*").flags(&[SCRIPT, TEST, "--filter=list"]),
     builds("pnpm|yarn", "task read*").flags(&[SCRIPT, TEST]),
+    builds("yarn workspace", "text task"),
     builds("npm|pnpm ls|list|why", "text*").flags(&["--all --depth=text --json"]),
     builds("turbo", "task*").flags(&["--continue --filter=list --force"]),
     builds("turbo run", "task*").flags(&["--continue --filter=list --force"]),
@@ -49,7 +53,7 @@ pub(super) const ENTRIES: &[Entry] = &[
         .ungrouped(),
     builds("eslint|oxlint", "write*").flags(&[
         "-c=read --cache --config=read --ext=text --fix --format={compact,json,stylish,unix}",
-        "--max-warnings=text --no-color --no-warn-ignored --quiet",
+        "-f={compact,json,stylish,unix} --max-warnings=text --no-color --no-warn-ignored --quiet",
     ]),
     builds("prettier", "write*")
         .flags(&["-c -l -w --check --ignore-unknown --list-different --log-level=text --write"]),

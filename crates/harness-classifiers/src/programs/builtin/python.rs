@@ -8,8 +8,9 @@ pub(super) const ENTRIES: &[Entry] = &[
     builds("python|python3", "tool").requires("-m").flags(&["-B -u -W=text"]).ungrouped(),
     builds("uv run", "tool").flags(&[
         "-q --all-extras --dev --extra=text --frozen --group=text --locked --no-sync --offline",
-        "--package=text",
+        "-m --no-project --package=text",
     ]),
+    builds("source|.", "{.venv/bin/activate,./.venv/bin/activate,venv/bin/activate}"),
     builds("poetry|pipenv|pdm|hatch run", "tool"),
     builds("coverage run", "tool").requires("-m").flags(&["--branch --source=read"]).ungrouped(),
     // Tests.
@@ -20,19 +21,23 @@ pub(super) const ENTRIES: &[Entry] = &[
         "--cov-report={term,term-missing,html,xml,json} --disable-warnings --doctest-modules",
         "--durations=text --exitfirst --failed-first --ff --ignore=list --junitxml=write",
         "--last-failed --lf --log-cli-level=text --maxfail=text --no-cov --no-header --quiet",
+        "--import-mode=text --no-summary --stepwise --sw",
         "--showlocals --strict-markers --tb=text --timeout=text --verbose --version",
     ]),
     builds("unittest", "read*").flags(&["-b -f -q -v -k=text -p=text -s=read -t=read --verbose"]),
     builds("python|python3 manage.py test|check", "read*")
         .flags(&["-k=text -v=text --failfast --keepdb --noinput --parallel --verbosity=text"]),
     builds("tox", "").flags(&["-q -v -e=task"]),
+    builds("tox", "").flags(&["-q -v -e={py,py3,py39,py310,py311,py312,py313,py314}"]),
+    builds("nox", "").requires("-s=task"),
+    builds("doctest", "read*").flags(&["-v"]),
     builds("coverage report", "read*").flags(&["-m --show-missing --skip-covered"]),
     // Linters and formatters.
     builds("py_compile|compileall|pyflakes", "read*").flags(&["-q"]),
     builds("ruff check|format", "write*").flags(&[
         "-q -v --check --diff --exclude=text --extend-select=text --fix --ignore=text",
         "--line-length=text --no-cache --no-fix --output-format=text --preview --quiet",
-        "--select=text --show-fixes --statistics --target-version=text",
+        "--select=text --show-fixes --statistics --target-version=text --unsafe-fixes",
     ]),
     builds("black|isort", "write*")
         .flags(&["-q -v -l=text --check --check-only --diff --line-length=text --profile=text"]),

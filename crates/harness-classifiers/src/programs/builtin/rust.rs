@@ -10,13 +10,21 @@ const CARGO: &str = "-q -r -v -F=text -j=text -p=text --all --all-features --all
     --timings --verbose --workspace";
 
 const TEST: &str = "-- --doc --exact --ignored --include-ignored --list --no-capture --nocapture \
-    --no-fail-fast --no-run --show-output --skip=text --test-threads=text";
+    --format=text --no-fail-fast --no-run --show-output --skip=text --test-threads=text";
 
 pub(super) const ENTRIES: &[Entry] = &[
     reads("cargo|rustc|rustfmt|rustup", "").requires("-V --version").flags(&["-v --verbose"]),
+    reads("cargo version|locate-project", "").flags(&["--workspace"]),
+    reads("rustup toolchain list", ""),
+    reads("rustc", "").requires("--explain=text --print={cfg,host-tuple,sysroot,target-list}"),
+    builds("cargo", "subcommand").flags(&["-q -v --frozen --locked --offline --quiet"]),
     builds("cargo build|b|check|c", "").flags(&[CARGO]),
     builds("cargo test|t|bench", "text*").flags(&[CARGO, TEST]),
-    builds("cargo nextest run|list", "text*").flags(&[CARGO, TEST, "-E=text --retries=text"]),
+    builds("cargo nextest run|list", "text*").flags(&[
+        CARGO,
+        TEST,
+        "-E=text -P=text --retries=text",
+    ]),
     builds("cargo clippy", "").flags(&[
         CARGO,
         "-- -A=text -D=text -W=text --allow=text --deny=text --warn=text --no-deps",
@@ -29,6 +37,7 @@ pub(super) const ENTRIES: &[Entry] = &[
     builds("cargo tree", "").flags(&[
         CARGO,
         "-d -e=text -i=text --depth=text --duplicates --edges=text --invert=text --prefix=text",
+        "--no-dedupe",
     ]),
     builds("cargo metadata", "").flags(&[CARGO, "--format-version=text --no-deps"]),
     builds("rustfmt", "write*").flags(&["-l -q --check --edition=text"]),

@@ -7,7 +7,8 @@ const PATTERNS: &str = "-e=text --regexp=text -f=read --file=read";
 const GREP: &str = "-# -a -b -c -E -F -G -h -H -i -I -l -L -n -o -P -q -s -T -U -v -w -x -z -Z \
     -A=text -B=text -C=text -m=text --after-context=text --before-context=text --context=?text \
     --binary-files=text --byte-offset --color=?text --colour=?text --count --exclude=text \
-    --exclude-dir=text --extended-regexp --files-with-matches --files-without-match \
+    --exclude-dir=text --exclude-from=read --extended-regexp --files-with-matches \
+    --files-without-match \
     --fixed-strings --ignore-case --include=pattern --invert-match --line-buffered --line-number \
     --line-regexp --max-count=text --no-filename --no-group-separator --no-messages --null \
     --only-matching --perl-regexp --quiet --silent --text --with-filename --word-regexp";
@@ -25,14 +26,16 @@ const RG: &str = "-0 -a -b -c -F -h -H -i -I -l -n -N -o -p -P -q -s -S -u -U -v
     --multiline-dotall --no-config --no-filename --no-heading --no-ignore --no-ignore-vcs \
     --no-line-number --no-messages --null --only-matching --passthru --pcre2 --pretty --quiet \
     --replace=text --smart-case --sort=text --sortr=text --stats --text --trim --type=text \
-    --type-not=text --vimgrep --with-filename --word-regexp";
+    -E=text --context-separator=text --encoding=text --engine=text --include-zero \
+    --field-match-separator=text --maxdepth=text --no-ignore-dot --no-ignore-parent \
+    --no-require-git --type-not=text --vimgrep --with-filename --word-regexp";
 
 const FIND: &str = "( ) ! -a -and -o -or -not -depth -empty -executable -false -ls -mount -print \
     -print0 -prune -quit -readable -true -writable -xdev -amin=text -atime=text -cmin=text \
     -ctime=text -group=text -iname=text -ipath=text -iregex=text -links=text -maxdepth=text \
     -mindepth=text -mmin=text -mtime=text -name=text -newer=list -newermt=text -path=text \
     -perm=text -printf=text -regex=text -regextype=text -size=text -type=text -user=text \
-    -wholename=text";
+    -wholename=text -E -lname=text -xtype=text";
 
 pub(super) const ENTRIES: &[Entry] = &[
     filters("grep|egrep|fgrep", "text read*").flags(&[GREP]),
@@ -46,12 +49,14 @@ pub(super) const ENTRIES: &[Entry] = &[
     reads("rg", "read*").requires(PATTERNS).flags(&[RG]),
     reads("rg", "list*").requires("--files --type-list --version").flags(&[RG]),
     reads("rg", "text tree*").flags(&[RG, "-L --follow"]),
+    reads("rg", "tree*").requires(PATTERNS).flags(&[RG, "-L --follow"]),
+    reads("rg", "tree*").requires("--files").flags(&[RG, "-L --follow"]),
     reads("find", "list*").flags(&[FIND]).ungrouped(),
     reads("find", "tree*").flags(&[FIND, "-L"]).ungrouped(),
     reads("fd|fdfind", "text? list*").flags(&[
         "-0 -1 -a -F -g -H -i -I -p -s -u -d=text -e=text -E=text -S=text -t=text --absolute-path",
         "--changed-within=text --color=text --exclude=text --extension=text --fixed-strings",
         "--full-path --glob --hidden --ignore-case --max-depth=text --max-results=text",
-        "--no-ignore --size=text --type=text",
+        "--min-depth=text --no-ignore --size=text --type=text",
     ]),
 ];

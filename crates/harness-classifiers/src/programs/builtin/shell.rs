@@ -15,11 +15,13 @@ pub(super) const ENTRIES: &[Entry] = &[
     reads("set", "").requires("-e -u -x -o={pipefail,errexit,nounset,xtrace}"),
     // `-v` and the `-eq` of `[[` evaluate array subscripts, which can run commands.
     reads("test|[|[[", "text*").flags(&[TESTS]).ungrouped(),
-    reads("which|type", "list*").flags(&["-a"]),
+    reads("which|type", "list*").flags(&["-a -p -t"]),
     reads("command", "list*").requires("-v -V"),
     reads("basename|dirname", "text*").flags(&["-a -s=text"]),
     reads("seq", "text*").flags(&["-w -s=text"]),
     reads("whoami|nproc|arch|hostname|uptime", ""),
+    reads("free", "").flags(&["-g -h -m"]),
+    reads("awk|bash|curl|docker|find|grep|jq|make|ruby|sed|tar|tree", "").requires("--version"),
     reads("id", "").flags(&["-u -g -n -G"]),
     reads("uname", "").flags(&["-a -m -n -o -p -r -s -v"]),
     reads("date", "date-format?").flags(&["-u --utc -R -I=?text --iso-8601=?text"]),
@@ -32,5 +34,5 @@ pub(super) const ENTRIES: &[Entry] = &[
     reads("timeout", "text command")
         .flags(&["-k=text -s=text --kill-after=text --signal=text --foreground --preserve-status"]),
     reads("bash|sh|dash|zsh", "script").requires("-c").flags(&["-e -l -u -x"]),
-    reads("bash|sh|dash", "read").requires("-n"),
+    reads("bash|sh|dash", "read read*").requires("-n"),
 ];

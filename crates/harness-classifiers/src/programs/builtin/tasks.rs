@@ -10,6 +10,6 @@ pub(super) const ENTRIES: &[Entry] = &[
     builds("just|task", "").requires("-l --list"),
     builds("mise run", "task"),
     builds("mise exec|x", "tool"),
-    builds("shellcheck", "read*").flags(&["-e=text -f=text -s=text -S=text"]),
+    builds("shellcheck", "read*").flags(&["-x -e=text -f=text -s=text -S=text"]),
     builds("actionlint|yamllint|markdownlint", "read*"),
 ];
