@@ -99,6 +99,8 @@ impl RequestDraft {
 
     /// Adds a requirement.
     pub fn require(mut self, requirement: Requirement) -> Self {
+        // Most requests have one, and an open gate holds its request for as long as a person takes.
+        self.requirements.reserve_exact(usize::from(self.requirements.is_empty()));
         self.requirements.push(requirement);
         self
     }

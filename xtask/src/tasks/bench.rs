@@ -8,12 +8,15 @@ use crate::command::{Run, cargo};
 
 pub(super) const TASK: Task = Task {
     name: "bench",
-    args: "[--ratios | FILTER]",
+    args: "[--ratios | --sessions | FILTER]",
     about: "Runs the benchmarks. --ratios ends with a JSON object of costs relative to SHA-256.",
     run,
 };
 
 fn run(args: &[String]) -> Result {
+    if args == ["--sessions"] {
+        return cargo("bench -p harness-bench --bench sessions").run();
+    }
     if !args.iter().any(|arg| arg == "--ratios") {
         return cargo("bench -p harness-bench --bench timings --").args(args).run();
     }

@@ -2,10 +2,13 @@
 
 mod bench;
 mod ci;
+mod crash;
 mod package;
 mod proptest;
+mod soak;
 
-pub(crate) const TASKS: &[Task] = &[ci::TASK, proptest::TASK, bench::TASK, package::TASK];
+pub(crate) const TASKS: &[Task] =
+    &[ci::TASK, proptest::TASK, crash::TASK, bench::TASK, soak::TASK, package::TASK];
 
 pub(crate) struct Task {
     pub(crate) name: &'static str,

@@ -136,7 +136,8 @@ async fn drift_is_refused_with_its_differences_unless_it_is_accepted() {
     let classifier = Scripted::new(Reply::Allow);
     let strict =
         || reviewed_under(PermissionReviewPolicy::strict("policy/1").unwrap(), &[&classifier]);
-    let cases: [(Define, &dyn Fn() -> Define, &[&str]); 3] = [
+    type Case<'a> = (Define, &'a dyn Fn() -> Define, &'a [&'a str]);
+    let cases: [Case<'_>; 3] = [
         (strict(), &|| reviewed(&[&classifier]), &["review.policy_seal"]),
         (define(), &strict, &["review"]),
         (strict(), &|| define().access(allow_all()), &["access_revision", "review"]),
