@@ -11,9 +11,11 @@ mod write;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Instant;
 
+use harness_rig::store::StoreErrorKind::{Other, Unreachable};
 use harness_rig::store::{
-    Batch, EntryFilter, Row, Scan, Store, StoreError, StoreErrorKind, StoreFuture, StoredEntry,
+    Batch, EntryFilter, Row, Scan, Store, StoreError, StoreFuture, StoredEntry,
 };
 use rusqlite::Connection;
 use tokio::runtime::Handle;
@@ -28,6 +30,7 @@ use self::failure::Failure;
 #[derive(Clone)]
 pub struct SqliteStore {
     path: Arc<Path>,
+    identity: file::Identity,
     /// Whoever waits here holds no thread. Work that has begun keeps the lock even if its future is
     /// dropped, so a later read sees how it ended.
     connection: Arc<Mutex<Database>>,
@@ -51,7 +54,7 @@ impl SqliteStore {
             // SQLite gives `:memory:` and `file:…` meanings of their own, but not in a full path.
             let path = std::path::absolute(path)?;
             let connection = Arc::new(Mutex::new(Database(Some(open::connect(&path)?))));
-            Ok(Self { path: path.into(), connection })
+            Ok(Self { identity: file::identity(&path)?, path: path.into(), connection })
         })
         .await
     }
@@ -67,9 +70,19 @@ impl SqliteStore {
         work: impl FnOnce(&mut Connection) -> Result<T, Failure> + Send + 'static,
     ) -> StoreFuture<'_, T> {
         Box::pin(async move {
-            let mut database = self.connection.clone().lock_owned().await;
-            let closed = || Failure::new(StoreErrorKind::Other, "it is closed");
-            unblock(move || work(database.0.as_mut().ok_or_else(closed)?)).await
+            let (asked_at, Self { path, identity, connection }) = (Instant::now(), self.clone());
+            let mut database = connection.lock_owned().await;
+            unblock(move || {
+                // SQLite would go on using a file that no other process can find.
+                if file::identity(&path)? != identity {
+                    return Err(Failure::new(Unreachable, "its file has been replaced"));
+                }
+                let closed = || Failure::new(Other, "it is closed");
+                let connection = database.0.as_mut().ok_or_else(closed)?;
+                open::wait_for_locks(connection, asked_at)?;
+                work(connection)
+            })
+            .await
         })
     }
 }
@@ -135,8 +148,7 @@ impl Drop for Database {
 async fn unblock<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, Failure> + Send + 'static,
 ) -> Result<T, StoreError> {
-    let other = StoreErrorKind::Other;
-    let runtime = Handle::try_current().map_err(|error| StoreError::new(other, error))?;
+    let runtime = Handle::try_current().map_err(|error| StoreError::new(Other, error))?;
     let result = runtime.spawn_blocking(work).await;
-    result.map_err(|error| StoreError::new(other, error))?.map_err(|failure| failure.0)
+    result.map_err(|error| StoreError::new(Other, error))?.map_err(|failure| failure.0)
 }

@@ -32,13 +32,7 @@ pub(super) fn connect(path: &Path) -> Result<Connection, Failure> {
     if connection.is_readonly(MAIN_DB)? {
         return Err(Failure::new(ReadOnly, "the file cannot be opened for writing"));
     }
-    let mut since = Instant::now();
-    connection.busy_handler(Some(move |attempts| {
-        if attempts == 0 {
-            since = Instant::now();
-        }
-        wait(since)
-    }))?;
+    wait_for_locks(&mut connection, Instant::now())?;
     connection.execute_batch(SETTINGS)?;
 
     if is_blank(&connection.transaction()?, path)? {
@@ -46,6 +40,15 @@ pub(super) fn connect(path: &Path) -> Result<Connection, Failure> {
     }
     use_log(&connection)?;
     Ok(connection)
+}
+
+/// The time runs from when the work was asked for. Otherwise each piece of work in a queue would
+/// wait it out in turn, and the later ones would time out without naming the lock.
+pub(super) fn wait_for_locks(
+    connection: &mut Connection,
+    asked_at: Instant,
+) -> rusqlite::Result<()> {
+    connection.busy_handler(Some(move |_| wait(asked_at)))
 }
 
 pub(super) fn format(transaction: &Transaction<'_>) -> rusqlite::Result<i32> {
