@@ -9,8 +9,15 @@
 )]
 
 mod contract;
+#[cfg(unix)]
+mod crash;
+mod failures;
+mod ledger;
 mod opening;
 mod postgres;
+mod privacy;
+mod races;
+mod restore;
 mod sqlite;
 mod support;
 mod tls;
@@ -21,16 +28,37 @@ use libtest_mimic::Arguments;
 
 fn main() -> ExitCode {
     if let Some((role, address)) = support::child::role() {
-        support::block_on(async {
-            println!("ready");
-            match &*role {
-                "opener" => opening::opener(&address).await,
-                _ => panic!("unknown role {role}"),
-            }
-        });
+        support::block_on(play(&role, &address));
         return ExitCode::SUCCESS;
     }
-    let trials = [contract::trials, opening::trials, postgres::trials, sqlite::trials, tls::trials];
-    let trials = trials.into_iter().flat_map(|module| module()).collect();
+    let modules = [
+        contract::trials,
+        #[cfg(unix)]
+        crash::trials,
+        failures::trials,
+        ledger::trials,
+        opening::trials,
+        postgres::trials,
+        privacy::trials,
+        races::trials,
+        restore::trials,
+        sqlite::trials,
+        tls::trials,
+    ];
+    let trials = modules.into_iter().flat_map(|module| module()).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+async fn play(role: &str, address: &str) {
+    #[cfg(unix)]
+    if let Some(role) = role.strip_prefix("crash ") {
+        return crash::child(role, address).await;
+    }
+    println!("ready");
+    match role {
+        "confidant" => privacy::confidant(address).await,
+        "opener" => opening::opener(address).await,
+        "operator" => races::operator(address).await,
+        _ => panic!("unknown role {role}"),
+    }
 }

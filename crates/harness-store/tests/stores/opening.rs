@@ -39,10 +39,7 @@ async fn many_processes_create_one_store_at_once(place: &Place) {
 }
 
 async fn a_newer_format_is_refused_even_by_a_store_that_is_open(place: &Place) {
-    let set_format = async |format| match place.backend {
-        Backend::Sqlite => place.execute(&format!("PRAGMA user_version = {format}")).await,
-        _ => place.execute(&format!("UPDATE harness_rig_format SET version = {format}")).await,
-    };
+    let set_format = async |format| place.execute(&place.set_format_sql(format)).await;
     let store = place.open().await;
     store.commit(&create("old")).await.unwrap();
     set_format(2).await;

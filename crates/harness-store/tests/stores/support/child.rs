@@ -5,7 +5,7 @@ use std::process::{self, ChildStdout, Command, Stdio};
 
 use super::Place;
 
-const ROLE: &str = "HARNESS_TEST_CHILD";
+pub(crate) const ROLE: &str = "HARNESS_TEST_CHILD";
 
 /// In a child: its role, and the store's address.
 pub(crate) fn role() -> Option<(String, String)> {

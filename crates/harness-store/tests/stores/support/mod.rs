@@ -1,21 +1,24 @@
 //! Makes a test for each kind of store, and gives each test a store of its own.
 
 pub(crate) mod child;
+pub(crate) mod host;
 mod place;
 pub(crate) mod proxy;
+mod tap;
 
 use std::error::Error;
 
 use harness_rig::store::{Batch, Entry, EntryFilter, Row, Store, StoreError, StoreErrorKind};
 use libtest_mimic::{Completion, Trial};
 pub(crate) use place::{Backend, Place, open, postgres_url};
+pub(crate) use tap::tap;
 
 /// Tests of these `async fn(&Place)`, on each of the backends.
 macro_rules! trials {
     ($backends:expr; $($test:ident),+ $(,)?) => {{
         let module = module_path!().trim_start_matches("stores::");
         let mut trials = Vec::new();
-        for backend in $backends {
+        for backend in $backends.into_iter() {
             $(trials.push($crate::support::trial(
                 &format!("{module}::{}", stringify!($test)),
                 backend,
@@ -26,6 +29,16 @@ macro_rules! trials {
     }};
 }
 pub(crate) use trials;
+
+macro_rules! assert_is {
+    ($value:expr, $($pattern:tt)+) => {
+        match $value {
+            $($pattern)+ => {}
+            other => panic!("expected {}, got {other:?}", stringify!($($pattern)+)),
+        }
+    };
+}
+pub(crate) use assert_is;
 
 pub(crate) fn trial(
     name: &str,

@@ -88,6 +88,13 @@ impl Place {
         client
     }
 
+    pub(crate) fn set_format_sql(&self, format: i32) -> String {
+        match self.backend {
+            Backend::Sqlite => format!("PRAGMA user_version = {format}"),
+            _ => format!("UPDATE harness_rig_format SET version = {format}"),
+        }
+    }
+
     /// Runs SQL behind the store's back.
     pub(crate) async fn execute(&self, sql: &str) {
         match self.backend {
