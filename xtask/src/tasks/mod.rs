@@ -3,12 +3,20 @@
 mod bench;
 mod ci;
 mod crash;
+mod examples;
 mod package;
 mod proptest;
 mod soak;
 
-pub(crate) const TASKS: &[Task] =
-    &[ci::TASK, proptest::TASK, crash::TASK, bench::TASK, soak::TASK, package::TASK];
+pub(crate) const TASKS: &[Task] = &[
+    ci::TASK,
+    proptest::TASK,
+    examples::TASK,
+    crash::TASK,
+    bench::TASK,
+    soak::TASK,
+    package::TASK,
+];
 
 pub(crate) struct Task {
     pub(crate) name: &'static str,
