@@ -23,6 +23,11 @@ impl Error {
         Self::Failed(message.to_string())
     }
 
+    /// Whoever read the output has seen enough.
+    pub(crate) fn is_closed_pipe(&self) -> bool {
+        matches!(self, Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe)
+    }
+
     pub(crate) fn with_causes(error: &dyn std::error::Error) -> Self {
         let mut causes: Vec<_> =
             iter::successors(Some(error), |each| each.source()).map(ToString::to_string).collect();

@@ -21,3 +21,8 @@ pub(crate) fn read_all(bytes: impl Read, max_mib: u64) -> io::Result<String> {
         io::Error::other(format!("line {line} is not UTF-8: save it in that encoding"))
     })
 }
+
+/// The message of an error in one line of JSON Lines, which would otherwise always say "line 1".
+pub(crate) fn within_line(error: &serde_json::Error) -> String {
+    error.to_string().replace(" at line 1 column ", " at column ")
+}

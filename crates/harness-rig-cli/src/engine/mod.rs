@@ -6,21 +6,24 @@ mod review;
 
 use std::env;
 use std::num::NonZeroU32;
+use std::path::{self, Component, Path, PathBuf};
 use std::sync::Arc;
 
-use harness_classifiers::{ProtectedFiles, ProtectedRules, Settings, workspace_evidence};
-use harness_gate::{Access, AccessLevel, ContextLimits, PermissionClassifierSet};
+use harness_classifiers::{ProtectedFiles, ProtectedRules, Settings, ShellClassifier, workspace_evidence};
+use harness_gate::{Access, AccessDecision, AccessLevel, ContextLimits, PermissionClassifierSet, PermissionReviewPolicy, Request};
 use harness_rig::store::Store;
 use harness_rig::{GateCaps, PermissionReviewLimits, Rig, Timeouts};
 
+pub(crate) use self::request::reserve;
 use crate::config::Config;
 use crate::config::schema::{Caps, Limits};
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 
 pub(crate) struct Engine {
     pub(crate) config: Config,
     settings: Settings,
     classifiers: PermissionClassifierSet,
+    policy: PermissionReviewPolicy,
     /// Allows every path that is neither protected nor our own.
     unprotected: Access,
 }
@@ -31,7 +34,8 @@ impl Engine {
         let classifiers = review::classifiers(&config, &settings)?;
         let everything = Access::draft("unprotected").default_level(AccessLevel::Allow);
         let unprotected = everything.rules(ProtectedRules::new(&settings)).build()?;
-        Ok(Self { config, settings, classifiers, unprotected })
+        let policy = review::policy(&config)?;
+        Ok(Self { config, settings, classifiers, policy, unprotected })
     }
 
     /// A rig for the workspace at this absolute path, from which relative patterns start.
@@ -41,7 +45,7 @@ impl Engine {
         let define = Rig::define()
             .access(access::access(config, settings, root)?)
             .permission_classifiers(self.classifiers.clone())
-            .permission_review_policy(review::policy(config)?)
+            .permission_review_policy(self.policy.clone())
             .permission_review_security_ceiling(settings.level().as_str())
             .permission_review_evidence(workspace_evidence(settings))
             .permission_review_limits(breaker.map(PermissionReviewLimits::all).unwrap_or_default())
@@ -50,6 +54,26 @@ impl Engine {
             .timeouts(timeouts(&config.file.limits))
             .store(store);
         Ok(define.build()?)
+    }
+
+    pub(crate) fn policy_name(&self) -> &str {
+        self.policy.revision()
+    }
+
+    /// What keeps a request from any automatic approval, such as `protected files`.
+    pub(crate) fn protection(&self, request: &Request) -> Option<String> {
+        match self.unprotected.authorize(request) {
+            AccessDecision::Gate(unmet) => unmet.ask_rule().map(str::to_owned),
+            AccessDecision::Allow(_) | AccessDecision::Deny(_) => None,
+        }
+    }
+
+    /// What the shell classifier holds against a request's command, even if no review has run.
+    pub(crate) fn objection(&self, request: &Request, root: &str) -> Option<String> {
+        let command = Some(request.command()).filter(|command| !command.is_empty())?;
+        let shell = ShellClassifier::new(&self.settings);
+        let judgement = shell.judge(command, root, request.working_directory());
+        (!judgement.is_allowed()).then(|| judgement.rationale())
     }
 }
 
@@ -102,4 +126,13 @@ fn timeouts(table: &Limits) -> Timeouts {
     let timeouts = table.gate_timeout.map_or(timeouts, |time| timeouts.gate(time.0));
     let timeouts = table.review_timeout.map_or(timeouts, |time| timeouts.classifier(time.0));
     table.store_timeout.map_or(timeouts, |time| timeouts.store(time.0))
+}
+
+/// A workspace's folder as a session spells it. It need not exist.
+pub(crate) fn workspace_root(folder: &Path) -> Result<String> {
+    let climbs = folder.components().any(|part| part == Component::ParentDir);
+    let root = if climbs { folder.canonicalize() } else { path::absolute(folder) };
+    let root: PathBuf = root.context(format_args!("the folder `{}`", folder.display()))?.components().collect();
+    let not_text = |_| Error::new(format_args!("the folder `{}` is not UTF-8", folder.display()));
+    root.into_os_string().into_string().map_err(not_text)
 }

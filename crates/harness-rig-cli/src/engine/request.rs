@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use harness_classifiers::{FileRequest, Level, ShellClassifier, shell_request};
-use harness_gate::{AccessDecision, Request, RequestDraft, Requirement};
+use harness_gate::{Request, RequestDraft, Requirement};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
@@ -98,8 +98,7 @@ impl Engine {
             let files = if only_reads { files.read(&path) } else { files.write(&path) };
             RequestDraft::from(files).build().ok()
         };
-        let is_protected =
-            |it: &Request| !matches!(self.unprotected.authorize(it), AccessDecision::Allow(_));
+        let is_protected = |request: &Request| self.protection(request).is_some();
         let mut named = BTreeSet::new();
         for protected in paths.into_iter().filter_map(reach).filter(is_protected) {
             for requirement in protected.requirements() {

@@ -1,0 +1,75 @@
+//! `rules`: the allow rules that people have saved by answering gates.
+
+use harness_gate::{Digest, Escaped};
+use harness_rig::{ListedRule, Scope};
+use serde_json::json;
+
+use super::{ledger, only_match};
+use crate::config::Config;
+use crate::error::Result;
+use crate::output::{self, BOLD};
+
+/// List or remove the rules that were saved by approving a gate
+#[derive(clap::Subcommand)]
+#[command(after_help = "Examples:\n  harness-rig rules list\n  harness-rig rules remove 91c07d5e")]
+pub(crate) enum Command {
+    /// Show the saved rules. Those of the configuration file are not among them
+    List {
+        /// Print a line of JSON for each
+        #[arg(long)]
+        jsonl: bool,
+    },
+    /// Remove a saved rule. Running sessions stop using it at once
+    Remove {
+        /// The rule's id, or the start of it
+        id: String,
+    },
+}
+
+pub(crate) async fn run(command: Command, config: Config) -> Result<()> {
+    let mut rules = Vec::new();
+    for scope in ledger(&config).await?.scopes().await? {
+        rules.extend(scope.rules().await?.into_iter().map(|rule| (scope.clone(), rule)));
+    }
+    match command {
+        Command::List { jsonl: true } => rules.iter().try_for_each(print_json),
+        Command::List { .. } if rules.is_empty() => output::line("No rule is saved."),
+        Command::List { .. } => rules.iter().try_for_each(print),
+        Command::Remove { id: prefix } => {
+            let (scope, listed) = only_match(rules, id, &prefix, "saved rule")?;
+            scope.remove_rule(&listed).await?;
+            output::line(format_args!("Removed: {}", Escaped::line(listed.rule().description())))
+        }
+    }
+}
+
+/// The same rule can be saved in many workspaces and sessions, so the id goes on to say where.
+/// It starts as the record names the rule.
+fn id((scope, listed): &(Scope, ListedRule)) -> String {
+    let place = Digest::of_fields([scope.name(), listed.session().unwrap_or("")]);
+    format!("{:.12}-{place:.6}", listed.rule().id())
+}
+
+fn print(saved @ (scope, listed): &(Scope, ListedRule)) -> Result<()> {
+    output::line(format_args!(
+        "{}  {}\n  in {}, {}, saved by {}",
+        output::styled(BOLD, id(saved)),
+        Escaped::line(listed.rule().description()),
+        Escaped::line(listed.rule().working_directory().unwrap_or(scope.name())),
+        if listed.session().is_some() { "for one session" } else { "always" },
+        Escaped::line(listed.approver().unwrap_or("a person")),
+    ))
+}
+
+fn print_json(saved @ (scope, listed): &(Scope, ListedRule)) -> Result<()> {
+    output::json_line(&json!({
+        "id": id(saved),
+        "workspace": scope.name(),
+        "session": listed.session(),
+        "kind": listed.rule().kind(),
+        "match": listed.rule().match_text(),
+        "description": listed.rule().description(),
+        "working_directory": listed.rule().working_directory(),
+        "approver": listed.approver(),
+    }))
+}

@@ -1,0 +1,83 @@
+//! A user's folders: the configuration, the store and a workspace.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::{fs, io};
+
+use harness_rig::{AuditQuery, Event, Gate, Ledger, Record, Scope};
+use harness_store::SqliteStore;
+use tempfile::TempDir;
+
+pub(crate) const PROGRAM: &str = env!("CARGO_BIN_EXE_harness-rig");
+
+pub(crate) struct Home {
+    path: PathBuf,
+    _folder: TempDir,
+}
+
+impl Home {
+    pub(crate) fn new(config: &str) -> Self {
+        let folder = TempDir::new().unwrap();
+        let home = Self { path: folder.path().canonicalize().unwrap(), _folder: folder };
+        fs::create_dir_all(home.config().parent().unwrap()).unwrap();
+        fs::write(home.config(), config).unwrap();
+        fs::create_dir(home.workspace()).unwrap();
+        home
+    }
+
+    pub(crate) fn config(&self) -> PathBuf {
+        self.path.join("config/harness-rig/config.toml")
+    }
+
+    pub(crate) fn data(&self) -> PathBuf {
+        self.path.join("data/harness-rig")
+    }
+
+    pub(crate) fn workspace(&self) -> PathBuf {
+        self.path.join("workspace")
+    }
+
+    pub(crate) fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.workspace()).env_remove("HARNESS_RIG_CONFIG");
+        command.env("XDG_CONFIG_HOME", self.path.join("config"));
+        command.env("XDG_DATA_HOME", self.path.join("data"));
+        command
+    }
+
+    /// Runs the program, which must succeed, and gives its output.
+    pub(crate) fn run(&self, arguments: &[&str]) -> String {
+        let output = self.command(PROGRAM).args(arguments).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        io::read_to_string(&*output.stdout).unwrap()
+    }
+
+    pub(crate) fn open_gates(&self) -> Vec<Gate> {
+        self.with_scope(async |scope| scope.open_gates().await.unwrap())
+    }
+
+    pub(crate) fn record(&self) -> Vec<Record> {
+        self.with_scope(async |scope| scope.audit(&AuditQuery::new()).await.unwrap())
+    }
+
+    /// How each gate and each execution ended, in order.
+    pub(crate) fn endings(&self) -> Vec<String> {
+        let ending = |record: Record| match record.event() {
+            Event::GateEnded { ending, .. } => {
+                ending.to_string().split(" by ").next().map(str::to_owned)
+            }
+            Event::ExecutionFinished { outcome, .. } => Some(outcome.as_str().to_owned()),
+            _ => None,
+        };
+        self.record().into_iter().filter_map(ending).collect()
+    }
+
+    fn with_scope<T>(&self, read: impl AsyncFnOnce(Scope) -> T) -> T {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        runtime.block_on(async {
+            let ledger =
+                Ledger::new(SqliteStore::open(self.data().join("store.db")).await.unwrap());
+            read(ledger.scope(self.workspace().to_str().unwrap()).unwrap()).await
+        })
+    }
+}
