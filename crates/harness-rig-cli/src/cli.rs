@@ -13,12 +13,16 @@ use crate::{hook, mcp};
 
 /// Decides which of an AI agent's tool calls can run without asking you, and keeps the record.
 #[derive(Parser)]
-#[command(name = "harness-rig", version, after_help = "\
+#[command(
+    name = "harness-rig",
+    version,
+    after_help = "\
 Examples:
   harness-rig check 'git diff | head'       What would happen to this command?
   harness-rig replay session.jsonl          How many prompts would it have saved?
   harness-rig hook claude --print-config    Put it in front of Claude Code
-  harness-rig audit --since 1h              Who decided what, and why?")]
+  harness-rig audit --since 1h              Who decided what, and why?"
+)]
 pub(crate) struct Cli {
     #[command(flatten)]
     pub(crate) options: Options,
@@ -54,7 +58,9 @@ pub(crate) enum Command {
     Init,
     /// Print a completion script for your shell
     #[command(after_help = "Example:\n  source <(harness-rig completions bash)")]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 impl Options {

@@ -44,7 +44,8 @@ impl<'a> Rehearsal<'a> {
         arguments: impl Into<Arc<Value>>,
     ) -> Result<Verdict> {
         let session = self.session(root).await?;
-        let verdict = Verdict::on(ToolCall::new(request, arguments), &session.turn("").await?).await;
+        let verdict =
+            Verdict::on(ToolCall::new(request, arguments), &session.turn("").await?).await;
         session.close().await?;
         self.rig(root)?.ledger().delete_closed_sessions(Duration::ZERO).await?;
         verdict

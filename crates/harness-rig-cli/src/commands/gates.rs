@@ -8,7 +8,7 @@ use super::{ledger, only_match};
 use crate::config::Config;
 use crate::error::{Context, Result};
 use crate::output::{self, BOLD};
-use crate::user;
+use crate::{mcp, user};
 
 /// List, approve or deny the calls that wait for a person
 #[derive(clap::Subcommand)]
@@ -59,14 +59,17 @@ pub(crate) async fn run(command: Command, config: Config) -> Result<()> {
     let (target, answer) = match command {
         Command::List { jsonl } => return list(&gates, jsonl),
         Command::Approve { target, always: true, .. } => (target, Choice::ApproveAlways.into()),
-        Command::Approve { target, for_session: true, .. } => (target, Choice::ApproveForSession.into()),
+        Command::Approve { target, for_session: true, .. } => {
+            (target, Choice::ApproveForSession.into())
+        }
         Command::Approve { target, .. } => (target, Choice::ApproveOnce.into()),
         Command::Deny { target, feedback } => {
             (target, feedback.map_or(Choice::Deny.into(), Answer::deny_with_feedback))
         }
     };
     let answer = target.note.into_iter().fold(answer.by(user::name()), Answer::with_note);
-    let (scope, gate) = only_match(gates, |(_, gate)| gate.id().to_string(), &target.id, "open gate")?;
+    let (scope, gate) =
+        only_match(gates, |(_, gate)| gate.id().to_string(), &target.id, "open gate")?;
     scope.respond(gate.id(), answer.clone()).await.context(format_args!("gate {}", gate.id()))?;
     output::line(format_args!("Gate {} is {answer}.", gate.id()))
 }
@@ -86,7 +89,9 @@ fn list(gates: &[(Scope, Gate)], jsonl: bool) -> Result<()> {
     }
     for (scope, gate) in gates {
         let session = gate.session_label().unwrap_or(gate.session());
-        let (opened, deadline) = (output::time(gate.opened_at()), gate.deadline().map(output::time));
+        let (opened, deadline) =
+            (output::time(gate.opened_at()), gate.deadline().map(output::time));
+        let arguments = mcp::arguments_of(gate.id());
         if jsonl {
             output::json_line(&json!({
                 "id": gate.id(),
@@ -94,16 +99,19 @@ fn list(gates: &[(Scope, Gate)], jsonl: bool) -> Result<()> {
                 "session": session,
                 "tool": gate.request().tool_name(),
                 "prompt": gate.to_string(),
+                "arguments": arguments,
                 "choices": gate.choices(),
                 "opened": opened,
                 "deadline": deadline,
             }))?;
         } else {
+            let shown = |text: String| format!("Arguments:\n  | {}\n", output::indented(&text, 2));
             output::line(format_args!(
-                "{}\nSession: {}\nOpen: from {opened} until {}\n{gate}\n",
+                "{}\nSession: {}\nOpen: from {opened} until {}\n{gate}\n{}",
                 output::styled(BOLD, format_args!("Gate {}", gate.id())),
                 Escaped::line(session),
                 deadline.as_deref().unwrap_or("it is answered"),
+                arguments.map(shown).unwrap_or_default(),
             ))?;
         }
     }

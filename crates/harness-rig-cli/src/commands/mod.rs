@@ -24,12 +24,7 @@ async fn ledger(config: &Config) -> Result<Ledger> {
 }
 
 /// The one item whose id starts like this.
-fn only_match<T>(
-    items: Vec<T>,
-    id: impl Fn(&T) -> String,
-    prefix: &str,
-    noun: &str,
-) -> Result<T> {
+fn only_match<T>(items: Vec<T>, id: impl Fn(&T) -> String, prefix: &str, noun: &str) -> Result<T> {
     if prefix.len() < MIN_ID_PREFIX {
         return Err(Error::new(format_args!("give at least {MIN_ID_PREFIX} characters of the id")));
     }

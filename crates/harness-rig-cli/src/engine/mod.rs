@@ -9,8 +9,13 @@ use std::num::NonZeroU32;
 use std::path::{self, Component, Path, PathBuf};
 use std::sync::Arc;
 
-use harness_classifiers::{ProtectedFiles, ProtectedRules, Settings, ShellClassifier, workspace_evidence};
-use harness_gate::{Access, AccessDecision, AccessLevel, ContextLimits, PermissionClassifierSet, PermissionReviewPolicy, Request};
+use harness_classifiers::{
+    ProtectedFiles, ProtectedRules, Settings, ShellClassifier, workspace_evidence,
+};
+use harness_gate::{
+    Access, AccessDecision, AccessLevel, ContextLimits, PermissionClassifierSet,
+    PermissionReviewPolicy, Request,
+};
 use harness_rig::store::Store;
 use harness_rig::{GateCaps, PermissionReviewLimits, Rig, Timeouts};
 
@@ -132,7 +137,8 @@ fn timeouts(table: &Limits) -> Timeouts {
 pub(crate) fn workspace_root(folder: &Path) -> Result<String> {
     let climbs = folder.components().any(|part| part == Component::ParentDir);
     let root = if climbs { folder.canonicalize() } else { path::absolute(folder) };
-    let root: PathBuf = root.context(format_args!("the folder `{}`", folder.display()))?.components().collect();
+    let root: PathBuf =
+        root.context(format_args!("the folder `{}`", folder.display()))?.components().collect();
     let not_text = |_| Error::new(format_args!("the folder `{}` is not UTF-8", folder.display()));
     root.into_os_string().into_string().map_err(not_text)
 }

@@ -43,7 +43,8 @@ pub(super) async fn handle(host: Host, input: Input, engine: Engine) -> Result<R
         Host::Claude => Dialect::Claude,
         Host::Codex => Dialect::Codex,
     };
-    let action = Action::of(dialect, &input.tool_name, &input.tool_input).context(&input.tool_name)?;
+    let action =
+        Action::of(dialect, &input.tool_name, &input.tool_input).context(&input.tool_name)?;
     let fingerprint = history::fingerprint(&input, &action);
     let call = Call { host, input, action, fingerprint, engine, store, rig, root };
 
@@ -93,11 +94,13 @@ impl Call {
             return self.decide(None).await.map(Some);
         };
         // A model that has not approved gets no second try.
-        if earlier.decision == Decision::ApprovalRequired && self.engine.config.file.model.is_some() {
+        if earlier.decision == Decision::ApprovalRequired && self.engine.config.file.model.is_some()
+        {
             return Ok(None);
         }
         let mut rehearsal = Rehearsal::new(&self.engine, Some(self.store.clone()));
-        let verdict = rehearsal.decide(&self.root, self.request(), self.input.tool_input.clone()).await?;
+        let verdict =
+            rehearsal.decide(&self.root, self.request(), self.input.tool_input.clone()).await?;
         if verdict.decision() == earlier.decision {
             return Ok(Some(verdict));
         }
@@ -146,7 +149,11 @@ impl Call {
         self.input.tool_use_id.as_ref().map(|id| format!("{id}{}", self.fingerprint))
     }
 
-    async fn latest(&self, within: Duration, is_wanted: impl Fn(&str) -> bool) -> Result<Option<Earlier>> {
+    async fn latest(
+        &self,
+        within: Duration,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Option<Earlier>> {
         history::latest(self.rig.ledger(), &self.input, within, is_wanted).await
     }
 
@@ -156,9 +163,11 @@ impl Call {
         arguments: Value,
         work: impl AsyncFnOnce(ToolCall, &Turn) -> Result<T>,
     ) -> Result<T> {
-        let session = self.rig.session(&self.root).label(&self.input.session_id).headless().open().await?;
+        let session =
+            self.rig.session(&self.root).label(&self.input.session_id).headless().open().await?;
         let mut turn = session.turn("").await?;
-        if let Some(name) = self.input.agent_type.as_deref().filter(|name| !name.trim().is_empty()) {
+        if let Some(name) = self.input.agent_type.as_deref().filter(|name| !name.trim().is_empty())
+        {
             turn = turn.child(name, "").await?;
         }
         let unnamed = || format!("{UNNAMED}{}{}", session.id(), self.fingerprint);

@@ -24,7 +24,11 @@ pub(super) struct Earlier {
 }
 
 /// The folder in which the agent's session was first seen, which is `folder` if that is now.
-pub(super) async fn first_folder(store: Arc<dyn Store>, session: &str, folder: &str) -> Result<String> {
+pub(super) async fn first_folder(
+    store: Arc<dyn Store>,
+    session: &str,
+    folder: &str,
+) -> Result<String> {
     let rig = Rig::define().store(store).build()?;
     let roots = rig.ledger().scope(ROOTS)?;
     let stored = async || -> Result<_> {
@@ -35,7 +39,9 @@ pub(super) async fn first_folder(store: Arc<dyn Store>, session: &str, folder: &
     }
     // Of parallel hooks one wins this, and the others read what it wrote.
     let opened = rig.session(folder).scope(ROOTS).id(session).open().await;
-    stored().await?.ok_or_else(|| opened.map_or_else(Error::from, |_| Error::new("the store lost a write")))
+    stored()
+        .await?
+        .ok_or_else(|| opened.map_or_else(Error::from, |_| Error::new("the store lost a write")))
 }
 
 /// Ends the key of a call, so that an event with no `tool_use_id` can find the call by what it does.

@@ -36,11 +36,14 @@ impl Reply {
             (Verdict::Ask(gate), event) => match gate.ask_rule() {
                 None => None,
                 Some(_) if can_ask => Some(pre_tool_use("ask", reason)),
-                Some(rule) => denial(event, &format!(
-                    "The tool did not run: {}, and none can be asked from here. Do not work around \
+                Some(rule) => denial(
+                    event,
+                    &format!(
+                        "The tool did not run: {}, and none can be asked from here. Do not work around \
                      the refusal. If the call is needed, ask the user to make it.",
-                    asks(rule)
-                )),
+                        asks(rule)
+                    ),
+                ),
             },
         };
         said.map_or(Self::Silence, Self::Say)

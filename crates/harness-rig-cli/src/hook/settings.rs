@@ -15,7 +15,8 @@ const MARGIN_SECONDS: u64 = 20;
 
 pub(super) fn print(args: &Args, options: &Options) -> Result<()> {
     // Once it is installed, a fault in the configuration would refuse every call.
-    Engine::new(options.load()?)?.rig("/", std::sync::Arc::new(harness_rig::store::MemoryStore::new()))?;
+    Engine::new(options.load()?)?
+        .rig("/", std::sync::Arc::new(harness_rig::store::MemoryStore::new()))?;
 
     let (name, file, tools, after_failure) = match args.host {
         Host::Claude => (
@@ -36,7 +37,8 @@ pub(super) fn print(args: &Args, options: &Options) -> Result<()> {
     if args.host == Host::Codex {
         events.insert("SessionStart".to_owned(), json!([{ "hooks": hooks }]));
     }
-    for event in ["PreToolUse", "PermissionRequest", "PostToolUse"].into_iter().chain(after_failure) {
+    for event in ["PreToolUse", "PermissionRequest", "PostToolUse"].into_iter().chain(after_failure)
+    {
         events.insert(event.to_owned(), json!([{ "matcher": tools, "hooks": hooks }]));
     }
     output::complain(format_args!("merge these settings into {file}"));
@@ -45,7 +47,9 @@ pub(super) fn print(args: &Args, options: &Options) -> Result<()> {
 
 fn command(host: &str, args: &Args, options: &Options) -> Result<String> {
     let text = |path: path::PathBuf| {
-        path.into_os_string().into_string().map_err(|path| Error::new(format_args!("{path:?} is not UTF-8")))
+        path.into_os_string()
+            .into_string()
+            .map_err(|path| Error::new(format_args!("{path:?} is not UTF-8")))
     };
     let program = env::current_exe().context("cannot find this program")?;
     let mut words = vec![text(program)?, "hook".to_owned(), host.to_owned()];

@@ -113,6 +113,8 @@ fn outcome(reply: &Reply) -> Outcome {
 
 async fn finish(execution: Execution, outcome: Outcome) {
     if let Err(error) = execution.finish(outcome).await {
-        super::warn(format_args!("a tool ran, but its outcome could not be recorded: {error}"));
+        crate::output::complain(format_args!(
+            "a tool ran, but its outcome could not be recorded: {error}"
+        ));
     }
 }

@@ -63,7 +63,9 @@ pub(super) async fn decide(
         };
         let Some(result) = result else {
             let (tool, id) = (Escaped::line(gate.request().tool_name()), gate.id());
-            super::warn(format_args!("{tool} waits at gate {id}: see `harness-rig gates list`"));
+            crate::output::complain(format_args!(
+                "{tool} waits at gate {id}: see `harness-rig gates list`"
+            ));
             continue;
         };
         if let Err(text) = respond(gateway, turn, &gate, form::answer(&gate, &result)).await {

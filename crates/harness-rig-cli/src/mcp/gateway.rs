@@ -67,7 +67,10 @@ impl Gateway {
         let mut inbox = Inbox::new(output);
         while let Some(line) = inbox.next().await? {
             let line = line.map_err(|error| {
-                super::warn(format_args!("skipped output of the server: {}", error.message));
+                crate::output::complain(format_args!(
+                    "skipped output of the server: {}",
+                    error.message
+                ));
             });
             if let Some(message) = line.ok().and_then(|message| self.for_client(message)) {
                 self.client.send(message).await;

@@ -18,8 +18,6 @@ mod turns;
 mod waiting;
 
 use std::ffi::OsString;
-use std::fmt::Display;
-use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::{ExitCode, Stdio};
 use std::sync::Arc;
@@ -73,7 +71,7 @@ pub(crate) async fn run(args: Args, engine: Engine) -> Result<ExitCode> {
     let gateway = Gateway {
         client: Peer::new(tokio::io::stdout()),
         server: Peer::new(input),
-        user: whoami::username().unwrap_or_else(|_| "an unknown user".to_owned()),
+        user: crate::user::name(),
         turns: Turns::new(session.clone(), settings.idle()),
         read_only: is_trusted.then(ReadOnlyTools::default),
         bridge: args.bridge.then(Bridge::default),
@@ -99,9 +97,4 @@ fn start(command: &[OsString]) -> Result<(Child, ChildStdin, ChildStdout)> {
     let pipes = server.stdin.take().zip(server.stdout.take());
     let (input, output) = pipes.ok_or_else(|| Error::new("the server has no pipes"))?;
     Ok((server, input, output))
-}
-
-/// Clients keep standard error as the server's log, and may have closed it.
-fn warn(text: impl Display) {
-    _ = writeln!(io::stderr(), "harness-rig: {text}");
 }

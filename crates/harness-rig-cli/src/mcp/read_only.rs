@@ -62,7 +62,9 @@ impl ReadOnlyTools {
         };
         let is_marked = tokio::time::timeout(LISTING_TIME, until_settled).await.ok().flatten();
         is_marked.unwrap_or_else(|| {
-            super::warn("the server did not list its tools, so none counts as read-only");
+            crate::output::complain(
+                "the server did not list its tools, so none counts as read-only",
+            );
             false
         })
     }

@@ -20,7 +20,11 @@ pub(crate) fn arguments_of(gate: GateId) -> Option<String> {
 /// Keeps them in a file that only the user can read, until the result is dropped.
 pub(super) fn show(gate: GateId, arguments: &str) -> Option<TempPath> {
     let written = path_of(gate).and_then(|path| write(&path, arguments).context(path.display()));
-    written.map_err(|error| super::warn(format_args!("`gates` cannot show a call: {error}"))).ok()
+    written
+        .map_err(|error| {
+            crate::output::complain(format_args!("`gates` cannot show a call: {error}"))
+        })
+        .ok()
 }
 
 fn path_of(gate: GateId) -> Result<PathBuf> {

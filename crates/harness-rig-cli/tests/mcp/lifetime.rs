@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 use harness_rig::Event;
 
-use crate::support::home::{Home, PROGRAM};
+use crate::home::{Home, PROGRAM};
 use crate::support::wire::SERVER_EXIT_CODE;
 use crate::support::{ALLOW_ALL, Gateway, tool};
 

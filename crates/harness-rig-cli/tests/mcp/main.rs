@@ -26,6 +26,8 @@ mod asking;
 mod bridge;
 mod deciding;
 mod handles;
+#[path = "../home/mod.rs"]
+mod home;
 mod lifetime;
 mod passing;
 mod real_clients;

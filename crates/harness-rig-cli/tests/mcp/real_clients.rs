@@ -6,8 +6,8 @@ use std::{env, fs};
 use libtest_mimic::{Completion, Trial};
 use serde_json::{Value, json};
 
+use crate::home::{Home, PROGRAM};
 use crate::support::QUICK_TIMEOUT;
-use crate::support::home::{Home, PROGRAM};
 
 const INSTALLED: &str = "HARNESS_TEST_MCP";
 const HANDSHAKE: &str = "2025-11-25";

@@ -100,14 +100,18 @@ fn print(call: &Call) -> Result<()> {
     let escaped = |text: &str| Escaped::line(text).to_string();
     let session: String = call.session.chars().take(8).collect();
     let by = call.approver.as_deref().or(call.decider.as_deref()).unwrap_or("-");
-    let ran = call.outcome.map_or("-", |outcome| if outcome == "completed" { "yes" } else { outcome });
+    let ran =
+        call.outcome.map_or("-", |outcome| if outcome == "completed" { "yes" } else { outcome });
     let decision = output::decision(call.decision.unwrap_or("-"), 8);
     output::line(format_args!(
         "{}{}: {}  {}",
         columns(&call.time, &escaped(&session), &decision, &escaped(by), ran),
         escaped(&call.tool),
         escaped(&call.call),
-        output::styled(DIM, if call.reason.is_empty() { String::new() } else { format!("[{}]", call.reason) }),
+        output::styled(
+            DIM,
+            if call.reason.is_empty() { String::new() } else { format!("[{}]", call.reason) }
+        ),
     ))
 }
 

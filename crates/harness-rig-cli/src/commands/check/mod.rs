@@ -18,12 +18,14 @@ use crate::verdict::{Verdict, asks};
 
 /// Show how a shell command would be decided. Nothing is run or stored
 #[derive(clap::Args)]
-#[command(after_help = r#"Exit status: 0 allow, 1 ask, 2 deny, 3 an error. With --jsonl, 0 once every line is answered.
+#[command(
+    after_help = r#"Exit status: 0 allow, 1 ask, 2 deny, 3 an error. With --jsonl, 0 once every line is answered.
 
 Examples:
   harness-rig check 'git diff | head'
   harness-rig check --level build 'cargo test'
-  echo '{"command": "ls", "workspace_root": "/srv/app"}' | harness-rig check --jsonl"#)]
+  echo '{"command": "ls", "workspace_root": "/srv/app"}' | harness-rig check --jsonl"#
+)]
 pub(crate) struct Args {
     /// The command, quoted as one argument
     #[arg(required_unless_present = "jsonl")]
@@ -45,7 +47,8 @@ pub(crate) async fn run(args: Args, engine: Engine) -> Result<ExitCode> {
     let root = workspace_root(&args.root)?;
     let verdict = decide(&engine, &mut rehearsal, &command, &root).await?;
 
-    let mut text = format!("{}  {}", output::decision(verdict.word(), 0), output::indented(&command, 2));
+    let mut text =
+        format!("{}  {}", output::decision(verdict.word(), 0), output::indented(&command, 2));
     for (step, result) in steps(&verdict, &engine, &root) {
         text += &format!("\n  {} {result}", output::styled(DIM, format_args!("{step:11}")));
     }

@@ -15,7 +15,11 @@ pub(super) struct Transcript {
 
 pub(super) enum Step {
     User(String),
-    Call { tool: String, arguments: Value, folder: Option<String> },
+    Call {
+        tool: String,
+        arguments: Value,
+        folder: Option<String>,
+    },
     /// Where a line or a call could not be read, and why.
     Unreadable(String),
 }
@@ -44,7 +48,9 @@ impl Transcript {
             Err(error) => return Err(error).context("it is neither JSON nor JSON Lines"),
         }
         if !transcript.has_messages {
-            return Err(Error::new("it has no messages: expected OpenAI's, or Claude Code's JSONL"));
+            return Err(Error::new(
+                "it has no messages: expected OpenAI's, or Claude Code's JSONL",
+            ));
         }
         Ok(transcript)
     }
@@ -75,12 +81,17 @@ impl Transcript {
                 self.steps.push(Step::User(words.join("\n")));
             }
         }
-        let calls = items(&message["tool_calls"]).map(|call| call.get("custom").unwrap_or(&call["function"]));
+        let calls = items(&message["tool_calls"])
+            .map(|call| call.get("custom").unwrap_or(&call["function"]));
         let legacy = message.get("function_call").filter(|call| !call.is_null());
         for call in blocks("tool_use").chain(calls).chain(legacy) {
             match name_and_arguments(call) {
                 Ok((tool, arguments)) => {
-                    self.steps.push(Step::Call { tool, arguments, folder: folder.map(str::to_owned) });
+                    self.steps.push(Step::Call {
+                        tool,
+                        arguments,
+                        folder: folder.map(str::to_owned),
+                    });
                 }
                 Err(problem) => self.unreadable(place, problem),
             }

@@ -1,6 +1,6 @@
 //! A running gateway, with the test as both its client and its server.
 
-pub(crate) mod home;
+mod record;
 pub(crate) mod wire;
 
 use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream};
@@ -10,8 +10,8 @@ use std::{env, thread};
 
 use serde_json::{Value, json};
 
-use self::home::{Home, PROGRAM};
 use self::wire::{SERVER_PORT, Wire};
+use crate::home::{Home, PROGRAM};
 
 /// Only a failing test waits this long.
 const PATIENCE: Duration = Duration::from_mins(1);

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::{fs, io};
 
-use harness_rig::{AuditQuery, Event, Gate, Ledger, Record, Scope};
+use harness_rig::{Ledger, Scope};
 use harness_store::SqliteStore;
 use tempfile::TempDir;
 
@@ -39,7 +39,10 @@ impl Home {
 
     pub(crate) fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.workspace()).env_remove("HARNESS_RIG_CONFIG");
+        command.current_dir(self.workspace()).env("HOME", &self.path);
+        for inherited in ["CLAUDE_PROJECT_DIR", "CLICOLOR_FORCE"] {
+            command.env_remove(inherited);
+        }
         command.env("XDG_CONFIG_HOME", self.path.join("config"));
         command.env("XDG_DATA_HOME", self.path.join("data"));
         command
@@ -52,27 +55,7 @@ impl Home {
         io::read_to_string(&*output.stdout).unwrap()
     }
 
-    pub(crate) fn open_gates(&self) -> Vec<Gate> {
-        self.with_scope(async |scope| scope.open_gates().await.unwrap())
-    }
-
-    pub(crate) fn record(&self) -> Vec<Record> {
-        self.with_scope(async |scope| scope.audit(&AuditQuery::new()).await.unwrap())
-    }
-
-    /// How each gate and each execution ended, in order.
-    pub(crate) fn endings(&self) -> Vec<String> {
-        let ending = |record: Record| match record.event() {
-            Event::GateEnded { ending, .. } => {
-                ending.to_string().split(" by ").next().map(str::to_owned)
-            }
-            Event::ExecutionFinished { outcome, .. } => Some(outcome.as_str().to_owned()),
-            _ => None,
-        };
-        self.record().into_iter().filter_map(ending).collect()
-    }
-
-    fn with_scope<T>(&self, read: impl AsyncFnOnce(Scope) -> T) -> T {
+    pub(crate) fn with_scope<T>(&self, read: impl AsyncFnOnce(Scope) -> T) -> T {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         runtime.block_on(async {
             let ledger =

@@ -1,0 +1,64 @@
+use std::{fs, thread};
+
+use super::*;
+use crate::run::column;
+
+#[test]
+fn a_call_is_shown_once_and_then_as_run() {
+    for (command, events, expected) in [
+        ("ls", &[PRE][..], ["allow", "unknown"]),
+        ("ls", &[PRE, POST], ["allow", "completed"]),
+        ("ls", &[PRE, PROMPT, POST], ["allow", "completed"]),
+        ("ls", &[PROMPT, POST], ["allow", "completed"]),
+        ("ls", &[PRE, "PostToolUseFailure"], ["allow", "failed"]),
+        ("make deploy", &[PRE, PROMPT, POST], ["allow", "completed"]),
+        ("rm a", &[PRE, PROMPT], ["ask", "-"]),
+        ("rm a", &[PRE, PROMPT, POST], ["ask", "completed"]),
+        ("rm a", &[POST], ["-", "completed"]),
+        ("git push", &[PRE], ["deny", "-"]),
+    ] {
+        let home = Home::new(RULES);
+        events.iter().for_each(|name| drop(home.claude(&home.bash(name, command))));
+        let calls = home.audit(&[]);
+        let found = ["decision", "outcome", "session"].map(|name| column(&calls, name).join(" "));
+        assert_eq!(found, [expected[0], expected[1], "agent-1"], "{command} {events:?}");
+    }
+}
+
+#[test]
+fn an_earlier_approval_is_not_reused_once_it_no_longer_holds() {
+    let home = Home::new("");
+    assert_eq!(home.claude(&home.bash(PRE, "ls")), "allow");
+    fs::write(home.config(), "rules.commands.deny = ['ls']").unwrap();
+    assert_eq!(home.claude(&home.bash(PROMPT, "ls")), "deny");
+}
+
+#[test]
+fn parallel_hooks_on_a_new_store_do_not_fail_each_other() {
+    let home = &Home::new("");
+    thread::scope(|scope| {
+        for number in 0..12 {
+            scope.spawn(move || {
+                let event = |name| with(home.bash(name, "ls"), "tool_use_id", number.to_string());
+                assert_eq!([PRE, POST].map(|name| home.claude(&event(name))), ["allow", "silence"]);
+            });
+        }
+    });
+    assert_eq!(column(&home.audit(&[]), "outcome"), ["completed"; 12]);
+}
+
+#[test]
+fn no_content_or_output_is_stored() {
+    let home = Home::new("level = 'edit'");
+    for tool in ["Write", "mcp__notes__put"] {
+        for name in [PRE, PROMPT, POST] {
+            let event = home.event(name, tool, json!({ "file_path": "a", "content": "CANARY" }));
+            home.claude(&with(event, "tool_response", "CANARY"));
+        }
+    }
+    assert_eq!(home.audit(&[]).len(), 2);
+    for file in fs::read_dir(home.data()).unwrap() {
+        let bytes = fs::read(file.unwrap().path()).unwrap();
+        assert!(!String::from_utf8_lossy(&bytes).contains("CANARY"));
+    }
+}
