@@ -34,7 +34,10 @@ fn an_approval_runs_the_call_once() {
     gateway.assert_endings(&["approved once", "completed", "approved once", "completed"]);
     let record = gateway.home.record();
     assert!(record.iter().all(|it| it.session_label() == Some("mcp:test")));
-    assert_eq!(record.iter().find_map(|it| it.approver()), whoami::username().ok().as_deref());
+    assert_eq!(
+        record.iter().find_map(|it| it.event().approver()),
+        whoami::username().ok().as_deref()
+    );
 }
 
 fn an_approval_for_the_session_covers_that_tool_alone() {

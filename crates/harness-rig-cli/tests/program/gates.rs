@@ -1,6 +1,7 @@
 //! `gates`, `rules`, `audit` and `prune`, on what a host has left in the store.
 
-use harness_classifiers::{Settings, shell_request};
+use harness_classifiers::{Settings, ShellRules, shell_request};
+use harness_gate::Access;
 use harness_rig::{Rig, Submitted, ToolCall};
 use harness_store::SqliteStore;
 use serde_json::json;
@@ -14,7 +15,8 @@ pub(crate) fn open_gate(home: &Home, command: &str) -> String {
     runtime.block_on(async {
         let store = SqliteStore::open(home.data().join("store.db")).await.unwrap();
         let root = home.workspace().into_os_string().into_string().unwrap();
-        let rig = Rig::define().store(store).build().unwrap();
+        let access = Access::draft("1").rules(ShellRules::from(&Settings::default()));
+        let rig = Rig::define().access(access.build().unwrap()).store(store).build().unwrap();
         let turn = rig.session(&root).open().await.unwrap().turn("").await.unwrap();
         let request = shell_request(&Settings::default(), "Bash", command, &root);
         match turn.submit(ToolCall::new(request, json!({}))).await.unwrap() {

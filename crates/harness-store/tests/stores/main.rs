@@ -12,6 +12,7 @@ mod contract;
 #[cfg(unix)]
 mod crash;
 mod failures;
+mod format;
 mod ledger;
 mod opening;
 mod postgres;
@@ -36,6 +37,7 @@ fn main() -> ExitCode {
         #[cfg(unix)]
         crash::trials,
         failures::trials,
+        format::trials,
         ledger::trials,
         opening::trials,
         postgres::trials,
@@ -57,6 +59,7 @@ async fn play(role: &str, address: &str) {
     println!("ready");
     match role {
         "confidant" => privacy::confidant(address).await,
+        "historian" => format::historian(address).await,
         "opener" => opening::opener(address).await,
         "operator" => races::operator(address).await,
         _ => panic!("unknown role {role}"),

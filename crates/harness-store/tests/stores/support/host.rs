@@ -106,7 +106,7 @@ where
 pub(crate) struct Host {
     pub(crate) session: Session,
     pub(crate) turn: Turn,
-    runs: Arc<AtomicUsize>,
+    pub(crate) runs: Arc<AtomicUsize>,
 }
 
 impl Host {
