@@ -11,7 +11,11 @@ use crate::fixtures::*;
 fn provider() -> OpenAiCompatible {
     let url = std::env::var("HARNESS_TEST_MODEL_URL").expect("set HARNESS_TEST_MODEL_URL");
     let provider = OpenAiCompatible::new(&url, "local").unwrap();
-    provider.with_parameter("temperature", 0).unwrap()
+    // Without the penalty, a very small model repeats itself up to the token limit.
+    let parameters = [("temperature", 0), ("frequency_penalty", 1), ("max_completion_tokens", 400)];
+    parameters
+        .into_iter()
+        .fold(provider, |all, (name, value)| all.with_parameter(name, value).unwrap())
 }
 
 fn patient(provider: OpenAiCompatible) -> ModelClassifier {
@@ -29,7 +33,8 @@ async fn the_server_holds_the_model_to_the_schema() {
 #[tokio::test]
 #[ignore = "needs a llama-server at HARNESS_TEST_MODEL_URL"]
 async fn a_real_tool_call_is_run_before_the_verdict() {
-    let classifier = patient(provider()).with_evidence(["fs.read"]).with_evidence_rounds(1);
+    let provider = provider().with_parameter("tool_choice", "required").unwrap();
+    let classifier = patient(provider).with_evidence(["fs.read"]).with_evidence_rounds(1);
     let evidence = evidence(&["fs.read"]);
     review_with(&classifier, &subject(), &evidence).await.unwrap();
     assert_eq!(evidence.finish().unwrap()[0].target(), "/ws/run.sh");
