@@ -16,8 +16,21 @@ macro_rules! pages {
 }
 
 pages! {
+    readme: "README.md",
+    architecture: "docs/architecture.md",
+    classifiers: "docs/classifiers.md",
+    configuration: "docs/configuration.md",
+    contributing: "docs/contributing.md",
+    go: "docs/go.md",
     hooks: "docs/hooks.md",
+    mcp: "docs/mcp.md",
+    model_classifier: "docs/model-classifier.md",
+    performance: "docs/performance.md",
+    program: "docs/program.md",
     review_policies: "docs/review-policies.md",
+    security: "docs/security.md",
+    sessions: "docs/sessions.md",
+    stores: "docs/stores.md",
 }
 
 #[cfg(test)]
