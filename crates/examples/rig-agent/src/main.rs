@@ -45,7 +45,7 @@ fn define_rig() -> Result<Rig> {
     Ok(Rig::define()
         .access(Access::draft("access/v1").rules(rules).build()?)
         .permission_classifiers(PermissionClassifierSet::of(FileClassifier::new(&settings))?)
-        .permission_review_policy(PermissionReviewPolicy::strict("review/v1")?)
+        .permission_review_policy(PermissionReviewPolicy::standard("review/v1")?)
         .permission_review_security_ceiling("workspace-write")
         .permission_review_evidence(workspace_evidence(&settings))
         .build()?)
