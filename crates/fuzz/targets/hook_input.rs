@@ -20,7 +20,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert_eq!(event, Some(input.event));
     for dialect in [Dialect::Claude, Dialect::Codex, Dialect::Any] {
         let files = FileRequest::new(&input.tool_name, &input.cwd);
-        let files = match Action::of(dialect, &input.tool_name, &input.tool_input).map(|it| it.effect) {
+        let files = match Action::of(dialect, &input.tool_name, &input.tool_input)
+            .map(|it| it.effect)
+        {
             Ok(Effect::Read { path, glob }) => files.search(&path, glob.as_deref()),
             Ok(Effect::Write(paths)) => paths.iter().fold(files, |files, path| files.write(path)),
             _ => continue,

@@ -34,7 +34,10 @@ impl ModelProvider for Server {
         "fuzz"
     }
 
-    fn complete<'a>(&'a self, _: ModelRequest<'a>) -> BoxFuture<'a, Result<ModelReply, ModelError>> {
+    fn complete<'a>(
+        &'a self,
+        _: ModelRequest<'a>,
+    ) -> BoxFuture<'a, Result<ModelReply, ModelError>> {
         let as_text = |_| Ok(ModelReply::Text(String::from_utf8_lossy(&self.0).into_owned()));
         Box::pin(std::future::ready(wire::decode(&self.0).or_else(as_text)))
     }

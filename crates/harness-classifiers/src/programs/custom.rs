@@ -56,7 +56,7 @@ impl Program {
     pub fn new(name: &str, level: Level) -> Result<Self, SettingError> {
         let plain = |c: char| c.is_alphanumeric() || "-_.:+@/ ".contains(c);
         let words: Vec<_> = name.split_whitespace().collect();
-        if !words.first().is_some_and(|first| !first.contains('/')) || !name.chars().all(plain) {
+        if words.first().is_none_or(|first| first.contains('/')) || !name.chars().all(plain) {
             let rule = "must be a program on PATH and any subcommands, such as `tickets show`";
             return Err(SettingError::new("program name", rule));
         }

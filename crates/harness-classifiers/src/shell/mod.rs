@@ -5,7 +5,8 @@
 
 mod arguments;
 mod call;
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod differential;
 mod opaque;
 mod request;

@@ -34,7 +34,7 @@ fn a_gate_is_answered_once_in_the_name_of_the_os_user() {
     assert_eq!(column(&listed, "id"), [&first, &second]);
     assert!(home.run(&["gates", "list"]).contains("Command: rm a"));
 
-    home.run(&["gates", "approve", &first[..8]]);
+    home.run(&["gates", "approve", first.get(..8).unwrap()]);
     home.run(&["gates", "deny", &second, "--feedback", "Keep it."]);
     home.attempt(&["gates", "approve", &second]).assert_failed("no open gate");
     assert_eq!(home.run(&["gates", "list"]), "No gate is open.\n");
@@ -50,7 +50,7 @@ fn a_gate_is_answered_once_in_the_name_of_the_os_user() {
 fn too_short_an_id_answers_nothing() {
     let home = Home::new("");
     let gate = open_gate(&home, "rm a");
-    for prefix in ["", &gate[..3]] {
+    for prefix in ["", gate.get(..3).unwrap()] {
         home.attempt(&["gates", "approve", prefix]).assert_failed("at least 4");
     }
 }
