@@ -50,3 +50,16 @@ impl Index {
         self.filed.iter().flatten().next().map(|pattern| pattern.rule.clone()).unwrap_or_default()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::RuleEffect;
+
+    #[test]
+    fn rules_that_share_most_of_their_text_are_filed_apart() {
+        let rule = |n| Pattern::of_rule(RuleEffect::Allow, "fs.read", &format!("/ws/**/{n}.rs"));
+        let index = Index::new((0..100).flat_map(|n| rule(n).unwrap()).collect()).unwrap();
+        assert_eq!(index.filed.len(), 100);
+    }
+}
