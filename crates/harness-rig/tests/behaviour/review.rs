@@ -43,6 +43,22 @@ async fn a_subject_is_bound_to_its_gate_and_execution() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_subject_names_its_session_by_the_hosts_uuid_unless_that_is_nil() {
+    let ids = [
+        ("6f1c2a9e-8d3b-4c57-9a10-2b7e5d4f3c81", true),
+        ("00000000-0000-0000-0000-000000000000", false),
+        ("chat-7", false),
+    ];
+    for (id, kept) in ids {
+        let classifier = Scripted::new(Reply::Allow);
+        let session = reviewed(&[&classifier]).build().unwrap().session(ROOT).id(id).headless();
+        assert_is!(Agent::opening(session).await.run(call("x")).await, Ok(Approval::Review(_)));
+        let named = classifier.subjects()[0].context().coordinates().session_id;
+        assert_eq!(named.to_string() == id, kept, "{id}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_review_that_does_not_approve_leaves_the_gate_open_and_says_why() {
     use ReviewReason::{
         ClassifierStatus, InvalidAssessment, NoApplicableClassifier, Recommendation,
