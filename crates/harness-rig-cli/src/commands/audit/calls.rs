@@ -39,21 +39,20 @@ impl Calls {
     pub(super) fn add(&mut self, record: &Record) -> Option<Call> {
         let (recorded, event) = (record.call()?, record.event());
         let is_same = |call: &Call| call.key == recorded.key() && call.session == session(record);
-        let earlier = self.0.iter().rposition(is_same);
-        match (event, earlier.and_then(|place| self.0.get_mut(place))) {
-            (Event::CallDecided { request, .. } | Event::GateOpened { request, .. }, _) => {
-                let mut call = Call::new(record, recorded, describe(request));
-                call.update(event);
-                self.0.push_back(call);
+        let text = match event {
+            Event::CallDecided { request, .. } | Event::GateOpened { request, .. } => {
+                describe(request)
             }
-            (_, Some(call)) => call.update(event),
-            (Event::ReviewStarted | Event::ReviewCompleted { .. }, None) => {}
-            (_, None) => {
-                let mut call = Call::new(record, recorded, recorded.summary().to_owned());
-                call.update(event);
-                self.0.push_back(call);
+            _ if let Some(earlier) = self.0.iter_mut().rfind(|call| is_same(call)) => {
+                earlier.update(event);
+                return None;
             }
-        }
+            Event::ReviewStarted | Event::ReviewCompleted { .. } => return None,
+            _ => recorded.summary().to_owned(),
+        };
+        let mut call = Call::new(record, recorded, text);
+        call.update(event);
+        self.0.push_back(call);
         if self.0.len() > WINDOW { self.0.pop_front() } else { None }
     }
 
@@ -122,7 +121,7 @@ impl Call {
     }
 }
 
-fn session(record: &Record) -> &str {
+pub(super) fn session(record: &Record) -> &str {
     record.session_label().or(record.session()).unwrap_or("")
 }
 

@@ -80,10 +80,8 @@ async fn each_record(
 ) -> Result<()> {
     let root = args.root.as_deref().map(workspace_root).transpose()?;
     let scope = root.map(|root| ledger.scope(&root)).transpose()?;
-    let is_selected = |record: &&Record| {
-        let name = record.session_label().or(record.session()).unwrap_or("");
-        name.starts_with(args.session.as_deref().unwrap_or(""))
-    };
+    let prefix = args.session.as_deref().unwrap_or("");
+    let is_selected = |record: &&Record| calls::session(record).starts_with(prefix);
     let mut query = args.since.into_iter().fold(AuditQuery::new().limit(PAGE), AuditQuery::since);
     loop {
         let page = match &scope {

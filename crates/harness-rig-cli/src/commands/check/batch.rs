@@ -1,7 +1,7 @@
 //! `check --jsonl`: a line out for each line in, in constant memory.
 
 use std::io::{self, BufRead, BufReader, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::json;
@@ -65,7 +65,7 @@ async fn answer(
     }
     let line: Line = serde_json::from_slice(bytes.trim_ascii_end())
         .map_err(|error| Error::new(format_args!("{EXPECTED}: {}", text::within_line(&error))))?;
-    let root = workspace_root(Path::new(&line.workspace_root))?;
+    let root = workspace_root(&line.workspace_root)?;
     match super::decide(engine, rehearsal, &line.command, &root).await? {
         Verdict::Deny(harness_rig::Refusal::Invalid(error)) => Err(error.into()),
         verdict => Ok((verdict.word(), verdict.reason(engine, &root))),
