@@ -4,9 +4,23 @@ use std::error::Error;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Denial, Operation, Outcome};
+use crate::denial::Denial;
+use crate::operation::{Operation, Outcome};
 
 /// The operation must not run.
+///
+/// ```
+/// use harness_hook::Blocked;
+///
+/// fn tell_the_model(blocked: &Blocked) -> &str {
+///     match blocked {
+///         Blocked::Denied(denial) => denial.reason(),
+///         Blocked::Failed(_) => "A check could not be made. Try again later.",
+///     }
+/// }
+/// ```
+///
+/// The easy mistake is to carry on after `Failed`, since nobody said no. Nobody said yes either.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Blocked {
     /// A guard refused on purpose.

@@ -8,9 +8,22 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::Operation;
+use crate::operation::Operation;
 
 /// One operation that is about to run. Cloning copies no text.
+///
+/// ```
+/// use harness_hook::{Call, Operation, Origin, Tool};
+/// use serde_json::json;
+///
+/// let origin = Origin::new("session-1").with_turn("turn-1");
+/// let call = Call::tool_call(origin, Tool::new("call-1", "shell", json!({ "command": "ls" })));
+/// assert_eq!(call.operation(), Operation::ToolCall);
+/// assert_eq!(call.tool().map(Tool::name), Some("shell"));
+/// ```
+///
+/// The easy mistake is to show the hooks one value and run another, such as the arguments after
+/// defaults are filled in. Build the call last, from exactly what will run.
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub struct Call {
     origin: Origin,

@@ -9,6 +9,18 @@ use crate::text::{TextRule, check_code, check_line};
 /// Why a guard refused: a code for programs, and a reason for the model or a person.
 ///
 /// The reason may quote the call, so `Debug` leaves it out. Only [`Denial::new`] makes one.
+///
+/// ```
+/// use harness_hook::Denial;
+///
+/// let denial = Denial::new("force_push", "Push without force.")?;
+/// assert_eq!(denial.to_string(), "denied (force_push): Push without force.");
+/// assert!(Denial::new("force_push", "Not this:\ngit push -f").is_err());
+/// # Ok::<_, harness_hook::DenialError>(())
+/// ```
+///
+/// The easy mistake is to paste the model's arguments into the reason. A line break or a long
+/// argument then turns the denial into a guard failure, and the model never learns why.
 #[derive(Clone, Eq, Hash, PartialEq)]
 pub struct Denial {
     code: Box<str>,

@@ -11,8 +11,11 @@ use std::task::Poll;
 
 use tracing::Span;
 
+use crate::blocked::{Blocked, FailureKind, GuardFailure};
+use crate::call::Call;
 use crate::contain::contain;
-use crate::{Blocked, Call, Denial, DenialError, FailureKind, GuardFailure, Operation};
+use crate::denial::{Denial, DenialError};
+use crate::operation::Operation;
 
 /// A guard's answer. `Ok(())` passes the operation to the next check; it approves nothing.
 pub type Verdict = Result<(), GuardError>;

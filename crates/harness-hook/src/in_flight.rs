@@ -2,18 +2,35 @@
 //!
 //! Invariant: each observation is finished exactly once, last first, on every path out.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use tracing::{Instrument, Span};
 
+use crate::blocked::Blocked;
+use crate::call::Call;
 use crate::contain::contain;
-use crate::observer::Observer;
-use crate::{Blocked, Call, Ending, Observation, Operation, Outcome};
+use crate::ending::{Cause, Ending};
+use crate::observer::{Observation, Observer};
+use crate::operation::{Operation, Outcome};
 
 /// An operation whose observers have begun and whose guards have passed.
 ///
 /// Dropping it reports [`Outcome::Cancelled`], or [`Outcome::Failed`] during a panic. It cannot be
 /// cloned, and finishing consumes it, so an operation cannot end twice.
+///
+/// ```
+/// use harness_hook::{Call, Origin, Outcome, Runner};
+///
+/// let step = Runner::default().observe(&Call::step(Origin::new("session-1"), 0));
+/// match step.span().in_scope(|| "12".parse::<u32>()) {
+///     Ok(_) => step.finish(Outcome::Completed),
+///     Err(error) => step.finish_with(Outcome::Failed, "unreadable", &error),
+/// }
+/// ```
+///
+/// The easy mistake is to leave through `?` before finishing, which reports an error as cancelled.
+/// [`run`](Self::run) finishes on both paths.
 #[derive(Debug)]
 #[must_use = "dropping it reports the operation as cancelled"]
 pub struct InFlight {
@@ -32,7 +49,21 @@ impl InFlight {
 
     /// Ends the operation, and tells its observers in reverse order.
     pub fn finish(mut self, outcome: Outcome) {
-        self.end(Ending { outcome, blocked: None });
+        self.end(Ending { outcome, cause: None });
+    }
+
+    /// Ends the operation, and also tells its observers why, and with what.
+    ///
+    /// `reason` is a word such as `timed_out`. It is static so that it can hold nothing of the call,
+    /// and so be logged. An observer that knows the type of `detail` can
+    /// [read it](Ending::detail); pass `&()` if there is none.
+    pub fn finish_with(
+        mut self,
+        outcome: Outcome,
+        reason: &'static str,
+        detail: &(dyn Any + Send + Sync),
+    ) {
+        self.end(Ending { outcome, cause: Some(&Cause { reason, detail }) });
     }
 
     /// Runs `operation` under [the span](Self::span), and finishes as completed on `Ok` or failed
@@ -46,7 +77,10 @@ impl InFlight {
         operation: impl IntoFuture<Output = Result<T, E>>,
     ) -> Result<T, E> {
         let result = operation.into_future().instrument(self.span().clone()).await;
-        self.finish(if result.is_ok() { Outcome::Completed } else { Outcome::Failed });
+        match result {
+            Ok(_) => self.finish(Outcome::Completed),
+            Err(_) => self.finish_with(Outcome::Failed, "error", &()),
+        }
         result
     }
 
@@ -62,11 +96,16 @@ impl InFlight {
         in_flight
     }
 
-    pub(crate) fn block(mut self, blocked: &Blocked) {
-        self.end(Ending { outcome: blocked.outcome(), blocked: Some(blocked) });
+    pub(crate) fn block(self, blocked: &Blocked) {
+        let reason = match blocked {
+            Blocked::Denied(_) => "guard_denied",
+            Blocked::Failed(_) => "guard_failed",
+        };
+        self.finish_with(blocked.outcome(), reason, blocked);
     }
 
     fn end(&mut self, ending: Ending<'_>) {
+        // Last first, so that each observer's span closes inside those that began before it.
         while let Some(last) = self.observations.last_mut() {
             // The observation stays listed meanwhile, so that its own span is still the current one.
             if let Some(finish) = last.finish.take()
@@ -87,7 +126,13 @@ impl InFlight {
 
 impl Drop for InFlight {
     fn drop(&mut self) {
-        let outcome = if std::thread::panicking() { Outcome::Failed } else { Outcome::Cancelled };
-        self.end(Ending { outcome, blocked: None });
+        if self.observations.is_empty() {
+            return;
+        }
+        let (outcome, reason) = match std::thread::panicking() {
+            true => (Outcome::Failed, "panicked"),
+            false => (Outcome::Cancelled, "dropped"),
+        };
+        self.end(Ending { outcome, cause: Some(&Cause { reason, detail: &() }) });
     }
 }

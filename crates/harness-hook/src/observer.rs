@@ -1,13 +1,31 @@
-//! What an observer hands back when an operation begins, and is told when it ends.
+//! What an observer hands back when an operation begins.
 
 use std::fmt;
 
 use tracing::Span;
 
-use crate::{Blocked, Call, Outcome};
+use crate::call::Call;
+use crate::ending::Ending;
 
 /// An observer's interest in one operation: a span to run it under, a callback for its end, both
 /// or neither.
+///
+/// ```
+/// use std::time::Instant;
+///
+/// use harness_hook::{Call, Observation, Set};
+///
+/// fn timed(call: &Call) -> Observation {
+///     let (operation, start) = (call.operation(), Instant::now());
+///     Observation::new().on_finish(move |ending| {
+///         println!("{operation} {} in {:?}", ending.outcome(), start.elapsed());
+///     })
+/// }
+/// let set = Set::new().around_all(timed);
+/// ```
+///
+/// The easy mistake is to take an observer's call for proof that the operation runs. Observers
+/// begin before the guards, so only the [`Ending`] says what happened.
 #[must_use = "return it from the observer"]
 pub struct Observation {
     pub(crate) span: Span,
@@ -42,25 +60,6 @@ impl Default for Observation {
 impl fmt::Debug for Observation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Observation").field("span", &self.span).finish_non_exhaustive()
-    }
-}
-
-/// How an operation ended, as its observers are told.
-#[derive(Clone, Copy, Debug)]
-pub struct Ending<'a> {
-    pub(crate) outcome: Outcome,
-    pub(crate) blocked: Option<&'a Blocked>,
-}
-
-impl<'a> Ending<'a> {
-    /// The outcome.
-    pub fn outcome(&self) -> Outcome {
-        self.outcome
-    }
-
-    /// The denial or failure, if it was a guard that ended the operation.
-    pub fn blocked(&self) -> Option<&'a Blocked> {
-        self.blocked
     }
 }
 

@@ -74,6 +74,9 @@ pub enum Outcome {
     Failed,
     /// It was dropped before it ended.
     Cancelled,
+    /// It was handed back unfinished, and goes on elsewhere: a tool call that waits at a gate, to be
+    /// submitted again.
+    Pending,
 }
 
 impl Outcome {
@@ -84,6 +87,7 @@ impl Outcome {
             Self::Denied => "denied",
             Self::Failed => "failed",
             Self::Cancelled => "cancelled",
+            Self::Pending => "pending",
         }
     }
 }

@@ -5,11 +5,30 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::blocked::Blocked;
+use crate::call::{Call, UnguardedCall};
 use crate::guard::{self, Guard, Timer};
+use crate::in_flight::InFlight;
 use crate::observer::Observer;
-use crate::{Blocked, Call, InFlight, Operation, Set, SetError, UnguardedCall, validate_set};
+use crate::operation::Operation;
+use crate::set::{Set, SetError, validate_set};
 
 /// A valid [`Set`], ready to run. Cheap to clone; the default has no hooks.
+///
+/// ```
+/// use harness_hook::{Call, Operation, Origin, Runner, Set, deny};
+///
+/// let set = Set::new().policy_revision("v1").guard(Operation::Turn, |_| deny("paused", "Paused."));
+/// let hooks = Runner::new(set)?;
+///
+/// let call = Call::turn(Origin::new("session-1"), "Deploy it.");
+/// let turn = async { Ok::<_, std::io::Error>("deployed") };
+/// assert!(pollster::block_on(hooks.run(&call, turn)).is_err());
+/// # Ok::<_, harness_hook::SetError>(())
+/// ```
+///
+/// The easy mistake is to hand [`run`](Self::run) work that has already begun, such as a spawned
+/// task. A guard can stop only a future that does nothing until it is polled.
 #[derive(Clone, Default)]
 pub struct Runner {
     compiled: Arc<Compiled>,
@@ -82,6 +101,7 @@ impl Runner {
     pub async fn begin(&self, call: &Call) -> Result<InFlight, Blocked> {
         let operation = call.operation();
         let hooks = self.compiled.hooks(operation);
+        // Observers go first, so that they see a refusal too, and the guards run under their span.
         let in_flight = InFlight::begin(call, &hooks.observers);
         let span = in_flight.span();
         let mut shared = None;

@@ -3,13 +3,30 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::guard::Guard;
-use crate::observer::Observer;
+use crate::call::Call;
+use crate::guard::{Guard, Verdict};
+use crate::observer::{Observation, Observer};
+use crate::operation::Operation;
 use crate::text::{TextRule, check_line};
-use crate::{Call, Observation, Operation, Verdict};
 
 /// Guards and observers, in the order in which they run. [`Runner::new`](crate::Runner::new)
 /// checks and compiles a set.
+///
+/// ```
+/// use harness_hook::{Operation, Set, deny, tracing_observer, validate_set};
+///
+/// let set = Set::new()
+///     .policy_revision("read-only/1")
+///     .guard(Operation::ToolCall, |call| match call.tool().map(|tool| tool.name()) {
+///         Some("read" | "grep") => Ok(()),
+///         _ => deny("read_only", "This session can only read."),
+///     })
+///     .around_all(tracing_observer);
+/// assert!(validate_set(&set).is_ok());
+/// ```
+///
+/// The easy mistake is to change a guard and keep the [revision](Self::policy_revision). Closures
+/// cannot be compared, so the revision is all that tells a restored session of the change.
 #[derive(Clone, Default)]
 #[must_use]
 pub struct Set {

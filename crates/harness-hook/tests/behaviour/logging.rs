@@ -5,7 +5,7 @@ use std::pin::pin;
 use std::sync::Once;
 
 use harness_hook::{
-    Call, GuardError, Observation, Operation::ToolCall, Set, Tool, deny, tracing_observer,
+    Call, GuardError, Observation, Operation::ToolCall, Outcome, Set, Tool, deny, tracing_observer,
 };
 use serde_json::Value;
 use tracing::{Span, info, info_span};
@@ -71,18 +71,50 @@ fn an_observers_panic_is_logged_without_its_payload() {
 
 #[test]
 fn the_tracing_observer_records_ids_and_the_outcome_and_no_content() {
-    let tool = r#" tool="shell" call="c1""#;
+    let tool = r#" gen_ai.tool.name="shell" gen_ai.tool.call.id="c1""#;
     let gate = format!(r#"{tool} gate="g1""#);
-    let fields = ["", " step=3", r#" model="m1""#, "", tool, &gate, tool, ""];
-    for (call, fields) in every_call().iter().zip(fields) {
-        let operation = call.operation();
-        let ids = format!(r#"operation="{operation}" session="s1" turn="t1" agent="scout""#);
-        let outcome = r#"outcome="completed""#;
+    let expected = [
+        ("invoke_agent scout", Some("invoke_agent"), ""),
+        ("step", None, " step=3"),
+        ("chat m1", Some("chat"), r#" gen_ai.request.model="m1""#),
+        ("compaction", None, ""),
+        ("tool_call shell", None, tool),
+        ("gate_wait shell", None, &gate),
+        ("execute_tool shell", Some("execute_tool"), tool),
+        ("journal_append", None, ""),
+    ];
+    for (call, (name, conventional, fields)) in every_call().iter().zip(expected) {
+        let mut names = format!(r#"otel.name="{name}" operation="{}""#, call.operation());
+        names.extend(conventional.map(|name| format!(r#" gen_ai.operation.name="{name}""#)));
+        let ids = r#"gen_ai.conversation.id="s1" turn="t1" gen_ai.agent.name="scout""#;
+        let end = r#"outcome="completed""#;
         assert_eq!(
             logged_by(Set::new().around_all(tracing_observer), call),
-            [format!("INFO operation{{{ids}{fields} {outcome}}}: operation ended {outcome}")]
+            [format!("INFO operation{{{names} {ids}{fields} {end}}}: operation ended {end}")]
         );
     }
+}
+
+#[test]
+fn only_a_failure_marks_its_span_as_an_error() {
+    let hooks = runner(Set::new().around_all(tracing_observer));
+    let step = || hooks.observe(&Call::step(origin(), 0));
+    let lines = logged(|| {
+        step().finish_with(Outcome::Failed, "store", &SECRET);
+        step().finish(Outcome::Failed);
+        step().finish_with(Outcome::Denied, "rule", &SECRET);
+        step().finish(Outcome::Pending);
+    });
+    let ends = lines.iter().map(|line| line.split_once("step=0 ").unwrap().1);
+    let ends: Vec<_> = ends.map(|end| end.split_once('}').unwrap().0).collect();
+    let expected = [
+        r#"outcome="failed" reason="store" otel.status_code="ERROR" error.type="store""#,
+        r#"outcome="failed" otel.status_code="ERROR" error.type="_OTHER""#,
+        r#"outcome="denied" reason="rule""#,
+        r#"outcome="pending""#,
+    ];
+    assert_eq!(ends, expected);
+    assert!(!lines.concat().contains(SECRET));
 }
 
 #[test]

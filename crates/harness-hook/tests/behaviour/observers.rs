@@ -2,13 +2,14 @@ use std::future::pending;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::pin;
 
-use harness_hook::{Call, Observation, Operation::ToolCall, Outcome, Runner, Set, deny};
+use harness_hook::{Call, Observation, Operation::ToolCall, Outcome, Runner, Set, Verdict, deny};
 
 use crate::support::{SECRET, Trail, guarded, origin, poll_once, runner, tool_call};
 
 #[test]
 fn observers_finish_in_reverse_with_the_outcome_that_the_host_reports() {
-    for outcome in [Outcome::Completed, Outcome::Denied, Outcome::Failed, Outcome::Cancelled] {
+    use Outcome::{Cancelled, Completed, Denied, Failed, Pending};
+    for outcome in [Completed, Denied, Failed, Cancelled, Pending] {
         let (trail, hooks) = observed(Set::new());
         hooks.observe(&Call::step(origin(), 0)).finish(outcome);
         assert_finished_once(&trail, outcome);
@@ -86,6 +87,44 @@ fn an_observer_is_told_what_blocked_the_operation() {
     });
     trail.run(&runner(set), &tool_call()).unwrap_err();
     assert_eq!(trail.take(), ["denied (no): No."]);
+}
+
+#[test]
+fn an_observer_is_told_why_and_with_what_the_operation_ended() {
+    let trail = Trail::default();
+    let noting = trail.clone();
+    let set = Set::new().around_all(move |_| {
+        let trail = noting.clone();
+        Observation::new().on_finish(move |end| {
+            assert!(!format!("{end:?}").contains(SECRET));
+            let (reason, detail) = (end.reason().unwrap_or("-"), end.detail().unwrap_or(&"-"));
+            trail.note(format!("{} {reason} {detail}", end.outcome()));
+        })
+    });
+    let hooks = runner(set.clone());
+    let step = || hooks.observe(&Call::step(origin(), 0));
+    step().finish(Outcome::Completed);
+    step().finish_with(Outcome::Denied, "rule", &SECRET);
+    step().finish_with(Outcome::Pending, "gate", &7_u8);
+    pollster::block_on(step().run(async { Err::<(), _>(()) })).unwrap_err();
+    drop(step());
+    catch_unwind(AssertUnwindSafe(|| step().span().in_scope(|| panic!("{SECRET}")))).unwrap_err();
+    let verdicts: [fn() -> Verdict; 2] = [|| deny("no", SECRET), || Err(SECRET.into())];
+    for verdict in verdicts {
+        let guarded = set.clone().policy_revision("v1").guard(ToolCall, move |_| verdict());
+        trail.run(&runner(guarded), &tool_call()).unwrap_err();
+    }
+    let expected = [
+        "completed - -",
+        "denied rule hunter2",
+        "pending gate -",
+        "failed error -",
+        "cancelled dropped -",
+        "failed panicked -",
+        "denied guard_denied -",
+        "failed guard_failed -",
+    ];
+    assert_eq!(trail.take(), expected);
 }
 
 fn observed(set: Set) -> (Trail, Runner) {

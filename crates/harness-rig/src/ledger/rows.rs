@@ -135,6 +135,7 @@ pub(super) enum OutcomeName {
     Denied,
     Failed,
     Cancelled,
+    Pending,
 }
 
 pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, StoreError> {
