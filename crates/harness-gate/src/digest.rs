@@ -6,6 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use sha2::{Digest as _, Sha256};
 
 use crate::error::{ValidationError, Violation};
+use crate::json::{self, hex_pair};
 
 /// A SHA-256 value, written as 64 lower-case hexadecimal digits.
 #[derive(Clone, Copy, Eq, Hash, Ord, PartialEq, PartialOrd)]
@@ -44,11 +45,6 @@ impl Digest {
     }
 }
 
-pub(crate) fn hex_pair(byte: u8) -> [u8; 2] {
-    [byte >> 4, byte & 15]
-        .map(|nibble| if nibble < 10 { b'0' + nibble } else { b'a' + nibble - 10 })
-}
-
 impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(str::from_utf8(&self.hex()).map_err(|_| fmt::Error)?)
@@ -85,6 +81,6 @@ impl Serialize for Digest {
 
 impl<'de> Deserialize<'de> for Digest {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        crate::wire::parsed(deserializer)
+        json::parsed(deserializer)
     }
 }

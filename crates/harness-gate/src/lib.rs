@@ -1,10 +1,12 @@
 #![doc = include_str!("../README.md")]
 
 mod access;
+mod boxed;
 mod context;
 mod digest;
 mod error;
 mod escape;
+mod json;
 mod path;
 mod request;
 mod requirement;
@@ -12,12 +14,11 @@ mod review;
 mod vocabulary;
 mod wire;
 
-use std::{future::Future, pin::Pin};
-
 pub use access::{
     Access, AccessDecision, AccessDraft, AccessLevel, AccessSource, DecidedBy, FolderAccess,
     GlobRules, RuleEffect, RuleMatch, RuleQuery, RuleSet, SavedRule, Unmet,
 };
+pub use boxed::{BoxError, BoxFuture};
 pub use context::{
     ContextDraft, ContextLimit, ContextLimits, ReviewContext, ReviewCoordinates, ReviewEntry,
     ReviewTruncation, TruncationMask,
@@ -39,9 +40,3 @@ pub use vocabulary::{
     EntryKind, EntryOrigin, ReviewAuthorization, ReviewCategory, ReviewReason,
     ReviewRecommendation, ReviewRisk, ReviewStatus, ReviewView,
 };
-
-/// What the object-safe traits return. Make one with `Box::pin(async move { … })`.
-pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
-
-/// The failure of something that the host supplied. Its text is never logged or stored.
-pub type BoxError = Box<dyn std::error::Error + Send + Sync>;

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::Requirement;
 use crate::error::{
     Checked, ValidationError, distinct, max_bytes, max_items, must, normal, normal_or_empty,
 };
+use crate::requirement::Requirement;
 
 const MAX_ITEMS: usize = 4096;
 const MAX_TEXT_BYTES: usize = 1 << 20;

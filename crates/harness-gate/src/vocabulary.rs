@@ -29,12 +29,12 @@ macro_rules! closed_set {
         }
 
         impl std::str::FromStr for $name {
-            type Err = $crate::ValidationError;
+            type Err = $crate::error::ValidationError;
 
             fn from_str(text: &str) -> Result<Self, Self::Err> {
                 match text {
                     $($text => Ok(Self::$variant),)+
-                    _ => Err($crate::Violation::NotOneOf(&[$($text),+]).at($field)),
+                    _ => Err($crate::error::Violation::NotOneOf(&[$($text),+]).at($field)),
                 }
             }
         }
@@ -48,7 +48,7 @@ macro_rules! closed_set {
         // A derived one would also take `{"low": null}`.
         impl<'de> serde::Deserialize<'de> for $name {
             fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                $crate::wire::parsed(deserializer)
+                $crate::json::parsed(deserializer)
             }
         }
     };

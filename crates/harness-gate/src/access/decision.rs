@@ -4,7 +4,9 @@ use std::{fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Escaped, SavedRule};
+use super::saved::SavedRule;
+use crate::digest::Digest;
+use crate::escape::Escaped;
 
 /// What access and rules made of a request.
 #[derive(Clone, Debug, Eq, PartialEq)]

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::rules::{RuleEffect, RuleMatch, RuleQuery, RuleSet};
 use super::{index::Index, pattern::Pattern};
-use crate::{RuleEffect, RuleMatch, RuleQuery, RuleSet, ValidationError, path};
+use crate::error::ValidationError;
+use crate::path;
 
 /// Allow, ask and deny rules whose patterns match a requirement's whole match text.
 ///

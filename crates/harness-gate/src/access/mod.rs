@@ -19,8 +19,10 @@ pub use rules::{RuleEffect, RuleMatch, RuleQuery, RuleSet};
 pub use saved::SavedRule;
 pub use source::{AccessLevel, AccessSource, FolderAccess};
 
+use crate::digest::Digest;
 use crate::error::{ValidationError, distinct, label};
-use crate::{Digest, Request, Requirement};
+use crate::request::Request;
+use crate::requirement::Requirement;
 
 /// The access sources and rules of one configuration. The default gates everything.
 ///

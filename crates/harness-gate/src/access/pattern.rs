@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use globset::{GlobBuilder, GlobSet};
 
+use super::rules::RuleEffect;
 use crate::error::{Checked, Violation, max_bytes, must, normal};
-use crate::requirement::is_path_kind;
-use crate::{Requirement, RuleEffect, path};
+use crate::path;
+use crate::requirement::{Requirement, is_path_kind};
 
 const FIELD: &str = "rule pattern";
 const MAX_BYTES: usize = 4096;

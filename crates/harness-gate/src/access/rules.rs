@@ -3,8 +3,11 @@
 use std::{fmt, sync::Arc};
 
 use super::saved;
+use crate::digest::Digest;
+use crate::path;
+use crate::request::Request;
+use crate::requirement::Requirement;
 use crate::vocabulary::closed_set;
-use crate::{Digest, Request, Requirement, path};
 
 closed_set! {
     /// What a rule does to a requirement that it matches, strongest first.

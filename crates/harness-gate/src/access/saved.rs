@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Request, Requirement};
+use crate::digest::Digest;
+use crate::request::Request;
+use crate::requirement::Requirement;
 
 /// An allow rule that a person saved. It matches what was displayed and no more.
 ///

@@ -1,8 +1,10 @@
 //! Standing access: the first word on each kind of requirement.
 
+use crate::boxed::BoxError;
 use crate::error::{ValidationError, Violation, ensure, must};
+use crate::path;
+use crate::requirement::Requirement;
 use crate::vocabulary::closed_set;
-use crate::{BoxError, Requirement, path};
 
 closed_set! {
     /// An access source's answer. A level is itself a source that always gives that answer.

@@ -1,10 +1,12 @@
 //! Omits the oldest entries until a context fits its three budgets.
 
-use super::{Built, draft::Kept, truncation::Explained};
+use super::draft::Kept;
+use super::encode::{self, Built};
+use super::entry::ReviewEntry;
+use super::limits::{ContextLimit, ContextLimits};
+use super::mask::TruncationMask;
+use super::truncation::{Explained, ReviewTruncation};
 use crate::error::{Checked, Violation, max_bytes, must};
-use crate::{
-    ContextLimit, ContextLimits, ReviewContext, ReviewEntry, ReviewTruncation, TruncationMask, wire,
-};
 
 const TOO_SMALL: &str = "leave room for the last user message and the action";
 
@@ -28,8 +30,8 @@ pub(super) fn fit(whole: Built, kept: Kept, limits: &ContextLimits) -> Checked<B
         cuts: whole.truncation.applied,
         total_entries: entries.len(),
         total_content_bytes: content_bytes,
-        frame_bytes: wire::encode_context(&whole.fields, &[], untruncated).len()
-            - wire::truncation_bytes(untruncated),
+        frame_bytes: encode::encode_context(&whole.fields, &[], untruncated).len()
+            - encode::truncation_bytes(untruncated),
     };
 
     let mut selection = always.iter().fold(Selection::default(), |sum, (_, entry)| sum.and(entry));
@@ -63,7 +65,7 @@ pub(super) fn fit(whole: Built, kept: Kept, limits: &ContextLimits) -> Checked<B
             (is_kept(index) || first_returned.is_some_and(|first| index >= first)).then_some(entry)
         })
         .collect();
-    Ok(ReviewContext::encoded(fields, record))
+    Ok(Built::new(fields, record))
 }
 
 /// Running totals of the entries that stay, so that each candidate is measured in constant time.
@@ -80,7 +82,7 @@ impl Selection {
         Self {
             entries: self.entries + 1,
             content_bytes: self.content_bytes + entry.content.len(),
-            json_bytes: self.json_bytes + wire::entry_bytes(entry),
+            json_bytes: self.json_bytes + encode::entry_bytes(entry),
             explained: self.explained.and(entry),
         }
     }
@@ -111,7 +113,7 @@ impl Scale<'_> {
         let record = self.record(selection, budgets);
         let all = selection.and(&record.omission_entry());
         let commas = selection.entries;
-        let json = self.frame_bytes + all.json_bytes + commas + wire::truncation_bytes(record);
+        let json = self.frame_bytes + all.json_bytes + commas + encode::truncation_bytes(record);
         broken_by(all.entries, json, all.content_bytes, self.limits)
     }
 }

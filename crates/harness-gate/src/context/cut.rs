@@ -1,7 +1,10 @@
 //! Shortens single entries to a head and a tail around a marker.
 
+use super::entry::ReviewEntry;
+use super::limits::{ContextLimit, ContextLimits};
+use super::mask::TruncationMask;
 use crate::error::{Checked, Violation, max_bytes, must};
-use crate::{ContextLimit, ContextLimits, EntryKind, ReviewEntry, TruncationMask};
+use crate::vocabulary::EntryKind;
 
 const MARKER: &str = "\n…[review context truncated]…\n";
 

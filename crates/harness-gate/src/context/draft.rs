@@ -2,19 +2,18 @@
 
 use std::{fmt, sync::Arc};
 
-use super::{ReviewContext, budget, cut};
-use crate::error::{Checked, Violation, ensure, max_bytes, max_items, must, not_empty};
-use crate::{
-    ContextLimits, EntryKind, ReviewCoordinates, ReviewEntry, ReviewTruncation, ValidationError,
-    path,
-};
+use uuid::Uuid;
 
-pub(super) const MAX_ENTRIES: usize = 4096;
-pub(super) const MAX_ENTRY_BYTES: usize = 2 << 20;
+use super::entry::ReviewEntry;
+use super::limits::{MAX_ENTRIES, MAX_ENTRY_BYTES};
+use crate::error::{Checked, Violation, ensure, max_bytes, max_items, must, not_empty};
+use crate::path;
+use crate::vocabulary::EntryKind;
+
 const MAX_FIELD_BYTES: usize = 64 << 10;
 const MAX_INPUT_BYTES: usize = 4 << 20;
 
-/// A conversation that has not yet been fitted into a [`ReviewContext`].
+/// A conversation that has not yet been fitted into a [`ReviewContext`](crate::ReviewContext).
 ///
 /// It may hold 4,096 entries of 2 MiB each, 64 KiB in any other field, and 4 MiB in all.
 #[derive(Clone, Eq, PartialEq)]
@@ -28,6 +27,19 @@ pub struct ContextDraft {
     pub(crate) security_ceiling: Arc<str>,
     pub(crate) gate_policy_revision: Arc<str>,
     pub(crate) entries: Vec<ReviewEntry>,
+}
+
+/// Where in a session an action happened. No id may be nil.
+#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
+pub struct ReviewCoordinates {
+    /// The session.
+    pub session_id: Uuid,
+    /// The agent or sub-agent.
+    pub loop_id: Uuid,
+    /// The turn.
+    pub turn_id: Uuid,
+    /// The step of the turn.
+    pub step_id: Uuid,
 }
 
 /// The positions of the two entries that are never omitted.
@@ -78,23 +90,6 @@ impl ContextDraft {
         self
     }
 
-    /// Cuts long entries and omits old ones until the context fits, and records each loss.
-    ///
-    /// # Errors
-    ///
-    /// If the input is out of bounds, a path is not clean, the working directory is outside the
-    /// root, a user message or the action is missing, or those two alone do not fit.
-    pub fn build(mut self, limits: &ContextLimits) -> Result<ReviewContext, ValidationError> {
-        let kept = self.check()?;
-        let is_omission = |entry: &ReviewEntry| entry.kind == EntryKind::Omission;
-        must(!self.entries.iter().any(is_omission), "entry.kind", "not be omission")?;
-
-        let cuts = cut::fit_each(&mut self.entries, kept.action, limits)?;
-        let truncation = ReviewTruncation::of_cuts(cuts, self.entries.iter().collect());
-        let whole = ReviewContext::encoded(self, truncation);
-        Ok(ReviewContext(Arc::new(budget::fit(whole, kept, limits)?)))
-    }
-
     pub(super) fn check(&self) -> Checked<Kept> {
         max_items("context.entries", self.entries.len(), MAX_ENTRIES)?;
         let mut total = self.retry_reason.len();
@@ -117,7 +112,7 @@ impl ContextDraft {
         }
 
         let ReviewCoordinates { session_id, loop_id, turn_id, step_id } = self.coordinates;
-        let is_nil = [session_id, loop_id, turn_id, step_id].iter().any(uuid::Uuid::is_nil);
+        let is_nil = [session_id, loop_id, turn_id, step_id].iter().any(Uuid::is_nil);
         ensure(!is_nil, "context.coordinates", Violation::Empty)?;
         let (root, directory) = (&self.workspace_root, &self.working_directory);
         must(path::is_clean(root), "context.workspace_root", "be a clean absolute path")?;

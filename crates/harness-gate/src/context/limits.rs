@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::draft::{MAX_ENTRIES, MAX_ENTRY_BYTES};
 use crate::error::{ValidationError, Violation, ensure, not_empty};
 use crate::vocabulary::closed_set;
+
+pub(super) const MAX_ENTRIES: usize = 4096;
+pub(super) const MAX_ENTRY_BYTES: usize = 2 << 20;
 
 closed_set! {
     /// One of the [`ContextLimits`].

@@ -4,11 +4,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Checked, Violation, ensure, max_bytes, must};
-use crate::{
-    ReviewAuthorization, ReviewBasis, ReviewCategory, ReviewRecommendation, ReviewRisk,
-    ValidationError,
-};
+use super::basis::ReviewBasis;
+use super::categories::Categories;
+use crate::error::{Checked, ValidationError, max_bytes, must};
+use crate::vocabulary::{ReviewAuthorization, ReviewCategory, ReviewRecommendation, ReviewRisk};
 
 /// A classifier's opinion of one subject. It approves nothing by itself.
 ///
@@ -96,39 +95,6 @@ impl fmt::Debug for PermissionAssessment {
             .field("authorization", &self.authorization)
             .field("categories", &self.categories)
             .finish_non_exhaustive()
-    }
-}
-
-#[derive(Clone, Copy, Default, Eq, PartialEq)]
-pub(super) struct Categories(u16);
-
-impl Categories {
-    pub(super) fn new(
-        field: &'static str,
-        categories: impl IntoIterator<Item = ReviewCategory>,
-    ) -> Checked<Self> {
-        categories.into_iter().try_fold(Self::default(), |set, category| {
-            ensure(!set.intersects(Self::only(category)), field, Violation::Repeated)?;
-            Ok(Self(set.0 + Self::only(category).0))
-        })
-    }
-
-    fn only(category: ReviewCategory) -> Self {
-        Self(1 << category as u16)
-    }
-
-    pub(super) fn intersects(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-
-    pub(super) fn iter(self) -> impl Iterator<Item = ReviewCategory> {
-        ReviewCategory::ALL.iter().copied().filter(move |each| self.intersects(Self::only(*each)))
-    }
-}
-
-impl fmt::Debug for Categories {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_set().entries(self.iter()).finish()
     }
 }
 

@@ -4,8 +4,13 @@ use std::{fmt, sync::Arc};
 
 use serde_json::Value;
 
+use crate::access::AccessSource;
+use crate::boxed::{BoxError, BoxFuture};
+use crate::context::ReviewContext;
 use crate::error::{ValidationError, distinct, max_bytes, must, normal, not_empty};
-use crate::{AccessSource, BoxError, BoxFuture, Requirement, ReviewContext};
+use crate::requirement::Requirement;
+
+pub(super) const MAX_OBSERVATIONS: usize = 256;
 
 /// The evidence tools that classifiers may use, and the checks around each call.
 ///

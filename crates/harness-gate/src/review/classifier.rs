@@ -2,13 +2,12 @@
 
 use std::{fmt, sync::Arc};
 
-use serde::{Deserialize, Serialize};
-
-use crate::error::{Violation, distinct, ensure, label, normal};
-use crate::{
-    BoxError, BoxFuture, Evidence, PermissionAssessment, PermissionReviewSubject, ReviewView,
-    ValidationError,
-};
+use super::assessment::PermissionAssessment;
+use super::descriptor::ClassifierDescriptor;
+use super::evidence::Evidence;
+use super::subject::PermissionReviewSubject;
+use crate::boxed::{BoxError, BoxFuture};
+use crate::error::{ValidationError, Violation, distinct, ensure, label, normal};
 
 /// Recommends whether a gated call can go ahead without a person. It need not be a model.
 pub trait PermissionClassifier: Send + Sync {
@@ -29,60 +28,6 @@ pub trait PermissionClassifier: Send + Sync {
         subject: &'a PermissionReviewSubject,
         evidence: &'a Evidence,
     ) -> BoxFuture<'a, Result<PermissionAssessment, BoxError>>;
-}
-
-/// A classifier's identity, and what it declares that it reads.
-#[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
-pub struct ClassifierDescriptor {
-    name: String,
-    revision: String,
-    view: ReviewView,
-    evidence_kinds: Vec<String>,
-}
-
-impl ClassifierDescriptor {
-    /// A classifier that reads only the action. Change `revision` whenever its judgement changes.
-    pub fn new(name: impl Into<String>, revision: impl Into<String>) -> Self {
-        let (name, revision) = (name.into(), revision.into());
-        Self { name, revision, view: ReviewView::Action, evidence_kinds: Vec::new() }
-    }
-
-    /// Declares how much of the conversation it reads.
-    #[must_use]
-    pub fn with_view(self, view: ReviewView) -> Self {
-        Self { view, ..self }
-    }
-
-    /// Declares more kinds of evidence that it calls for.
-    #[must_use]
-    pub fn with_evidence(mut self, kinds: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        for kind in kinds.into_iter().map(Into::into) {
-            if !self.evidence_kinds.contains(&kind) {
-                self.evidence_kinds.push(kind);
-            }
-        }
-        self
-    }
-
-    /// The name that records and prompts show.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// The revision that its subjects are bound to.
-    pub fn revision(&self) -> &str {
-        &self.revision
-    }
-
-    /// How much of the conversation it reads.
-    pub fn view(&self) -> ReviewView {
-        self.view
-    }
-
-    /// The only evidence that it may call for.
-    pub fn evidence_kinds(&self) -> &[String] {
-        &self.evidence_kinds
-    }
 }
 
 /// One or more classifiers in a fixed order, with distinct names and revisions.
@@ -137,13 +82,13 @@ impl PermissionClassifierSet {
         classifier: Arc<dyn PermissionClassifier>,
     ) -> Result<Self, ValidationError> {
         let descriptor = classifier.descriptor();
-        label("classifier.name", &descriptor.name)?;
-        normal("classifier.name", &descriptor.name)?;
-        label("classifier.revision", &descriptor.revision)?;
-        descriptor.evidence_kinds.iter().try_for_each(|kind| normal("evidence kind", kind))?;
+        label("classifier.name", descriptor.name())?;
+        normal("classifier.name", descriptor.name())?;
+        label("classifier.revision", descriptor.revision())?;
+        descriptor.evidence_kinds().iter().try_for_each(|kind| normal("evidence kind", kind))?;
         self.0.push((descriptor, classifier));
-        distinct("classifier.name", self.0.iter().map(|(each, _)| &each.name))?;
-        distinct("classifier.revision", self.0.iter().map(|(each, _)| &each.revision))?;
+        distinct("classifier.name", self.0.iter().map(|(each, _)| each.name()))?;
+        distinct("classifier.revision", self.0.iter().map(|(each, _)| each.revision()))?;
         Ok(self)
     }
 }

@@ -2,14 +2,14 @@
 //!
 //! Invariant: every classifier that applies must agree. None can outvote another's failure.
 
+use super::assessment::PermissionAssessment;
+use super::bundle::{MAX_OBSERVATIONS, Observation};
+use super::classifier::PermissionClassifierSet;
 use super::decision::ReviewDecision;
-use crate::error::max_items;
-use crate::{
-    Observation, PermissionAssessment, PermissionClassifierSet, PermissionReviewPolicy,
-    PermissionReviewSubject, ReviewReason, ReviewStatus, ValidationError,
-};
-
-pub(super) const MAX_OBSERVATIONS: usize = 256;
+use super::policy::PermissionReviewPolicy;
+use super::subject::PermissionReviewSubject;
+use crate::error::{ValidationError, max_items};
+use crate::vocabulary::{ReviewReason, ReviewStatus};
 
 /// How one classifier's review of its subject ended.
 #[derive(Clone, Debug, Eq, PartialEq)]

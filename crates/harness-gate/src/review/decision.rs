@@ -2,10 +2,10 @@
 //!
 //! Invariant: only [`PermissionReviewPolicy::evaluate`] makes an eligible decision.
 
-use crate::{
-    PermissionAssessment, PermissionReviewPolicy, PermissionReviewSubject, ReviewReason,
-    ReviewRecommendation,
-};
+use super::assessment::PermissionAssessment;
+use super::policy::PermissionReviewPolicy;
+use super::subject::PermissionReviewSubject;
+use crate::vocabulary::{ReviewReason, ReviewRecommendation};
 
 /// Whether a review is enough for a one-shot approval.
 ///

@@ -8,11 +8,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde_json::Value;
 
-use super::combine::MAX_OBSERVATIONS;
-use crate::{
-    AccessLevel, BoxError, ClassifierDescriptor, EvidenceBundle, EvidenceScope, EvidenceSpec,
-    Observation, Requirement,
-};
+use super::bundle::{EvidenceBundle, EvidenceScope, EvidenceSpec, MAX_OBSERVATIONS, Observation};
+use super::descriptor::ClassifierDescriptor;
+use crate::access::AccessLevel;
+use crate::boxed::BoxError;
+use crate::requirement::Requirement;
 
 /// One classifier's handle on evidence, for one review.
 ///

@@ -5,11 +5,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::assessment::Categories;
-use crate::error::{label, must};
-use crate::{
-    Digest, ReviewAuthorization, ReviewCategory, ReviewRisk, TruncationMask, ValidationError,
-};
+use super::categories::Categories;
+use crate::context::TruncationMask;
+use crate::digest::Digest;
+use crate::error::{MAX_LABEL_BYTES, ValidationError, label, must};
+use crate::vocabulary::{ReviewAuthorization, ReviewCategory, ReviewRisk};
 
 /// Decides whether a classifier's recommendation is enough for a one-shot approval.
 ///
@@ -42,6 +42,9 @@ struct Minimums {
 }
 
 impl PermissionReviewPolicy {
+    /// The longest revision, in UTF-8 bytes.
+    pub const MAX_REVISION_BYTES: usize = MAX_LABEL_BYTES;
+
     /// Starts from the [`standard`](Self::standard) settings.
     pub fn draft(revision: impl Into<String>) -> PolicyDraft {
         use ReviewAuthorization::{Medium, Unknown};

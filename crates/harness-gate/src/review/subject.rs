@@ -4,14 +4,19 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::error::{MAX_LABEL_BYTES, Violation, ensure, max_bytes, must, not_empty};
-use crate::wire::{self, canonical_uuid};
-use crate::{Digest, Request, ReviewContext, ValidationError};
+use super::basis::{BasisFields, ReviewBasis};
+use super::encode::encode_subject_head;
+use crate::context::ReviewContext;
+use crate::digest::Digest;
+use crate::error::{
+    MAX_LABEL_BYTES, ValidationError, Violation, ensure, max_bytes, must, not_empty,
+};
+use crate::json::canonical_uuid;
+use crate::request::Request;
 
-const MAX_WIRE_BYTES: usize = 1 << 20;
+pub(crate) const MAX_WIRE_BYTES: usize = 1 << 20;
 
 /// A request in its context, bound to one gate and one classifier. It is cheap to clone.
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -19,25 +24,6 @@ pub struct PermissionReviewSubject {
     basis: ReviewBasis,
     request: Request,
     context: ReviewContext,
-}
-
-/// The identity of a subject. An assessment counts only for the subject with the same basis.
-#[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
-#[serde(transparent)]
-pub struct ReviewBasis(#[serde(deserialize_with = "wire::object")] Arc<BasisFields>);
-
-#[derive(Debug, Deserialize, Eq, PartialEq, Serialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct BasisFields {
-    #[serde(with = "canonical_uuid")]
-    pub(crate) gate_id: Uuid,
-    #[serde(with = "canonical_uuid")]
-    pub(crate) tool_execution_id: Uuid,
-    pub(crate) subject_digest: Digest,
-    pub(crate) context_revision: Arc<str>,
-    pub(crate) gate_policy_revision: Arc<str>,
-    pub(crate) classifier_revision: String,
-    pub(crate) security_ceiling: Arc<str>,
 }
 
 impl PermissionReviewSubject {
@@ -77,27 +63,16 @@ impl PermissionReviewSubject {
             classifier_revision: classifier_revision.to_owned(),
             security_ceiling: shared.security_ceiling.clone(),
         };
-        let head = wire::encode_subject_head(&basis, &request);
+        let head = encode_subject_head(&basis, &request);
         let parts = [&head, context.canonical_json(), b"}"];
         max_bytes("subject", parts.iter().map(|part| part.len()).sum(), MAX_WIRE_BYTES)?;
         basis.subject_digest = Digest::of_concatenation(&parts);
         Ok(Self { basis: ReviewBasis(Arc::new(basis)), request, context })
     }
 
-    /// Reads a `permission_review_subject.v1` document, in any key order, spacing and escaping.
-    ///
-    /// # Errors
-    ///
-    /// If it is over 1 MiB; has an unknown, missing, repeated or null field; breaks any rule of a
-    /// request, context or subject; or does not have the digest that it states.
-    pub fn from_wire(document: &[u8]) -> Result<Self, ValidationError> {
-        max_bytes("subject", document.len(), MAX_WIRE_BYTES)?;
-        wire::decode_subject(document)
-    }
-
     /// The canonical JSON, in UTF-8. It holds the conversation, so do not log it.
     pub fn to_wire(&self) -> Vec<u8> {
-        let head = wire::encode_subject_head(&self.basis.0, &self.request);
+        let head = encode_subject_head(&self.basis.0, &self.request);
         [&head, self.context.canonical_json(), b"}"].concat()
     }
 
@@ -122,42 +97,5 @@ impl PermissionReviewSubject {
             && self.basis.tool_execution_id() == other.basis.tool_execution_id()
             && self.request == other.request
             && self.context == other.context
-    }
-}
-
-impl ReviewBasis {
-    /// The gate under review.
-    pub fn gate_id(&self) -> Uuid {
-        self.0.gate_id
-    }
-
-    /// The one execution that an approval would be for.
-    pub fn tool_execution_id(&self) -> Uuid {
-        self.0.tool_execution_id
-    }
-
-    /// SHA-256 of the subject's wire form, with zeros in this field's place.
-    pub fn subject_digest(&self) -> Digest {
-        self.0.subject_digest
-    }
-
-    /// The state of the conversation.
-    pub fn context_revision(&self) -> &str {
-        &self.0.context_revision
-    }
-
-    /// The policy that judges the assessment.
-    pub fn gate_policy_revision(&self) -> &str {
-        &self.0.gate_policy_revision
-    }
-
-    /// The classifier that is asked.
-    pub fn classifier_revision(&self) -> &str {
-        &self.0.classifier_revision
-    }
-
-    /// The host's name for the most that its sandbox permits.
-    pub fn security_ceiling(&self) -> &str {
-        &self.0.security_ceiling
     }
 }

@@ -10,6 +10,22 @@ fn draft() -> PolicyDraft {
 }
 
 #[test]
+fn the_published_limits_are_those_that_a_policy_is_held_to() {
+    let longest = "r".repeat(PermissionReviewPolicy::MAX_REVISION_BYTES);
+    assert_eq!((longest.len(), ReviewCategory::MAX_LISTED), (128, 14));
+    assert!(PermissionReviewPolicy::standard(&longest).is_ok());
+    assert!(PermissionReviewPolicy::standard(longest + "r").is_err());
+
+    for count in 0..=2 * ReviewCategory::MAX_LISTED {
+        let list = || ReviewCategory::ALL.iter().copied().cycle().take(count);
+        let sealed = PermissionReviewPolicy::draft("v1").absolute_human(list()).seal();
+        let violation = (count > ReviewCategory::MAX_LISTED).then_some(Violation::Repeated);
+        assert_eq!(ReviewCategory::validate(list()).err().map(|it| it.violation()), violation);
+        assert_eq!(sealed.err().map(|it| it.violation()), violation);
+    }
+}
+
+#[test]
 fn the_presets_are_as_documented() {
     let mut expected = json!({
         "revision": "v1",

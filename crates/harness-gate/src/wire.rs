@@ -1,18 +1,34 @@
-//! The wire's own shapes. Each becomes a domain value only through that value's checks.
+//! Reads `permission_review_subject.v1`.
+//!
+//! Invariant: each of the wire's shapes becomes a domain value only through that value's checks.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 use uuid::Uuid;
 
-use super::strict::{canonical_uuid, object, objects};
-use super::{GATE_KIND, VERSION};
-use crate::error::{Checked, Violation, ensure, must};
-use crate::{
-    ContextDraft, EntryKind, EntryOrigin, PermissionReviewSubject, Request, RequestDraft,
-    Requirement, ReviewBasis, ReviewContext, ReviewCoordinates, ReviewEntry, ReviewTruncation,
-    TruncationMask,
+use crate::context::{
+    ContextDraft, ReviewContext, ReviewCoordinates, ReviewEntry, ReviewTruncation, TruncationMask,
 };
+use crate::error::{Checked, ValidationError, Violation, ensure, max_bytes, must};
+use crate::json::{canonical_uuid, object, objects};
+use crate::request::{Request, RequestDraft};
+use crate::requirement::Requirement;
+use crate::review::{GATE_KIND, MAX_WIRE_BYTES, PermissionReviewSubject, ReviewBasis, VERSION};
+use crate::vocabulary::{EntryKind, EntryOrigin};
 
-pub(crate) fn decode_subject(document: &[u8]) -> Checked<PermissionReviewSubject> {
+impl PermissionReviewSubject {
+    /// Reads a `permission_review_subject.v1` document, in any key order, spacing and escaping.
+    ///
+    /// # Errors
+    ///
+    /// If it is over 1 MiB; has an unknown, missing, repeated or null field; breaks any rule of a
+    /// request, context or subject; or does not have the digest that it states.
+    pub fn from_wire(document: &[u8]) -> Result<Self, ValidationError> {
+        max_bytes("subject", document.len(), MAX_WIRE_BYTES)?;
+        decode_subject(document)
+    }
+}
+
+fn decode_subject(document: &[u8]) -> Checked<PermissionReviewSubject> {
     let mut reader = serde_json::Deserializer::from_slice(document);
     let wire: WireSubject = object(&mut reader)
         .and_then(|wire| reader.end().map(|()| wire))

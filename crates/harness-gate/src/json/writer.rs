@@ -2,34 +2,32 @@
 //!
 //! Going through a `serde_json` formatter makes a whole review take about half as long again.
 
-use crate::digest::hex_pair;
-
 #[derive(Default)]
-pub(super) struct Json(pub(super) Vec<u8>);
+pub(crate) struct Json(pub(crate) Vec<u8>);
 
 /// Each method writes `prefix`, which is the punctuation and key, and then a value.
 impl Json {
-    pub(super) fn raw(&mut self, text: impl AsRef<[u8]>) -> &mut Self {
+    pub(crate) fn raw(&mut self, text: impl AsRef<[u8]>) -> &mut Self {
         self.0.extend_from_slice(text.as_ref());
         self
     }
 
-    pub(super) fn number(&mut self, prefix: &str, number: impl serde::Serialize) -> &mut Self {
+    pub(crate) fn number(&mut self, prefix: &str, number: impl serde::Serialize) -> &mut Self {
         // Writing an integer to a vector cannot fail.
         let _ = serde_json::to_writer(&mut self.raw(prefix).0, &number);
         self
     }
 
     /// A string that is known to need no escaping.
-    pub(super) fn word(&mut self, prefix: &str, word: impl AsRef<[u8]>) -> &mut Self {
+    pub(crate) fn word(&mut self, prefix: &str, word: impl AsRef<[u8]>) -> &mut Self {
         self.raw(prefix).raw("\"").raw(word).raw("\"")
     }
 
-    pub(super) fn uuid(&mut self, prefix: &str, id: uuid::Uuid) -> &mut Self {
+    pub(crate) fn uuid(&mut self, prefix: &str, id: uuid::Uuid) -> &mut Self {
         self.word(prefix, id.hyphenated().encode_lower(&mut uuid::Uuid::encode_buffer()))
     }
 
-    pub(super) fn list<T>(
+    pub(crate) fn list<T>(
         &mut self,
         prefix: &str,
         items: &[T],
@@ -42,7 +40,7 @@ impl Json {
         self.raw("]")
     }
 
-    pub(super) fn text(&mut self, prefix: &str, text: &str) -> &mut Self {
+    pub(crate) fn text(&mut self, prefix: &str, text: &str) -> &mut Self {
         self.raw(prefix).raw("\"");
         let mut rest = text.as_bytes();
         loop {
@@ -92,4 +90,9 @@ fn plain_prefix_len(bytes: &[u8]) -> usize {
         }
     }
     blocks.len() * 16 + remainder.iter().take_while(|byte| !is_special(**byte)).count()
+}
+
+pub(crate) fn hex_pair(byte: u8) -> [u8; 2] {
+    [byte >> 4, byte & 15]
+        .map(|nibble| if nibble < 10 { b'0' + nibble } else { b'a' + nibble - 10 })
 }
