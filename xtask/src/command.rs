@@ -1,14 +1,21 @@
 //! Runs other programs, and says which.
 
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use crate::{Result, workspace};
+use crate::error::Result;
+
+/// The workspace's folder.
+pub(crate) fn root() -> PathBuf {
+    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
+    xtask.parent().unwrap_or(xtask).into()
+}
 
 /// The cargo that started us, at the workspace root. `words` is split at spaces, so paths and
 /// users' arguments go through `arg`.
 pub(crate) fn cargo(words: &str) -> Command {
     let mut command = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    command.args(words.split_whitespace()).current_dir(workspace::root());
+    command.args(words.split_whitespace()).current_dir(root());
     // Cargo describes this package to us in variables that some build scripts watch. Passed on,
     // they would make a task and a plain `cargo` rebuild each other's work.
     for (name, _) in std::env::vars_os() {
@@ -46,7 +53,7 @@ impl Run for Command {
 }
 
 fn describe(command: &Command) -> String {
-    let program = std::path::Path::new(command.get_program()).file_name();
+    let program = Path::new(command.get_program()).file_name();
     let words = program.into_iter().chain(command.get_args());
     words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ")
 }

@@ -2,14 +2,15 @@
 
 mod checks;
 mod command;
+mod error;
+mod source;
 mod tasks;
 mod workspace;
 
 use std::process::ExitCode;
 
+use error::Result;
 use tasks::TASKS;
-
-type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> ExitCode {
     let args: Vec<String> = std::env::args().skip(1).collect();

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::Result;
+pub(crate) use crate::command::root;
 use crate::command::{Run, cargo};
+use crate::error::Result;
 
 #[derive(Debug, Default)]
 pub(crate) struct Package {
@@ -14,6 +15,8 @@ pub(crate) struct Package {
     pub(crate) published: bool,
     /// The name by which Rust code imports it, if it has a library.
     pub(crate) library: Option<String>,
+    /// The `lib.rs` and `main.rs` files.
+    pub(crate) roots: Vec<PathBuf>,
     /// All but `default`.
     pub(crate) features: Vec<String>,
     /// What its users build too: normal and build dependencies, optional or not.
@@ -21,12 +24,14 @@ pub(crate) struct Package {
     pub(crate) dev_dependencies: Vec<String>,
 }
 
-pub(crate) fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+pub(crate) fn packages() -> Result<Vec<Package>> {
+    packages_in(root())
 }
 
-pub(crate) fn packages() -> Result<Vec<Package>> {
-    let metadata = serde_json::from_str(&cargo("metadata --no-deps --format-version 1").read()?)?;
+/// Those of another workspace. A relative `folder` starts at our root.
+pub(crate) fn packages_in(folder: impl AsRef<Path>) -> Result<Vec<Package>> {
+    let mut command = cargo("metadata --no-deps --format-version 1");
+    let metadata = serde_json::from_str(&command.current_dir(root().join(folder)).read()?)?;
     list(&metadata, "packages")?.iter().map(package).collect()
 }
 
@@ -40,8 +45,12 @@ fn package(json: &Value) -> Result<Package> {
         ..Package::default()
     };
     for target in list(json, "targets")? {
-        if list(target, "kind")?.iter().any(|kind| kind == "lib") {
+        let kinds = list(target, "kind")?;
+        if kinds.iter().any(|kind| kind == "lib") {
             package.library = Some(text(target, "name")?);
+        }
+        if kinds.iter().any(|kind| kind == "lib" || kind == "bin") {
+            package.roots.push(text(target, "src_path")?.into());
         }
     }
     for dependency in list(json, "dependencies")? {

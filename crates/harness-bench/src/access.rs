@@ -7,7 +7,7 @@ use harness_gate::{
     Requirement, RuleEffect, ValidationError,
 };
 
-use crate::Case;
+use crate::case::Case;
 
 const KIND: &str = Requirement::FS_READ;
 

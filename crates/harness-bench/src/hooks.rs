@@ -7,7 +7,7 @@ use std::task::{Context, Poll, Waker};
 use harness_hook::{Call, Observation, Operation, Origin, Runner, Set, SetError, Tool};
 use serde_json::json;
 
-use crate::Case;
+use crate::case::Case;
 
 pub(crate) fn cases() -> Result<Vec<Case>, SetError> {
     Ok(vec![case("hooks_1", 1, 0)?, case("hooks_8", 4, 4)?])

@@ -10,7 +10,7 @@ use harness_gate::{
 };
 use sha2::{Digest as _, Sha256};
 
-use crate::Case;
+use crate::case::Case;
 use crate::workloads::Workloads;
 
 pub(crate) fn cases(shared: &Workloads) -> Result<Vec<Case>, BoxError> {

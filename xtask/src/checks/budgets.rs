@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::Result;
 use crate::command::{Run, cargo};
+use crate::error::Result;
 
 /// The most crates that each may pull in, procedural macros and build dependencies included.
 const BUDGETS: &[(&str, usize)] = &[("harness-gate-core", 30), ("harness-hook", 20)];

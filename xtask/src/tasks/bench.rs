@@ -3,8 +3,8 @@
 use serde_json::{Map, Value};
 
 use super::Task;
-use crate::Result;
 use crate::command::{Run, cargo};
+use crate::error::Result;
 
 pub(super) const TASK: Task = Task {
     name: "bench",

@@ -4,9 +4,9 @@ use std::io::ErrorKind;
 use std::process::Command;
 
 use super::Task;
-use crate::Result;
-use crate::checks::{budgets, layers};
+use crate::checks::{budgets, imports, layers, size};
 use crate::command::{Run, cargo};
+use crate::error::{Result, no_breaches};
 use crate::workspace::{self, Package};
 
 pub(super) const TASK: Task = Task {
@@ -21,7 +21,7 @@ fn run(args: &[String]) -> Result {
     let packages = workspace::packages()?;
 
     cargo("fmt --all --check").run()?;
-    check_dependencies(&packages)?;
+    check_structure(&packages)?;
     cargo_deny(advisories)?;
     if is_installed("actionlint")? {
         Command::new("actionlint").current_dir(workspace::root()).run()?;
@@ -40,9 +40,10 @@ fn run(args: &[String]) -> Result {
     Ok(())
 }
 
-fn check_dependencies(packages: &[Package]) -> Result {
-    let breaches = [layers::breaches(packages), budgets::breaches()?].concat();
-    if breaches.is_empty() { Ok(()) } else { Err(breaches.join("\n").into()) }
+fn check_structure(packages: &[Package]) -> Result {
+    let between_crates = [layers::breaches(packages), budgets::breaches()?];
+    let within_crates = [imports::breaches(&[])?, size::breaches(packages)?];
+    no_breaches([between_crates, within_crates].concat().concat())
 }
 
 fn cargo_deny(advisories: bool) -> Result {

@@ -1,8 +1,8 @@
 //! The crash test of harness-store, for more rounds than CI runs it.
 
 use super::Task;
-use crate::Result;
 use crate::command::{Run, cargo};
+use crate::error::Result;
 
 pub(super) const TASK: Task = Task {
     name: "crash",

@@ -4,12 +4,19 @@ mod bench;
 mod ci;
 mod crash;
 mod examples;
+mod imports;
 mod package;
 mod proptest;
+mod size;
 mod soak;
+mod task;
+
+pub(crate) use task::Task;
 
 pub(crate) const TASKS: &[Task] = &[
     ci::TASK,
+    imports::TASK,
+    size::TASK,
     proptest::TASK,
     examples::TASK,
     crash::TASK,
@@ -17,22 +24,3 @@ pub(crate) const TASKS: &[Task] = &[
     soak::TASK,
     package::TASK,
 ];
-
-pub(crate) struct Task {
-    pub(crate) name: &'static str,
-    pub(crate) args: &'static str,
-    pub(crate) about: &'static str,
-    /// Takes the arguments after the task's name.
-    pub(crate) run: fn(&[String]) -> crate::Result,
-}
-
-impl Task {
-    /// Whether `args` is the task's one `flag`. Anything but that or nothing is an error.
-    fn only_flag(&self, args: &[String], flag: &str) -> crate::Result<bool> {
-        match args {
-            [] => Ok(false),
-            [only] if only == flag => Ok(true),
-            _ => Err(format!("usage: cargo xtask {} {}", self.name, self.args).into()),
-        }
-    }
-}

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::process::Command;
 
 use super::Task;
-use crate::Result;
 use crate::command::{Run, cargo};
+use crate::error::Result;
 use crate::workspace::{self, Package};
 
 pub(super) const TASK: Task = Task {

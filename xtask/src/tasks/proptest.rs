@@ -2,7 +2,8 @@
 
 use super::Task;
 use crate::command::{Run, cargo};
-use crate::{Result, workspace};
+use crate::error::Result;
+use crate::workspace;
 
 pub(super) const TASK: Task = Task {
     name: "proptest",

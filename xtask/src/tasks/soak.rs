@@ -1,8 +1,8 @@
 //! Sessions under load, among collaborators that go wrong.
 
 use super::Task;
-use crate::Result;
 use crate::command::{Run, cargo};
+use crate::error::Result;
 
 pub(super) const TASK: Task = Task {
     name: "soak",
