@@ -10,7 +10,7 @@
 mod error;
 mod memory;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 pub use error::{StoreError, StoreErrorKind};
 use harness_gate::BoxFuture;
@@ -45,6 +45,22 @@ pub trait Store: Send + Sync {
     /// Deletes the rows and entries of each session that has a row on `shelf` and no entry at or after
     /// `before`, and counts those sessions. A session goes whole or not at all.
     fn prune<'a>(&'a self, shelf: &'a str, before: i64) -> StoreFuture<'a, u64>;
+
+    /// Waits until one of these keys may have another version than the one `seen`, or for `poll` at
+    /// most. `None` stands for a key that did not exist.
+    ///
+    /// The caller reads the rows afterwards, so returning early costs only a read. The default
+    /// sleeps, which makes the caller poll. To do better, start listening first and compare the
+    /// versions after that, or a commit between the two is missed. A store that wraps another should
+    /// pass this on.
+    fn changed<'a>(
+        &'a self,
+        _scope: &'a str,
+        _seen: &'a [(String, Option<i64>)],
+        poll: Duration,
+    ) -> BoxFuture<'a, ()> {
+        Box::pin(tokio::time::sleep(poll))
+    }
 }
 
 /// One value, named by its scope and key.
@@ -171,5 +187,14 @@ impl<S: Store + ?Sized> Store for Arc<S> {
 
     fn prune<'a>(&'a self, shelf: &'a str, before: i64) -> StoreFuture<'a, u64> {
         (**self).prune(shelf, before)
+    }
+
+    fn changed<'a>(
+        &'a self,
+        scope: &'a str,
+        seen: &'a [(String, Option<i64>)],
+        poll: Duration,
+    ) -> BoxFuture<'a, ()> {
+        (**self).changed(scope, seen, poll)
     }
 }
