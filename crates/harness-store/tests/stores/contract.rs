@@ -17,16 +17,16 @@ pub(crate) fn trials() -> Vec<Trial> {
         }));
     }
     for (flaw, caught_by) in FLAWS {
-        trials.push(trial(
-            &format!("contract::catches::{flaw:?}"),
-            Backend::Memory,
-            async move |_| {
-                let check = checks().find(|check| check.name() == caught_by).unwrap();
-                let store = Flawed(MemoryStore::new(), flaw);
-                let violation = check.run(store.clone(), store).await.unwrap_err();
-                assert!(violation.to_string().starts_with(caught_by), "{violation}");
-            },
-        ));
+        trials.push(Trial::test(format!("contract::catches::{flaw:?}"), move || {
+            let check = checks().find(|check| check.name() == caught_by).unwrap();
+            let store = Flawed(MemoryStore::new(), flaw);
+            // With one thread and a clock of its own, the writers meet in the same way each time.
+            let mut runtime = tokio::runtime::Builder::new_current_thread();
+            let runtime = runtime.enable_time().start_paused(true).build().unwrap();
+            let violation = runtime.block_on(check.run(store.clone(), store)).unwrap_err();
+            assert!(violation.to_string().starts_with(caught_by), "{violation}");
+            Ok(())
+        }));
     }
     trials
 }

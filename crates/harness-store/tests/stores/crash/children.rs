@@ -32,7 +32,7 @@ pub(crate) async fn run(role: &str, address: &str) {
             store.commit(&batch).await.inspect(|()| Step::Committed.say())
         });
         if let Some(flaw) = orders.flaw {
-            store = flaw.spoil(store, role);
+            store = flaw.spoil(store, role, orders.pause(20));
         }
         match role {
             "worker" => work(store, Arc::new(orders)).await,
@@ -58,14 +58,14 @@ async fn work(store: Arc<dyn Store>, orders: Arc<Orders>) {
             running.join_next().await.unwrap().unwrap();
         }
         Step::Submitting(number).say();
-        running.spawn(see_through(host.clone(), number, orders.plot(number)));
+        running.spawn(see_through(host.clone(), number, orders.plot(number), orders.pause(1)));
     }
     running.join_all().await;
     Step::Done.say();
     pending().await
 }
 
-async fn see_through(host: Host, number: u64, plot: Plot) {
+async fn see_through(host: Host, number: u64, plot: Plot, tool_time: Duration) {
     let (tool, own_answer) = match plot {
         Plot::Rule => {
             Step::Favoured(number).say();
@@ -80,7 +80,7 @@ async fn see_through(host: Host, number: u64, plot: Plot) {
     let call = ToolCall::new(request, json!(number)).key(number.to_string()).wait_for_ever();
     let tool = async |_| {
         Step::Ran(number).say();
-        sleep(Duration::from_millis(1)).await;
+        sleep(tool_time).await;
         Ok::<_, Infallible>(())
     };
     let result = match host.turn.submit(call.clone()).await {

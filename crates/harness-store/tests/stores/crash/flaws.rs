@@ -21,15 +21,20 @@ pub(super) enum Flaw {
 }
 
 impl Flaw {
-    pub(super) fn spoil(self, store: Arc<dyn Store>, role: &str) -> Arc<dyn Store> {
+    pub(super) fn spoil(
+        self,
+        store: Arc<dyn Store>,
+        role: &str,
+        delay: Duration,
+    ) -> Arc<dyn Store> {
         match (self, role) {
-            (Self::LateAnswer, "approver") => tap(store, async |store, batch| {
+            (Self::LateAnswer, "approver") => tap(store, move |store, batch| async move {
                 // Only approvals, since a contested denial would be lost without any crash.
                 if batch.puts.iter().any(|row| row.shelf == "denials") {
                     return store.commit(&batch).await;
                 }
                 tokio::spawn(async move {
-                    tokio::time::sleep(Duration::from_millis(20)).await;
+                    tokio::time::sleep(delay).await;
                     store.commit(&batch).await
                 });
                 Ok(())

@@ -17,10 +17,10 @@ use std::time::Duration;
 pub(crate) use children::run as child;
 use fastrand::Rng;
 use flaws::Flaw;
-use harness_rig::Ledger;
+use harness_rig::{Choice, Ledger};
 use libtest_mimic::Trial;
-use oracle::{Oracle, Tally, Violation};
-use script::{Orders, Step};
+use oracle::{Oracle, Promise, Tally, Violation};
+use script::{Orders, Plot, Step};
 
 use crate::support::host::{SCOPE, records};
 use crate::support::{Backend, Place, child::ROLE, trials};
@@ -44,11 +44,28 @@ async fn the_promises_hold(place: &Place) {
     }
 }
 
+/// A flaw can break several promises, and among random kills the scheduler picks the first. So each
+/// gets one call, and kills at the one step after which it breaks a known promise.
 async fn each_flawed_store_is_caught(place: &Place) {
-    let caught = async |flaw| crash(place.backend, 500, 1, Some(flaw)).await.unwrap_err().broken;
-    assert_eq!(caught(Flaw::LateAnswer).await, oracle::Promise::NoAnswerLost);
-    assert_eq!(caught(Flaw::LateStart).await, oracle::Promise::NoToolRunTwice);
-    assert_eq!(caught(Flaw::FlippedDenial).await, oracle::Promise::NoToolRunUnapproved);
+    use Promise::{NoAnswerLost, NoToolRunTwice, NoToolRunUnapproved};
+    let ran: Cue = |step| matches!(step, Step::Ran(_));
+    let acknowledged: Cue = |step| matches!(step, Step::Acknowledged(..));
+    for (flaw, plot, cue, promise) in [
+        (Flaw::LateAnswer, Plot::Approver(Choice::ApproveOnce), acknowledged, NoAnswerLost),
+        (Flaw::LateStart, Plot::Rule, ran, NoToolRunTwice),
+        (Flaw::FlippedDenial, Plot::Approver(Choice::Deny), ran, NoToolRunUnapproved),
+    ] {
+        let (place, mut tally) = (Place::new(place.backend), Tally::default());
+        let mut oracle = Oracle::new(&mut tally);
+        let (flaw, staged) = (Some(flaw), Some(plot));
+        let orders = Orders { plots: 0, again: vec![0], fresh: None, flaw, staged };
+        let two_lives = (0..2).try_for_each(|_| {
+            let steps = play(&place, &orders, Kill { cue, ..Kill::WHEN_DONE });
+            steps.into_iter().try_for_each(|step| oracle.see(step)).map(|()| oracle.see_kill())
+        });
+        let violation = two_lives.unwrap_err();
+        assert_eq!(violation.broken, promise, "{violation}");
+    }
 }
 
 async fn crash(
@@ -61,20 +78,21 @@ async fn crash(
     while tally.rounds < rounds {
         let (place, plots) = (Place::new(backend), rng.u64(..));
         let mut oracle = Oracle::new(&mut tally);
-        let orders = |again, fresh| Orders { plots, again, fresh, flaw };
+        let orders = |again, fresh| Orders { plots, again, fresh, flaw, staged: None };
         for round in 0..ROUNDS_A_STORE.min(rounds - oracle.rounds()) {
             let again = oracle.to_submit_again(&mut rng.fork());
             let kill = Kill {
                 after_lines: rng.usize(1..if round == 0 { 4 } else { 120 }),
                 delays: [(); 2].map(|()| Duration::from_micros(rng.u64(..3000))),
                 worker_first: rng.bool(),
+                ..Kill::WHEN_DONE
             };
-            let steps = play(&place, &orders(again, Some(oracle.calls())), Some(kill));
+            let steps = play(&place, &orders(again, Some(oracle.calls())), kill);
             steps.into_iter().try_for_each(|step| oracle.see(step))?;
             oracle.see_kill();
         }
         // Last, every call is submitted again and left to end.
-        let steps = play(&place, &orders((0..oracle.calls()).collect(), None), None);
+        let steps = play(&place, &orders((0..oracle.calls()).collect(), None), Kill::WHEN_DONE);
         steps.into_iter().try_for_each(|step| oracle.see(step))?;
         let scope = Ledger::new(place.open().await).scope(SCOPE).unwrap();
         oracle.compare(&records(&scope).await)?;
@@ -82,14 +100,27 @@ async fn crash(
     Ok(tally)
 }
 
+type Cue = fn(&Step) -> bool;
+
+/// It comes after so many lines, at its cue or when the worker is done, whichever is first.
 struct Kill {
     after_lines: usize,
+    cue: Cue,
     delays: [Duration; 2],
     worker_first: bool,
 }
 
+impl Kill {
+    const WHEN_DONE: Self = Self {
+        after_lines: usize::MAX,
+        cue: |_| false,
+        delays: [Duration::ZERO; 2],
+        worker_first: true,
+    };
+}
+
 /// One life of the two children, and all that they said.
-fn play(place: &Place, orders: &Orders, kill: Option<Kill>) -> Vec<Step> {
+fn play(place: &Place, orders: &Orders, kill: Kill) -> Vec<Step> {
     let (reader, writer) = pipe().unwrap();
     let mut children = ["crash worker", "crash approver"].map(|role| -> Child {
         let mut command = Command::new(std::env::current_exe().unwrap());
@@ -100,15 +131,11 @@ fn play(place: &Place, orders: &Orders, kill: Option<Kill>) -> Vec<Step> {
     let read = |line: std::io::Result<String>| serde_json::from_str(&line.unwrap()).unwrap();
     let mut said = BufReader::new(reader).lines().map(read);
 
-    let kill = kill.unwrap_or(Kill {
-        after_lines: usize::MAX,
-        delays: [Duration::ZERO; 2],
-        worker_first: true,
-    });
     let mut steps = Vec::new();
     for step in said.by_ref().take(kill.after_lines) {
+        let is_last = (kill.cue)(&step) || matches!(step, Step::Done | Step::Failed(_));
         steps.push(step);
-        if matches!(steps.last(), Some(Step::Done | Step::Failed(_))) {
+        if is_last {
             break;
         }
     }

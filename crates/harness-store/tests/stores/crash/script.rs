@@ -1,6 +1,7 @@
 //! What the children are told, and what they say.
 
 use std::io::Write;
+use std::time::Duration;
 
 use harness_rig::{Choice, GateId};
 use serde::{Deserialize, Serialize};
@@ -16,10 +17,13 @@ pub(super) struct Orders {
     /// The first of the endless calls that come after those.
     pub(super) fresh: Option<u64>,
     pub(super) flaw: Option<Flaw>,
+    /// The plot of every call, in place of the seed's. The tool and a late write then take for
+    /// ever, so nothing goes on between a step and the kill that follows it.
+    pub(super) staged: Option<Plot>,
 }
 
 /// Who will decide a call.
-#[derive(Clone, Copy, Eq, PartialEq)]
+#[derive(Clone, Copy, Deserialize, Eq, PartialEq, Serialize)]
 pub(super) enum Plot {
     Rule,
     /// The worker denies it if a crash takes the review's approval away.
@@ -33,7 +37,7 @@ pub(super) enum Plot {
 impl Orders {
     pub(super) fn plot(&self, call: u64) -> Plot {
         use Choice::{ApproveOnce, Deny};
-        match fastrand::Rng::with_seed(self.plots ^ call).u8(..11) {
+        self.staged.unwrap_or(match fastrand::Rng::with_seed(self.plots ^ call).u8(..11) {
             0 => Plot::Rule,
             1 => Plot::Review,
             2..=4 => Plot::Worker(ApproveOnce),
@@ -41,7 +45,12 @@ impl Orders {
             6..=8 => Plot::Approver(ApproveOnce),
             9 => Plot::Approver(Deny),
             _ => Plot::Contest,
-        }
+        })
+    }
+
+    /// Leaves room for a kill to fall.
+    pub(super) fn pause(&self, millis: u64) -> Duration {
+        if self.staged.is_some() { Duration::MAX } else { Duration::from_millis(millis) }
     }
 }
 
