@@ -26,6 +26,11 @@ pub(super) async fn entries_come_back_in_order_and_in_pages(a: Handle, b: Handle
         after = page.last().map_or(after, |stored| stored.position);
         same("a page", page, expected)?;
     }
+    for since in [3, 4] {
+        let late = all.iter().filter(|stored| stored.entry.time >= since).cloned();
+        let found = b.entries(&EntryFilter { since: Some(since), ..everything() }).await?;
+        same("the entries since a time", found, late.collect::<Vec<_>>())?;
+    }
     same("a page of no entries", b.entries(&EntryFilter::default()).await?, [])
 }
 

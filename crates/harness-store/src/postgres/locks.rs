@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use harness_rig::store::Batch;
 use sha2::{Digest, Sha256};
 
-use super::Schema;
+use super::schema::Schema;
 
 /// By default the server has room for 64 locks a connection. A larger batch locks its whole scope.
 const MOST_KEYS: usize = 32;

@@ -4,8 +4,10 @@ use std::num::NonZeroUsize;
 
 use harness_rig::store::StoreError;
 
+use super::pool::Pool;
+use super::schema::Schema;
+use super::store::PostgresStore;
 use super::url::Target;
-use super::{Pool, PostgresStore, Schema};
 
 /// How to connect a [`PostgresStore`].
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -35,7 +37,8 @@ impl PostgresOptions {
     }
 
     /// Connects to a URL such as `postgres://user:password@host/database`. If the schema is missing
-    /// or empty, it creates the store there.
+    /// or empty, it creates the store there. A store in an older format is upgraded, whole or not at
+    /// all; a role that may not do that can only read it.
     ///
     /// Whoever can write to a store can approve any call, so TLS is never optional or unverified:
     ///
@@ -55,8 +58,18 @@ impl PostgresOptions {
     pub async fn connect(self, url: &str) -> Result<PostgresStore, StoreError> {
         let schema = Schema::new(&self.schema)?;
         let pool = Pool::new(Target::parse(url)?, self.max_connections).await?;
-        pool.with(async |db| schema.prepare(db).await).await?;
-        Ok(PostgresStore { pool, schema })
+        PostgresStore::open(pool, schema).await
+    }
+}
+
+impl PostgresStore {
+    /// Connects with the default [`PostgresOptions`].
+    ///
+    /// # Errors
+    ///
+    /// As for [`PostgresOptions::connect`].
+    pub async fn connect(url: &str) -> Result<Self, StoreError> {
+        PostgresOptions::new().connect(url).await
     }
 }
 

@@ -8,8 +8,9 @@ use harness_rig::store::{StoreError, StoreErrorKind::Other, StoreErrorKind::Unre
 use tokio_postgres::config::SslMode;
 use tokio_postgres::{Client, NoTls};
 
+use super::failure::Failure;
+use super::tls;
 use super::url::Target;
-use super::{Failure, tls};
 use crate::sql::PATIENCE;
 
 /// More than any server takes. The pool sets memory aside for each.

@@ -5,7 +5,8 @@ use harness_rig::store::{Entry, EntryFilter, Row, Scan, StoredEntry, Tags};
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Error};
 
-use super::{Failure, Schema};
+use super::failure::Failure;
+use super::schema::Schema;
 use crate::sql::{Parameter, ROW_COLUMNS, Select};
 
 pub(super) async fn get(
@@ -29,21 +30,12 @@ pub(super) async fn entries(
     schema: &Schema,
     filter: &EntryFilter,
 ) -> Result<Vec<StoredEntry>, Failure> {
-    all(db, Select::entries(&format!("{schema}.entries"), filter), entry).await
+    let table = format!("{schema}.entries");
+    all(db, Select::entries(&table, &table, filter), entry).await
 }
 
 pub(super) async fn scopes(db: &Client, schema: &Schema) -> Result<Vec<String>, Failure> {
-    // This steps from scope to scope along the index, where DISTINCT would read every row.
-    let text = format!(
-        "WITH RECURSIVE found (scope) AS (
-             SELECT min(scope) FROM {schema}.rows
-             UNION ALL
-             SELECT (SELECT min(scope) FROM {schema}.rows WHERE scope > found.scope)
-             FROM found WHERE scope IS NOT NULL
-         )
-         SELECT scope FROM found WHERE scope IS NOT NULL ORDER BY scope"
-    );
-    all(db, Select { text, parameters: Vec::new() }, |found| found.try_get(0)).await
+    all(db, Select::scopes(&format!("{schema}.rows")), |found| found.try_get(0)).await
 }
 
 async fn all<T>(

@@ -4,8 +4,10 @@ use harness_rig::store::Batch;
 use tokio_postgres::Client;
 use tokio_postgres::types::{ToSql, Type};
 
+use super::failure::Failure;
 use super::locks::Locks;
-use super::{Failure, Schema, read};
+use super::schema::Schema;
+use super::{format, read};
 use crate::sql::{ENTRY_COLUMNS, PRUNE_STEP, ROW_COLUMNS};
 
 /// Returns whether the expectations held, and so whether the batch was applied.
@@ -47,7 +49,7 @@ pub(super) async fn commit(db: &Client, schema: &Schema, batch: &Batch) -> Resul
         (&column(entries, |entry| &entry.tags.approver), Type::TEXT_ARRAY),
         (&column(entries, |entry| &entry.bytes), Type::BYTEA_ARRAY),
     ];
-    schema.begin(db, &Locks::batch(schema, batch)).await?;
+    format::begin(db, schema, &Locks::batch(schema, batch)).await?;
     let held = db.query_typed_one(&statement, &parameters).await?.try_get(0)?;
     db.batch_execute(if held { "COMMIT" } else { "ROLLBACK" }).await?;
     Ok(held)
@@ -86,7 +88,7 @@ pub(super) async fn prune(
             let sessions: Vec<&str> =
                 step.iter().map(|found| found.try_get(0)).collect::<Result<_, _>>()?;
             let parameters = [&search[..], &[(&sessions, Type::TEXT_ARRAY)]].concat();
-            schema.begin(db, &Locks::scope(schema, &scope)).await?;
+            format::begin(db, schema, &Locks::scope(schema, &scope)).await?;
             deleted += db.execute_typed(&delete, &parameters).await?;
             db.batch_execute("COMMIT").await?;
         }

@@ -5,10 +5,12 @@ use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use harness_rig::store::StoreErrorKind::{NotAStore, ReadOnly};
-use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags, Transaction, TransactionBehavior};
+use rusqlite::TransactionBehavior::Immediate;
+use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags, Transaction};
 
-use super::{Failure, file};
-use crate::sql::{FORMAT, PATIENCE, check_format};
+use super::failure::Failure;
+use super::file;
+use crate::sql::{FORMAT, Format, PATIENCE, steps_from};
 
 /// SQLite's own wait backs off to 100 ms, which lets newcomers overtake whoever has waited longest.
 pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(1);
@@ -16,10 +18,13 @@ pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(1);
 /// Marks the file's header as ours.
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"hrig");
 
+/// What takes a store from each format to the next. A new store takes them all.
+const STEPS: [&str; FORMAT as usize] = [include_str!("format_1.sql"), include_str!("format_2.sql")];
+
 /// These last as long as the connection. On macOS only `fullfsync` reaches the disk.
 const SETTINGS: &str =
     "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
-    PRAGMA journal_size_limit = 8388608; PRAGMA trusted_schema = OFF";
+    PRAGMA journal_size_limit = 8388608; PRAGMA trusted_schema = OFF; PRAGMA temp_store = MEMORY";
 
 pub(super) fn connect(path: &Path) -> Result<Connection, Failure> {
     file::create_if_missing(path)?;
@@ -35,8 +40,11 @@ pub(super) fn connect(path: &Path) -> Result<Connection, Failure> {
     wait_for_locks(&mut connection, Instant::now())?;
     connection.execute_batch(SETTINGS)?;
 
-    if is_blank(&connection.transaction()?, path)? {
-        create_tables(&mut connection, path)?;
+    let found = format_if_any(&connection.transaction()?, path)?;
+    match found {
+        None => bring_up_to_date(begin_creating(&mut connection, path)?, path)?,
+        Some(format) if format.is_current() => {}
+        Some(_) => bring_up_to_date(connection.transaction_with_behavior(Immediate)?, path)?,
     }
     use_log(&connection)?;
     Ok(connection)
@@ -51,33 +59,44 @@ pub(super) fn wait_for_locks(
     connection.busy_handler(Some(move |_| wait(asked_at)))
 }
 
-pub(super) fn format(transaction: &Transaction<'_>) -> rusqlite::Result<i32> {
-    transaction.prepare_cached("PRAGMA user_version")?.query_one([], |row| row.get(0))
+pub(super) fn format(transaction: &Transaction<'_>) -> Result<Format, Failure> {
+    let found = transaction.prepare_cached("PRAGMA user_version")?.query_one([], |row| row.get(0));
+    Ok(Format::readable(found?)?)
 }
 
-/// Whether the file is empty. If it is neither that nor a store that we can read, it is an error.
-fn is_blank(transaction: &Transaction<'_>, path: &Path) -> Result<bool, Failure> {
+/// Nothing if the file is empty. If it is neither that nor a store that we can read, it is an error.
+fn format_if_any(transaction: &Transaction<'_>, path: &Path) -> Result<Option<Format>, Failure> {
     let id: i32 = transaction.query_one("PRAGMA application_id", [], |row| row.get(0))?;
     if id == APPLICATION_ID {
-        check_format(format(transaction)?)?;
-        return Ok(false);
+        return format(transaction).map(Some);
     }
     // The transaction's lock keeps the length still. SQLite would take a file of one byte for empty.
     match fs::metadata(path)?.len() {
-        0 => Ok(true),
+        0 => Ok(None),
         _ => Err(Failure::new(NotAStore, "the file holds something else")),
     }
 }
 
-/// The file goes from empty to a whole store in one transaction, so a crash leaves one or the other.
-fn create_tables(connection: &mut Connection, path: &Path) -> Result<(), Failure> {
+/// Starts the transaction that makes a store of an empty file.
+fn begin_creating<'a>(db: &'a mut Connection, path: &Path) -> Result<Transaction<'a>, Failure> {
     file::make_private(path)?;
-    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    if is_blank(&transaction, path)? {
-        transaction.execute_batch(include_str!("schema.sql"))?;
-        transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
-        transaction.pragma_update(None, "user_version", FORMAT)?;
+    let transaction = db.transaction()?;
+    // This lets the file shrink. It counts only if it is what takes the write lock, and outside a
+    // transaction it would commit a header that is neither empty nor ours.
+    transaction.execute_batch("PRAGMA auto_vacuum = INCREMENTAL")?;
+    Ok(transaction)
+}
+
+/// In one transaction, so a crash leaves the file as it was or wholly in our format.
+fn bring_up_to_date(transaction: Transaction<'_>, path: &Path) -> Result<(), Failure> {
+    // Asked again, since another process may have done it all while we waited for the lock.
+    let found = format_if_any(&transaction, path)?;
+    if found.is_some_and(Format::is_current) {
+        return Ok(());
     }
+    transaction.execute_batch(&steps_from(found, &STEPS))?;
+    transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
+    transaction.pragma_update(None, "user_version", FORMAT)?;
     Ok(transaction.commit()?)
 }
 

@@ -4,7 +4,7 @@ use harness_rig::store::{Entry, EntryFilter, Row, Scan, StoredEntry, Tags};
 use rusqlite::types::{Assign, ToSql};
 use rusqlite::{Connection, OptionalExtension, params_from_iter};
 
-use super::Failure;
+use super::failure::Failure;
 use crate::sql::{Parameter, ROW_COLUMNS, Select};
 
 pub(super) fn get(db: &mut Connection, scope: &str, keys: &[String]) -> Result<Vec<Row>, Failure> {
@@ -29,12 +29,12 @@ pub(super) fn entries(db: &Connection, filter: &EntryFilter) -> Result<Vec<Store
         (&filter.scope, "entries INDEXED BY entries_by_scope"),
     ];
     let table = narrowest_first.iter().find(|(wanted, _)| wanted.is_some());
-    all(db, &Select::entries(table.map_or("entries", |(_, table)| table), filter), entry)
+    let table = table.map_or("entries NOT INDEXED", |(_, table)| table);
+    all(db, &Select::entries(table, "entries INDEXED BY entries_by_time", filter), entry)
 }
 
 pub(super) fn scopes(db: &Connection) -> Result<Vec<String>, Failure> {
-    let text = "SELECT DISTINCT scope FROM rows ORDER BY scope".into();
-    all(db, &Select { text, parameters: Vec::new() }, |found| found.get(0))
+    all(db, &Select::scopes("rows"), |found| found.get(0))
 }
 
 fn all<T>(

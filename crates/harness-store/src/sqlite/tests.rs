@@ -3,6 +3,7 @@
 use harness_gate::{Access, AccessLevel};
 use harness_rig::store::{Entry, StoreErrorKind};
 use harness_rig::{AuditQuery, Event, Rig, ToolCall};
+use tokio::sync::oneshot;
 
 use super::*;
 
@@ -14,7 +15,7 @@ async fn open() -> (tempfile::TempDir, SqliteStore) {
 
 async fn pragma(store: &SqliteStore, pragma: &str) -> i64 {
     let pragma = format!("PRAGMA {pragma}");
-    store.run(move |db| Ok(db.query_one(&pragma, [], |row| row.get(0))?)).await.unwrap()
+    store.queue.run(move |db| Ok(db.query_one(&pragma, [], |row| row.get(0))?)).await.unwrap()
 }
 
 #[tokio::test]
@@ -68,4 +69,99 @@ async fn no_tool_starts_unrecorded_in_a_full_store() {
     assert_eq!(refusal.to_string(), "the store is full");
     let records = rig.ledger().audit(&AuditQuery::new()).await.unwrap();
     assert_eq!(records.iter().filter(|it| *it.event() == Event::ExecutionStarted).count(), runs);
+}
+
+/// Writes a row and `size` bytes of journal, unless the row exists.
+fn create(key: &str, size: usize) -> Batch {
+    let row = Row { key: key.into(), session: None, shelf: "".into(), version: 1, bytes: vec![] };
+    let entries = vec![Entry { bytes: vec![7; size], ..Entry::default() }];
+    Batch { expects: vec![(key.into(), None)], puts: vec![row], entries, ..Batch::default() }
+}
+
+/// Lists the batches while the connection is busy, so that they get one turn. Those at the places
+/// `dropped` are given up before it.
+async fn commit_together(
+    store: &SqliteStore,
+    batches: &[Batch],
+    dropped: &[usize],
+) -> Vec<Result<(), StoreErrorKind>> {
+    let ((began, has_begun), (release, is_released)) = (oneshot::channel(), oneshot::channel());
+    let busy = store.queue.run(move |_| Ok((began.send(()), is_released.blocking_recv())));
+    let together = async {
+        has_begun.await.unwrap();
+        let mut commits = Vec::new();
+        for (place, batch) in batches.iter().enumerate() {
+            let mut commit = store.commit(batch);
+            let mut context = std::task::Context::from_waker(std::task::Waker::noop());
+            assert!(commit.as_mut().poll(&mut context).is_pending());
+            commits.extend((!dropped.contains(&place)).then_some(commit));
+        }
+        release.send(()).unwrap();
+        let mut answers = Vec::new();
+        for commit in commits {
+            answers.push(commit.await.map_err(|error| error.kind()));
+        }
+        answers
+    };
+    tokio::join!(busy, together).1
+}
+
+async fn sizes(store: &SqliteStore) -> Vec<usize> {
+    let entries = store.entries(&EntryFilter { limit: 100, ..EntryFilter::default() }).await;
+    entries.unwrap().iter().map(|stored| stored.entry.bytes.len()).collect()
+}
+
+/// In the log, the last frame of each transaction has the file's new size, and the others have 0.
+async fn transactions_logged(store: &SqliteStore) -> usize {
+    let frame_bytes = 24 + pragma(store, "page_size").await as usize;
+    let log = std::fs::read(store.path().with_extension("db-wal")).unwrap();
+    log[32..].chunks(frame_bytes).filter(|frame| frame[4..8] != [0; 4]).count()
+}
+
+#[tokio::test]
+async fn commits_that_wait_together_share_a_transaction_but_not_a_conflict() {
+    let (_folder, store) = open().await;
+    let batches = [create("a", 1), create("a", 2), create("b", 3), create("b", 4), create("c", 5)];
+    let answers = commit_together(&store, &batches, &[2]).await;
+    assert_eq!(answers, [Ok(()), Err(StoreErrorKind::Conflict), Ok(()), Ok(())]);
+    assert_eq!(sizes(&store).await, [1, 4, 5]);
+    assert_eq!(transactions_logged(&store).await, 1);
+}
+
+#[tokio::test]
+async fn a_batch_that_fails_takes_no_other_with_it() {
+    let (_folder, store) = open().await;
+    pragma(&store, "max_page_count = 1").await;
+    // The third would conflict with the second, had that been written.
+    let batches = [create("a", 1), create("b", 100_000), create("b", 3), create("a", 4)];
+    let answers = commit_together(&store, &batches, &[]).await;
+    assert_eq!(answers, [Ok(()), Err(StoreErrorKind::Full), Ok(()), Err(StoreErrorKind::Conflict)]);
+    assert_eq!(sizes(&store).await, [1, 3]);
+}
+
+#[tokio::test]
+async fn no_batch_is_answered_or_tried_again_on_the_strength_of_a_failed_commit() {
+    let (_folder, store) = open().await;
+    // A deferred constraint is the one way to make `COMMIT` itself fail on demand.
+    let spoil = "PRAGMA foreign_keys = ON; CREATE TABLE parents (id PRIMARY KEY);
+        CREATE TABLE orphans (parent REFERENCES parents DEFERRABLE INITIALLY DEFERRED);
+        CREATE TRIGGER spoil AFTER INSERT ON rows WHEN new.key = 'b'
+            BEGIN INSERT INTO orphans VALUES (1); END";
+    store.queue.run(|db| Ok(db.execute_batch(spoil)?)).await.unwrap();
+    let batches = [create("a", 1), create("a", 2), create("b", 3)];
+    assert_eq!(commit_together(&store, &batches, &[]).await, [Err(StoreErrorKind::Other); 3]);
+    assert_eq!(sizes(&store).await, [0; 0]);
+}
+
+#[tokio::test]
+async fn deleting_sessions_gives_their_space_back() {
+    let (_folder, store) = open().await;
+    let empty = pragma(&store, "page_count").await;
+    let mut batch = create("key", 1 << 20);
+    batch.puts[0].session = Some("old".into());
+    batch.entries[0].tags.session = Some("old".into());
+    store.commit(&batch).await.unwrap();
+    assert!(pragma(&store, "page_count").await > 10 * empty);
+    assert_eq!(store.prune("", 1).await.unwrap(), 1);
+    assert_eq!(pragma(&store, "page_count").await, empty);
 }

@@ -1,20 +1,21 @@
 //! The transactions that write. Each takes the file's one write lock before it reads.
 
-use harness_rig::store::{Batch, Entry, Row, StoreError, Tags};
+use harness_rig::store::{Batch, Entry, Row, Tags};
 use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior};
 
-use super::{Failure, open};
-use crate::sql::{ENTRY_COLUMNS, PRUNE_STEP, ROW_COLUMNS, check_format};
+use super::failure::Failure;
+use super::open;
+use crate::sql::{ENTRY_COLUMNS, PRUNE_STEP, ROW_COLUMNS};
 
-pub(super) fn commit(db: &mut Connection, batch: &Batch) -> Result<(), Failure> {
+/// Returns whether the expectations held. All are checked first, so a conflict leaves nothing to undo.
+pub(super) fn apply(transaction: &Transaction<'_>, batch: &Batch) -> Result<bool, Failure> {
     let Batch { scope, expects, puts, deletes, entries } = batch;
-    let transaction = begin(db)?;
     for (key, expected) in expects {
         let version = transaction
             .prepare_cached("SELECT version FROM rows WHERE scope = ?1 AND key = ?2")?
             .query_one((scope, key), |found| found.get(0));
         if version.optional()? != *expected {
-            return Err(StoreError::conflict().into());
+            return Ok(false);
         }
     }
     for key in deletes {
@@ -33,7 +34,7 @@ pub(super) fn commit(db: &mut Connection, batch: &Batch) -> Result<(), Failure> 
             .prepare_cached(&append)?
             .execute((scope, time, session, label, decision, decider, approver, bytes))?;
     }
-    Ok(transaction.commit()?)
+    Ok(true)
 }
 
 /// A row's place on its shelf.
@@ -70,6 +71,11 @@ pub(super) fn prune(
             deleted += u64::from(delete_if_idle(&transaction, scope, session, before)?);
         }
     }
+    // It gives back one page for each row that is read.
+    transaction
+        .prepare("PRAGMA incremental_vacuum")?
+        .query_map([], |_| Ok(()))?
+        .try_for_each(|it| it)?;
     transaction.commit()?;
     Ok(Step { deleted, resume: next.map(|(scope, key, _)| Place { scope, key }) })
 }
@@ -94,8 +100,9 @@ fn delete_if_idle(
     Ok(delete(ROWS)? > 0)
 }
 
-fn begin(db: &mut Connection) -> Result<Transaction<'_>, Failure> {
+/// The format is checked each time, since a later release may upgrade a store that is in use.
+pub(super) fn begin(db: &mut Connection) -> Result<Transaction<'_>, Failure> {
     let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    check_format(open::format(&transaction)?)?;
+    open::format(&transaction)?.check_writable()?;
     Ok(transaction)
 }

@@ -73,7 +73,7 @@ async fn a_store_with_a_table_missing(place: &Place) {
 }
 
 async fn a_store_that_a_later_release_upgrades(place: &Place) {
-    let [newer, ours] = [2, 1].map(|format| place.set_format_sql(format));
+    let [newer, ours] = [3, 2].map(|format| place.set_format_sql(format));
     check_sql(place, StoreErrorKind::NewerFormat, [&newer, &ours]).await;
 }
 

@@ -42,16 +42,16 @@ async fn a_newer_format_is_refused_even_by_a_store_that_is_open(place: &Place) {
     let set_format = async |format| place.execute(&place.set_format_sql(format)).await;
     let store = place.open().await;
     store.commit(&create("old")).await.unwrap();
-    set_format(2).await;
+    set_format(3).await;
 
     let message = fails(place.try_open().await, NewerFormat);
-    assert!(message.contains("it has format 2, and this release reads 1"), "{message}");
+    assert!(message.contains("it has format 3, and this release reads 1 to 2"), "{message}");
     fails(store.commit(&create("new")).await, NewerFormat);
     fails(store.prune("shelf", i64::MAX).await, NewerFormat);
 
     set_format(0).await;
     fails(place.try_open().await, Corrupt);
-    set_format(1).await;
+    set_format(2).await;
     assert_eq!(created(&place.open().await).await, ["old"]);
 }
 

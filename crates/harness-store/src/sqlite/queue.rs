@@ -1,0 +1,148 @@
+//! Takes turns at the connection, so that all who wait for one turn share it.
+//!
+//! A caller lists its work, and then waits for its answer or for the connection. Whoever gets the
+//! connection does all that is listed, on a blocking thread: the reads, and then the commits in one
+//! transaction. Nobody waits for company, so a caller on its own is no slower.
+//!
+//! Invariant: a turn that has begun keeps the connection even if its callers are dropped, so later
+//! work sees how it ended.
+
+use std::path::{Path, PathBuf};
+use std::sync::{self, Arc, PoisonError};
+use std::time::Instant;
+
+use harness_rig::store::StoreErrorKind::{Other, Unreachable};
+use harness_rig::store::{Batch, StoreError};
+use rusqlite::Connection;
+use tokio::runtime::Handle;
+use tokio::sync::{Mutex, oneshot};
+
+use super::failure::Failure;
+use super::group::{self, Commit};
+use super::{file, open};
+
+pub(super) struct Queue {
+    path: PathBuf,
+    identity: file::Identity,
+    /// Whoever waits here holds no thread.
+    database: Arc<Mutex<Database>>,
+    listed: sync::Mutex<Listed>,
+}
+
+#[derive(Default)]
+struct Listed {
+    tasks: Vec<Task>,
+    commits: Vec<Commit>,
+}
+
+/// Work that has a transaction of its own, or needs none. It sends its own answer.
+type Task = Box<dyn FnOnce(Result<&mut Connection, StoreError>) + Send>;
+
+/// A connection that is closed off the runtime's threads, since closing copies the log into the
+/// file and waits for the disk.
+struct Database(Option<Connection>);
+
+impl Queue {
+    pub(super) async fn open(path: PathBuf) -> Result<Arc<Self>, StoreError> {
+        let open = move || -> Result<_, Failure> {
+            // SQLite gives `:memory:` and `file:…` meanings of their own, but not in a full path.
+            let path = std::path::absolute(path)?;
+            let database = Arc::new(Mutex::new(Database(Some(open::connect(&path)?))));
+            Ok(Self { identity: file::identity(&path)?, path, database, listed: <_>::default() })
+        };
+        let opened = runtime()?.spawn_blocking(open).await.map_err(broken)?;
+        opened.map(Arc::new).map_err(|failure| failure.0)
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(super) async fn run<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&mut Connection) -> Result<T, Failure> + Send + 'static,
+    ) -> Result<T, StoreError> {
+        let (asked_at, (reply, answer)) = (Instant::now(), oneshot::channel());
+        self.listed().tasks.push(Box::new(move |db| {
+            let run = |db: &mut Connection| {
+                open::wait_for_locks(db, asked_at)?;
+                work(db)
+            };
+            if !reply.is_closed() {
+                _ = reply.send(db.and_then(|db| run(db).map_err(|failure| failure.0)));
+            }
+        }));
+        self.wait_for(answer).await
+    }
+
+    pub(super) async fn commit(self: &Arc<Self>, batch: Batch) -> Result<(), StoreError> {
+        let (reply, answer) = oneshot::channel();
+        self.listed().commits.push(Commit { batch, asked_at: Instant::now(), reply });
+        self.wait_for(answer).await
+    }
+
+    async fn wait_for<T>(
+        self: &Arc<Self>,
+        mut answer: oneshot::Receiver<Result<T, StoreError>>,
+    ) -> Result<T, StoreError> {
+        let runtime = runtime()?;
+        let mut database = tokio::select! {
+            biased;
+            answer = &mut answer => return answer.map_err(broken)?,
+            database = self.database.clone().lock_owned() => database,
+        };
+        let queue = self.clone();
+        let turn = runtime.spawn_blocking(move || queue.take_turn(&mut database));
+        tokio::select! {
+            biased;
+            answer = answer => answer.map_err(broken)?,
+            // A runtime that is shutting down drops the turn, and so nobody would answer.
+            Err(error) = turn => Err(broken(error)),
+        }
+    }
+
+    fn take_turn(&self, database: &mut Database) {
+        let Listed { tasks, mut commits } = std::mem::take(&mut *self.listed());
+        match self.connection(database) {
+            Ok(db) => {
+                // Reads go first, so that their callers work on while the disk is waited for. None
+                // of these commits has returned, so no read is owed the sight of it.
+                tasks.into_iter().for_each(|task| task(Ok(db)));
+                group::commit(db, commits);
+            }
+            Err(Failure(error)) => {
+                tasks.into_iter().for_each(|task| task(Err(error.clone())));
+                commits.drain(..).for_each(|commit| _ = commit.reply.send(Err(error.clone())));
+            }
+        }
+    }
+
+    fn connection<'a>(&self, database: &'a mut Database) -> Result<&'a mut Connection, Failure> {
+        // SQLite would go on using a file that no other process can find.
+        if file::identity(&self.path)? != self.identity {
+            return Err(Failure::new(Unreachable, "its file has been replaced"));
+        }
+        database.0.as_mut().ok_or_else(|| Failure::new(Other, "it is closed"))
+    }
+
+    fn listed(&self) -> sync::MutexGuard<'_, Listed> {
+        self.listed.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Database {
+    fn drop(&mut self) {
+        if let Ok(runtime) = Handle::try_current() {
+            let connection = self.0.take();
+            runtime.spawn_blocking(move || drop(connection));
+        }
+    }
+}
+
+fn runtime() -> Result<Handle, StoreError> {
+    Handle::try_current().map_err(broken)
+}
+
+fn broken(error: impl std::error::Error + Send + Sync + 'static) -> StoreError {
+    StoreError::new(Other, error)
+}
