@@ -20,6 +20,7 @@ mod kit;
 mod prune;
 mod races;
 mod rows;
+mod waking;
 
 use std::fmt;
 use std::pin::Pin;
@@ -29,13 +30,14 @@ use harness_rig::store::{Store, StoreError};
 
 use self::kit::{Fault, Handle, Outcome};
 
-/// Every check. Later releases may add more.
+macro_rules! checks {
+    ($($module:ident::$name:ident,)*) => {
+        [$(Check { name: stringify!($name), run: |a, b| Box::pin($module::$name(a, b)) }),*]
+    };
+}
+
+/// The checks for every store. Later releases may add more.
 pub fn checks() -> impl Iterator<Item = Check> {
-    macro_rules! checks {
-        ($($module:ident::$name:ident,)*) => {
-            [$(Check { name: stringify!($name), run: |a, b| Box::pin($module::$name(a, b)) }),*]
-        };
-    }
     checks![
         rows::a_new_store_is_empty,
         rows::rows_are_put_replaced_and_deleted,
@@ -54,6 +56,18 @@ pub fn checks() -> impl Iterator<Item = Check> {
         races::crossing_batches_do_not_deadlock,
         races::a_dropped_commit_is_whole_or_absent,
         races::a_session_in_use_is_deleted_whole_or_not_at_all,
+        waking::a_wait_ends_when_it_is_time_to_poll,
+        waking::a_waiter_sleeps_while_nothing_changes,
+    ]
+    .into_iter()
+}
+
+/// Further checks for a store that has a [`Store::changed`] of its own, and so does not leave its
+/// waiters to poll.
+pub fn waking_checks() -> impl Iterator<Item = Check> {
+    checks![
+        waking::a_change_before_the_wait_is_not_missed,
+        waking::every_kind_of_change_wakes_every_waiter,
     ]
     .into_iter()
 }
@@ -76,7 +90,8 @@ impl Check {
     /// Runs the check on two handles to one **empty** store, and leaves data in it.
     ///
     /// The handles stand for two processes, so give them a connection each if you can. A Tokio
-    /// runtime with several threads finds more races than one with a single thread.
+    /// runtime with several threads finds more races than one with a single thread. Its
+    /// timer must be on.
     ///
     /// # Errors
     ///

@@ -11,9 +11,10 @@ use harness_rig::store::Batch;
 use sha2::{Digest, Sha256};
 
 use super::schema::Schema;
+use crate::waiters::written;
 
 /// By default the server has room for 64 locks a connection. A larger batch locks its whole scope.
-const MOST_KEYS: usize = 32;
+pub(super) const MOST_KEYS: usize = 32;
 
 /// Statements that take locks until the transaction ends.
 pub(super) struct Locks(String);
@@ -30,9 +31,8 @@ impl Locks {
     /// A key that is only expected is shared, so sessions that all depend on it do not queue.
     pub(super) fn batch(schema: &Schema, batch: &Batch) -> Self {
         let expected = batch.expects.iter().map(|(key, _)| (key, false));
-        let written = batch.puts.iter().map(|row| &row.key).chain(&batch.deletes);
         let mut keys = BTreeMap::new();
-        for (key, exclusive) in expected.chain(written.map(|key| (key, true))) {
+        for (key, exclusive) in expected.chain(written(batch).map(|key| (key, true))) {
             *keys.entry(number(&[schema.name(), &batch.scope, key])).or_default() |= exclusive;
             if keys.len() > MOST_KEYS {
                 return Self::scope(schema, &batch.scope);
@@ -52,7 +52,7 @@ fn statement(number: i64, exclusive: bool) -> String {
     format!("SELECT pg_advisory_xact_lock{suffix}({number});")
 }
 
-fn number(path: &[&str]) -> i64 {
+pub(super) fn number(path: &[&str]) -> i64 {
     let digest = Sha256::digest(path.join("\0"));
     digest.iter().take(8).fold(0, |number, &byte| number << 8 | i64::from(byte))
 }

@@ -3,6 +3,7 @@
 mod failure;
 mod format;
 mod locks;
+mod notices;
 mod options;
 mod pool;
 mod read;

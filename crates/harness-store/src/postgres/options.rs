@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use harness_rig::store::StoreError;
 
-use super::pool::Pool;
+use super::pool::Endpoint;
 use super::schema::Schema;
 use super::store::PostgresStore;
 use super::url::Target;
@@ -30,7 +30,8 @@ impl PostgresOptions {
         self
     }
 
-    /// The most connections to have open. They are opened as they are needed.
+    /// The most connections to have open. They are opened as they are needed. Once a session has
+    /// waited at a gate there is one more, which listens for answers.
     pub fn max_connections(mut self, count: NonZeroUsize) -> Self {
         self.max_connections = count.get();
         self
@@ -57,8 +58,8 @@ impl PostgresOptions {
     /// holds something else, or is in a newer format, is refused and left as it was.
     pub async fn connect(self, url: &str) -> Result<PostgresStore, StoreError> {
         let schema = Schema::new(&self.schema)?;
-        let pool = Pool::new(Target::parse(url)?, self.max_connections).await?;
-        PostgresStore::open(pool, schema).await
+        let endpoint = Endpoint::new(Target::parse(url)?).await?;
+        PostgresStore::open(endpoint, schema, self.max_connections).await
     }
 }
 

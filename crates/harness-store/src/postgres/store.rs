@@ -1,14 +1,20 @@
 //! The store's methods, each on a connection from the pool.
 
 use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
 
+use harness_gate::BoxFuture;
+use harness_rig::store::StoreErrorKind::TimedOut;
 use harness_rig::store::{
     Batch, EntryFilter, Row, Scan, Store, StoreError, StoreFuture, StoredEntry,
 };
 
-use super::pool::Pool;
+use super::notices::Listener;
+use super::pool::{Endpoint, Pool};
 use super::schema::Schema;
 use super::{format, read, write};
+use crate::sql::PATIENCE;
 
 /// A [`Store`] in one schema of a PostgreSQL database, which any number of machines can share.
 ///
@@ -18,12 +24,25 @@ use super::{format, read, write};
 pub struct PostgresStore {
     pool: Pool,
     schema: Schema,
+    listener: Arc<Listener>,
 }
 
 impl PostgresStore {
-    pub(super) async fn open(pool: Pool, schema: Schema) -> Result<Self, StoreError> {
+    pub(super) async fn open(
+        endpoint: Endpoint,
+        schema: Schema,
+        connections: usize,
+    ) -> Result<Self, StoreError> {
+        let pool = Pool::new(&endpoint, connections)?;
         pool.with(async |db| format::prepare(db, &schema).await).await?;
-        Ok(Self { pool, schema })
+        Ok(Self { pool, listener: Arc::new(Listener::new(endpoint, schema.clone())), schema })
+    }
+
+    /// As a task, since waits are often dropped, and a query that is dropped costs its connection.
+    async fn get_to_the_end(&self, scope: &str, keys: Vec<String>) -> Result<Vec<Row>, StoreError> {
+        let (store, scope) = (self.clone(), scope.to_owned());
+        let read = async move { tokio::time::timeout(PATIENCE, store.get(&scope, &keys)).await };
+        tokio::spawn(read).await.ok().and_then(Result::ok).unwrap_or(Err(TimedOut.into()))
     }
 }
 
@@ -55,6 +74,19 @@ impl Store for PostgresStore {
         Box::pin(
             self.pool.with(async move |db| write::prune(db, &self.schema, shelf, before).await),
         )
+    }
+
+    fn changed<'a>(
+        &'a self,
+        scope: &'a str,
+        seen: &'a [(String, Option<i64>)],
+        poll: Duration,
+    ) -> BoxFuture<'a, ()> {
+        Box::pin(async move {
+            let waiter = self.listener.add(scope, seen.iter().map(|(key, _)| key));
+            let changed = waiter.until_changed(seen, |keys| self.get_to_the_end(scope, keys));
+            _ = tokio::time::timeout(poll, changed).await;
+        })
     }
 }
 

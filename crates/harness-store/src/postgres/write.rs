@@ -6,6 +6,7 @@ use tokio_postgres::types::{ToSql, Type};
 
 use super::failure::Failure;
 use super::locks::Locks;
+use super::notices::Notice;
 use super::schema::Schema;
 use super::{format, read};
 use crate::sql::{ENTRY_COLUMNS, PRUNE_STEP, ROW_COLUMNS};
@@ -51,7 +52,11 @@ pub(super) async fn commit(db: &Client, schema: &Schema, batch: &Batch) -> Resul
     ];
     format::begin(db, schema, &Locks::batch(schema, batch)).await?;
     let held = db.query_typed_one(&statement, &parameters).await?.try_get(0)?;
-    db.batch_execute(if held { "COMMIT" } else { "ROLLBACK" }).await?;
+    if held {
+        Notice::of_batch(schema, batch).commit(db).await?;
+    } else {
+        db.batch_execute("ROLLBACK").await?;
+    }
     Ok(held)
 }
 
@@ -90,7 +95,7 @@ pub(super) async fn prune(
             let parameters = [&search[..], &[(&sessions, Type::TEXT_ARRAY)]].concat();
             format::begin(db, schema, &Locks::scope(schema, &scope)).await?;
             deleted += db.execute_typed(&delete, &parameters).await?;
-            db.batch_execute("COMMIT").await?;
+            Notice::of_any_row(schema).commit(db).await?;
         }
     }
     Ok(deleted)

@@ -10,6 +10,7 @@ use rusqlite::Connection;
 use tokio::sync::oneshot;
 
 use super::failure::Failure;
+use super::watch::Watch;
 use super::{open, write};
 
 pub(super) struct Commit {
@@ -27,14 +28,16 @@ enum Failed {
     Doubtfully(StoreError),
 }
 
-pub(super) fn commit(db: &mut Connection, commits: Vec<Commit>) {
+pub(super) fn commit(db: &mut Connection, commits: Vec<Commit>, watch: &Watch) {
     match together(db, &commits) {
         Ok(answers) => {
-            commits.into_iter().zip(answers).for_each(|(it, answer)| _ = it.reply.send(answer));
+            for (Commit { batch, reply, .. }, answer) in commits.into_iter().zip(answers) {
+                _ = reply.send(answer.inspect(|()| watch.committed(&batch)));
+            }
         }
         // Even a conflict is void now, since it may have been with a batch that was rolled back.
         Err(Failed::Cleanly(_)) if commits.len() > 1 => {
-            commits.into_iter().for_each(|alone| commit(db, vec![alone]));
+            commits.into_iter().for_each(|alone| commit(db, vec![alone], watch));
         }
         Err(Failed::Cleanly(error) | Failed::Doubtfully(error)) => {
             commits.into_iter().for_each(|it| _ = it.reply.send(Err(error.clone())));

@@ -8,12 +8,15 @@ mod queue;
 mod read;
 #[cfg(test)]
 mod tests;
+mod watch;
 mod write;
 
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
+use harness_gate::BoxFuture;
 use harness_rig::store::{
     Batch, EntryFilter, Row, Scan, Store, StoreError, StoreFuture, StoredEntry,
 };
@@ -48,6 +51,16 @@ impl SqliteStore {
     pub fn path(&self) -> &Path {
         self.queue.path()
     }
+
+    /// Looks for other connections' commits, when no other waiter does, until it is dropped.
+    async fn look_out(&self) {
+        let _only_one = self.queue.watch.become_lookout().await;
+        loop {
+            tokio::time::sleep(watch::LOOK_INTERVAL).await;
+            let watch = self.queue.watch.clone();
+            _ = self.queue.run(move |db| Ok(watch.look(db)?)).await;
+        }
+    }
 }
 
 impl Store for SqliteStore {
@@ -81,6 +94,7 @@ impl Store for SqliteStore {
                 let shelf = shelf.to_owned();
                 let step =
                     self.queue.run(move |db| write::prune(db, &shelf, before, &from)).await?;
+                self.queue.watch.pruned();
                 deleted += step.deleted;
                 resume = step.resume;
                 if resume.is_some() {
@@ -89,6 +103,23 @@ impl Store for SqliteStore {
                 }
             }
             Ok(deleted)
+        })
+    }
+
+    fn changed<'a>(
+        &'a self,
+        scope: &'a str,
+        seen: &'a [(String, Option<i64>)],
+        poll: Duration,
+    ) -> BoxFuture<'a, ()> {
+        Box::pin(async move {
+            let waiter = self.queue.watch.add(scope, seen.iter().map(|(key, _)| key));
+            let read = |keys: Vec<_>| async move { self.get(scope, &keys).await };
+            tokio::select! {
+                () = waiter.until_changed(seen, read) => {}
+                () = self.look_out() => {}
+                () = tokio::time::sleep(poll) => {}
+            }
         })
     }
 }

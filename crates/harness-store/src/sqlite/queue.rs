@@ -19,6 +19,7 @@ use tokio::sync::{Mutex, oneshot};
 
 use super::failure::Failure;
 use super::group::{self, Commit};
+use super::watch::Watch;
 use super::{file, open};
 
 pub(super) struct Queue {
@@ -27,6 +28,7 @@ pub(super) struct Queue {
     /// Whoever waits here holds no thread.
     database: Arc<Mutex<Database>>,
     listed: sync::Mutex<Listed>,
+    pub(super) watch: Arc<Watch>,
 }
 
 #[derive(Default)]
@@ -48,7 +50,8 @@ impl Queue {
             // SQLite gives `:memory:` and `file:…` meanings of their own, but not in a full path.
             let path = std::path::absolute(path)?;
             let database = Arc::new(Mutex::new(Database(Some(open::connect(&path)?))));
-            Ok(Self { identity: file::identity(&path)?, path, database, listed: <_>::default() })
+            let (listed, watch) = Default::default();
+            Ok(Self { identity: file::identity(&path)?, path, database, listed, watch })
         };
         let opened = runtime()?.spawn_blocking(open).await.map_err(broken)?;
         opened.map(Arc::new).map_err(|failure| failure.0)
@@ -102,17 +105,17 @@ impl Queue {
     }
 
     fn take_turn(&self, database: &mut Database) {
-        let Listed { tasks, mut commits } = std::mem::take(&mut *self.listed());
+        let Listed { tasks, commits } = std::mem::take(&mut *self.listed());
         match self.connection(database) {
             Ok(db) => {
                 // Reads go first, so that their callers work on while the disk is waited for. None
                 // of these commits has returned, so no read is owed the sight of it.
                 tasks.into_iter().for_each(|task| task(Ok(db)));
-                group::commit(db, commits);
+                group::commit(db, commits, &self.watch);
             }
             Err(Failure(error)) => {
                 tasks.into_iter().for_each(|task| task(Err(error.clone())));
-                commits.drain(..).for_each(|commit| _ = commit.reply.send(Err(error.clone())));
+                commits.into_iter().for_each(|commit| _ = commit.reply.send(Err(error.clone())));
             }
         }
     }

@@ -22,6 +22,10 @@ pub(super) fn scan(db: &Connection, scan: &Scan) -> Result<Vec<Row>, Failure> {
 }
 
 pub(super) fn entries(db: &Connection, filter: &EntryFilter) -> Result<Vec<StoredEntry>, Failure> {
+    all(db, &select_entries(filter), entry)
+}
+
+pub(super) fn select_entries(filter: &EntryFilter) -> Select<'_> {
     let narrowest_first = [
         (&filter.tags.session, "entries INDEXED BY entries_by_session"),
         (&filter.tags.label, "entries INDEXED BY entries_by_label"),
@@ -30,7 +34,7 @@ pub(super) fn entries(db: &Connection, filter: &EntryFilter) -> Result<Vec<Store
     ];
     let table = narrowest_first.iter().find(|(wanted, _)| wanted.is_some());
     let table = table.map_or("entries NOT INDEXED", |(_, table)| table);
-    all(db, &Select::entries(table, "entries INDEXED BY entries_by_time", filter), entry)
+    Select::entries(table, "entries INDEXED BY entries_by_time", filter)
 }
 
 pub(super) fn scopes(db: &Connection) -> Result<Vec<String>, Failure> {

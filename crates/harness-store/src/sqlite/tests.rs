@@ -3,9 +3,11 @@
 use harness_gate::{Access, AccessLevel};
 use harness_rig::store::{Entry, StoreErrorKind};
 use harness_rig::{AuditQuery, Event, Rig, ToolCall};
+use rusqlite::{StatementStatus, params_from_iter};
 use tokio::sync::oneshot;
 
 use super::*;
+use crate::sql::Select;
 
 async fn open() -> (tempfile::TempDir, SqliteStore) {
     let folder = tempfile::tempdir().unwrap();
@@ -164,4 +166,30 @@ async fn deleting_sessions_gives_their_space_back() {
     assert!(pragma(&store, "page_count").await > 10 * empty);
     assert_eq!(store.prune("", 1).await.unwrap(), 1);
     assert_eq!(pragma(&store, "page_count").await, empty);
+}
+
+/// It counts the steps that SQLite takes, since a time would depend on the machine.
+#[tokio::test]
+async fn the_recent_journal_and_the_scopes_are_read_without_a_pass_over_the_store() {
+    let (_folder, store) = open().await;
+    let mut batch = Batch::default();
+    for time in 0..5000 {
+        batch.puts.append(&mut create(&format!("{time:0100}"), 0).puts);
+        batch.entries.push(Entry { time, bytes: vec![0; 100], ..Entry::default() });
+    }
+    store.commit(&batch).await.unwrap();
+    let steps = store.queue.run(|db| {
+        let count = |select: Select<'_>, expected| {
+            let mut statement = db.prepare(&select.text).unwrap();
+            let found = statement.query_map(params_from_iter(&select.parameters), |_| Ok(()));
+            assert_eq!(found.unwrap().count(), expected);
+            statement.get_status(StatementStatus::VmStep)
+        };
+        let recent = EntryFilter { since: Some(4997), limit: 9, ..EntryFilter::default() };
+        let in_scope = EntryFilter { scope: Some(String::new()), ..recent.clone() };
+        let [recent, in_scope] = [&recent, &in_scope].map(|it| count(read::select_entries(it), 3));
+        Ok([recent, in_scope, count(Select::scopes("rows"), 1)])
+    });
+    let steps = steps.await.unwrap();
+    assert!(steps.iter().all(|steps| *steps < 500), "{steps:?}");
 }

@@ -1,16 +1,22 @@
 //! Our stores keep the contract, and its checks catch stores that do not.
 
+use std::time::Duration;
+
+use harness_gate::BoxFuture;
 use harness_rig::store::{
     Batch, EntryFilter, MemoryStore, Row, Scan, Store, StoreFuture, StoredEntry,
 };
-use harness_store::contract::checks;
+use harness_store::contract::{checks, waking_checks};
 use libtest_mimic::Trial;
 
 use crate::support::{Backend, chain, trial};
 
 pub(crate) fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
-    for (backend, check) in Backend::ALL.into_iter().flat_map(|on| checks().map(move |c| (on, c))) {
+    let common = Backend::ALL.into_iter().flat_map(|on| checks().map(move |check| (on, check)));
+    let waking =
+        Backend::DURABLE.into_iter().flat_map(|on| waking_checks().map(move |check| (on, check)));
+    for (backend, check) in common.chain(waking) {
         trials.push(trial(&format!("contract::{}", check.name()), backend, async move |place| {
             let result = check.run(place.open().await, place.open().await).await;
             result.unwrap_or_else(|violation| panic!("{}", chain(&violation)));
@@ -18,7 +24,8 @@ pub(crate) fn trials() -> Vec<Trial> {
     }
     for (flaw, caught_by) in FLAWS {
         trials.push(Trial::test(format!("contract::catches::{flaw:?}"), move || {
-            let check = checks().find(|check| check.name() == caught_by).unwrap();
+            let check =
+                checks().chain(waking_checks()).find(|check| check.name() == caught_by).unwrap();
             let store = Flawed(MemoryStore::new(), flaw);
             // With one thread and a clock of its own, the writers meet in the same way each time.
             let mut runtime = tokio::runtime::Builder::new_current_thread();
@@ -42,9 +49,13 @@ enum Flaw {
     SortsWithoutCase,
     IgnoresTheApprover,
     PrunesAtTheLimit,
+    NeverPolls,
+    NeverSleeps,
+    ComparesNothing,
+    ComparesButNeverListens,
 }
 
-const FLAWS: [(Flaw, &str); 9] = [
+const FLAWS: [(Flaw, &str); 13] = [
     (Flaw::ChecksAndThenWrites, "one_of_many_writers_wins"),
     (Flaw::LocksOnlyWhatItWrites, "expectations_on_unwritten_keys_hold"),
     (Flaw::IgnoresAbsence, "a_batch_applies_only_if_every_expectation_holds"),
@@ -54,6 +65,10 @@ const FLAWS: [(Flaw, &str); 9] = [
     (Flaw::SortsWithoutCase, "keys_are_compared_byte_for_byte"),
     (Flaw::IgnoresTheApprover, "every_part_of_a_filter_must_match"),
     (Flaw::PrunesAtTheLimit, "only_idle_sessions_on_the_shelf_are_deleted"),
+    (Flaw::NeverPolls, "a_wait_ends_when_it_is_time_to_poll"),
+    (Flaw::NeverSleeps, "a_waiter_sleeps_while_nothing_changes"),
+    (Flaw::ComparesNothing, "a_change_before_the_wait_is_not_missed"),
+    (Flaw::ComparesButNeverListens, "every_kind_of_change_wakes_every_waiter"),
 ];
 
 #[derive(Clone)]
@@ -94,7 +109,7 @@ impl Store for Flawed {
                 _ => {}
             }
             self.0.commit(&first).await?;
-            tokio::time::sleep(std::time::Duration::from_millis(2)).await;
+            tokio::time::sleep(Duration::from_millis(2)).await;
             self.0.commit(&second).await
         })
     }
@@ -111,5 +126,22 @@ impl Store for Flawed {
 
     fn prune<'a>(&'a self, shelf: &'a str, before: i64) -> StoreFuture<'a, u64> {
         self.0.prune(shelf, before + i64::from(self.1 == Flaw::PrunesAtTheLimit))
+    }
+
+    fn changed<'a>(
+        &'a self,
+        scope: &'a str,
+        seen: &'a [(String, Option<i64>)],
+        poll: Duration,
+    ) -> BoxFuture<'a, ()> {
+        Box::pin(async move {
+            let unchanged = Batch { scope: scope.into(), expects: seen.into(), ..Batch::default() };
+            match self.1 {
+                Flaw::NeverPolls => std::future::pending().await,
+                Flaw::NeverSleeps => {}
+                Flaw::ComparesButNeverListens if self.0.commit(&unchanged).await.is_err() => {}
+                _ => tokio::time::sleep(poll).await,
+            }
+        })
     }
 }

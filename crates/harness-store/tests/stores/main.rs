@@ -60,6 +60,7 @@ async fn play(role: &str, address: &str) {
     match role {
         "confidant" => privacy::confidant(address).await,
         "historian" => format::historian(address).await,
+        "holder" => format::holder(address).await,
         "opener" => opening::opener(address).await,
         "operator" => races::operator(address).await,
         _ => panic!("unknown role {role}"),

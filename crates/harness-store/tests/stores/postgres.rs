@@ -24,6 +24,7 @@ pub(crate) fn trials() -> Vec<Trial> {
         the_servers_faults_are_named,
         a_lost_server_is_unreachable_until_it_is_back,
         a_silent_server_is_unreachable,
+        a_waiter_hears_of_what_it_missed_while_the_server_was_lost,
     ]
 }
 
@@ -80,7 +81,7 @@ async fn stall(place: &Place) -> Client {
     client
 }
 
-async fn until_stalled(staller: &Client) {
+pub(crate) async fn until_stalled(staller: &Client) {
     let waiters = "SELECT FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))";
     while staller.query(waiters, &[]).await.unwrap().is_empty() {
         tokio::time::sleep(Duration::from_millis(5)).await;
@@ -171,6 +172,30 @@ async fn a_lost_server_is_unreachable_until_it_is_back(place: &Place) {
     proxy.set_up(true);
     store.commit(&create("new")).await.unwrap();
     assert_eq!(created(&store).await, ["old", "new"]);
+}
+
+async fn a_waiter_hears_of_what_it_missed_while_the_server_was_lost(place: &Place) {
+    let (proxy, direct) = (Proxy::start(None).await, place.open().await);
+    let url = proxy.url("localhost", &format!("application_name={}", place.schema));
+    let store = place.options().connect(&url).await.unwrap();
+    let (seen, server) = ([("key".to_owned(), None)], place.postgres().await);
+    let outage = async {
+        let listeners =
+            "SELECT FROM pg_stat_activity WHERE application_name = $1 AND query ^@ 'LISTEN'";
+        let is_listening =
+            async || !server.query(listeners, &[&place.schema]).await.unwrap().is_empty();
+        for is_up in [true, false] {
+            proxy.set_up(is_up);
+            while is_listening().await != is_up {
+                tokio::time::sleep(Duration::from_millis(5)).await;
+            }
+        }
+        direct.commit(&create("key")).await.unwrap();
+        proxy.set_up(true);
+    };
+    let wait = store.changed("scope", &seen, Duration::from_hours(1));
+    let woken = tokio::join!(tokio::time::timeout(Duration::from_mins(1), wait), outage).0;
+    woken.expect("the waiter was left to poll");
 }
 
 async fn a_silent_server_is_unreachable(place: &Place) {

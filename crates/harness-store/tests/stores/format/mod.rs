@@ -1,9 +1,9 @@
 //! Every release opens, whole, what each earlier one stored. `fixtures/README.md` has the rules.
 
+mod fixture;
 mod story;
+mod upgrade;
 
-use std::fs;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use harness_hook::Outcome;
@@ -11,12 +11,15 @@ use harness_rig::store::Store;
 use harness_rig::{Approval, Choice, Ledger, Record, Refusal, SessionError};
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
+pub(crate) use upgrade::holder;
 
 use crate::support::host::{Host, SCOPE, call, records};
 use crate::support::{Backend, Place, assert_is, open, trials};
 
 pub(crate) fn trials() -> Vec<Trial> {
-    trials![Backend::DURABLE; version_1_opens_whole, what_this_release_writes_opens_whole]
+    let opening =
+        trials![Backend::DURABLE; version_1_opens_whole, what_this_release_writes_opens_whole];
+    opening.into_iter().chain(upgrade::trials()).collect()
 }
 
 /// Writes a new fixture's store, and prints its record.
@@ -27,22 +30,11 @@ pub(crate) async fn historian(address: &str) {
 }
 
 async fn version_1_opens_whole(place: &Place) {
-    let fixture = |ending| {
-        let name = format!("tests/fixtures/v1/{}.{ending}", place.backend.name());
-        PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(name)
-    };
-    if place.backend == Backend::Sqlite {
-        fs::copy(fixture("db"), place.file()).unwrap();
-    } else {
-        let dump = fs::read_to_string(fixture("sql")).unwrap();
-        place.execute(&dump.replace("fixture_schema", &place.schema)).await;
-    }
-    let store = place.open().await;
-    let (record, written) =
-        (record_of(&store).await, fs::read_to_string(fixture("jsonl")).unwrap());
-    assert_eq!(record.len(), written.lines().count());
-    for (read, written) in record.iter().zip(written.lines()) {
-        assert!(includes(&json!(read), &serde_json::from_str(written).unwrap()), "{read:?}");
+    let (written, store) = (fixture::install(place, 1).await, place.open().await);
+    let record = record_of(&store).await;
+    assert_eq!(record.len(), written.len());
+    for (read, written) in record.iter().zip(&written) {
+        assert!(includes(&json!(read), written), "{read:?}");
     }
     goes_on_where_it_stopped(&store).await;
 }

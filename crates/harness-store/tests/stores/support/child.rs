@@ -57,6 +57,10 @@ impl Child {
         reply
     }
 
+    pub(crate) fn is_running(&mut self) -> bool {
+        self.process.try_wait().unwrap().is_none()
+    }
+
     /// Closes its input, and checks that it ends well.
     pub(crate) fn finish(mut self) {
         let status = self.process.wait().unwrap();
@@ -64,6 +68,7 @@ impl Child {
     }
 }
 
+/// On Unix, with SIGKILL.
 impl Drop for Child {
     fn drop(&mut self) {
         let _ = (self.process.kill(), self.process.wait());

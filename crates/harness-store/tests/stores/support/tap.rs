@@ -1,7 +1,9 @@
 //! Puts a function in place of a store's commits.
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use harness_gate::BoxFuture;
 use harness_rig::store::{
     Batch, EntryFilter, Row, Scan, Store, StoreError, StoreFuture, StoredEntry,
 };
@@ -45,5 +47,14 @@ where
 
     fn prune<'a>(&'a self, shelf: &'a str, before: i64) -> StoreFuture<'a, u64> {
         self.0.prune(shelf, before)
+    }
+
+    fn changed<'a>(
+        &'a self,
+        scope: &'a str,
+        seen: &'a [(String, Option<i64>)],
+        poll: Duration,
+    ) -> BoxFuture<'a, ()> {
+        self.0.changed(scope, seen, poll)
     }
 }
