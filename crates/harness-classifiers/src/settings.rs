@@ -79,7 +79,8 @@ impl Settings {
         self.level
     }
 
-    /// Changes with every setting and with this crate's version. Put it in the access revision.
+    /// Changes with every setting, with the built-in tables and with this crate's version.
+    /// Put it in the access revision.
     pub fn revision(&self) -> Digest {
         let own = [
             env!("CARGO_PKG_VERSION").to_owned(),

@@ -5,11 +5,14 @@ use std::str::FromStr;
 use serde::Deserialize;
 
 use super::Role;
-use super::form::{Flag, Form, Operand};
+use super::form::{Flag, Form, Operand, Order};
 use super::role::UNKNOWN_ROLE;
 use crate::{Level, SettingError};
 
 /// One way to call a program of your own. A call that does not fit goes to a person.
+///
+/// Some programs stop reading flags at their first operand, so a flag that follows one is judged
+/// both as a flag and as an operand.
 ///
 /// ```
 /// use harness_classifiers::{Level, Program};
@@ -65,6 +68,7 @@ impl Program {
             concern: None,
             filter: false,
             grouped: false,
+            order: Order::Unknown,
             requires: Vec::new(),
             flags: Vec::new(),
             operands: Vec::new(),
@@ -88,7 +92,7 @@ impl Program {
                 return Err(SettingError::new("flag", rule));
             }
             let flag = Flag::parse(spec)?;
-            flag.role().is_none_or(Role::is_public).then_some(()).ok_or(UNKNOWN_ROLE)?;
+            flag.value.as_ref().is_none_or(Role::is_public).then_some(()).ok_or(UNKNOWN_ROLE)?;
             self.form.flags.push(flag);
             self.specs.push(spec.to_owned());
         }
@@ -107,7 +111,7 @@ impl Program {
         for spec in operands {
             let operand = Operand::parse(spec.as_ref())?;
             operand.role.is_public().then_some(()).ok_or(UNKNOWN_ROLE)?;
-            if self.form.operands.iter().any(Operand::repeats) {
+            if self.form.operands.iter().any(|operand| operand.repeats) {
                 return Err(SettingError::new(
                     "operand",
                     "must not follow one that ends in `*` or `+`",

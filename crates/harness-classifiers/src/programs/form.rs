@@ -15,25 +15,37 @@ pub(crate) struct Form {
     pub(crate) filter: bool,
     /// Whether `-ab` means `-a -b`, `-n5` means `-n 5`, and `--` ends the flags.
     pub(crate) grouped: bool,
+    pub(crate) order: Order,
     /// Flags of which one must be present.
     pub(crate) requires: Vec<String>,
     pub(crate) flags: Vec<Flag>,
     pub(crate) operands: Vec<Operand>,
 }
 
+/// What a program makes of a dash-led word that follows an operand.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(crate) enum Order {
+    /// It is a flag, as to GNU's `getopt`.
+    Permutes,
+    /// The first operand ended the flags, as in `bash deploy.sh -n`.
+    Stops,
+    /// The call must be harmless on both readings.
+    Unknown,
+}
+
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub(crate) struct Flag {
-    name: String,
-    value: Option<Role>,
+    pub(crate) name: String,
+    pub(crate) value: Option<Role>,
     /// The value is optional, so it is never the next word.
-    attached: bool,
+    pub(crate) attached: bool,
 }
 
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub(crate) struct Operand {
     pub(crate) role: Role,
-    required: bool,
-    repeats: bool,
+    pub(crate) required: bool,
+    pub(crate) repeats: bool,
 }
 
 /// A value with its role. `text` is all of `word`, or the part of it after a flag.
@@ -56,20 +68,46 @@ pub(crate) enum Place {
 #[derive(Debug, Default)]
 pub(crate) struct Call<'a> {
     pub(crate) arguments: Vec<Argument<'a>>,
+    /// Each flag by the name that its entry lists, in order, with any value.
+    pub(crate) flags: Vec<GivenFlag<'a>>,
+    /// How many operands come before a `--`.
+    pub(crate) before_dashes: Option<usize>,
     /// The words from a role that takes the rest.
     pub(crate) rest: Option<(&'a Role, &'a [Word])>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct GivenFlag<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) value: Option<&'a str>,
+    /// The word that holds the value, or else the flag.
+    pub(crate) word: &'a Word,
 }
 
 /// The index of the word that does not fit, or the number of words if one is missing.
 pub(crate) type Mismatch = usize;
 
 impl Form {
-    pub(crate) fn bind<'a>(&'a self, words: &'a [Word]) -> Result<Call<'a>, Mismatch> {
+    /// The call, and its other reading if the program could take it in two ways.
+    pub(crate) fn bind<'a>(
+        &'a self,
+        words: &'a [Word],
+    ) -> Result<(Call<'a>, Option<Call<'a>>), Mismatch> {
+        let call = self.read(words, self.order == Order::Stops)?;
+        if self.order != Order::Unknown {
+            return Ok((call, None));
+        }
+        let stopped = self.read(words, true)?;
+        let differs =
+            (stopped.flags.len(), stopped.before_dashes) != (call.flags.len(), call.before_dashes);
+        Ok((call, differs.then_some(stopped)))
+    }
+
+    fn read<'a>(&'a self, words: &'a [Word], stops: bool) -> Result<Call<'a>, Mismatch> {
         let mut call = Call::default();
         let mut operands = Vec::new();
         let mut satisfied = self.requires.is_empty();
         let mut flags_ended = self.has_operand(|role| *role == Role::Anything);
-        let flags_first = self.has_operand(Role::ends_flags);
         let mut next = 0;
         while let Some(word) = words.get(next) {
             let at = next;
@@ -79,6 +117,7 @@ impl Form {
             if flags.is_empty() {
                 if !flags_ended && self.grouped && word.text == "--" {
                     flags_ended = true;
+                    call.before_dashes = Some(operands.len());
                     continue;
                 }
                 if let Some(operand) = self.operands.get(operands.len())
@@ -89,7 +128,7 @@ impl Form {
                     break;
                 }
                 operands.push(at);
-                flags_ended |= flags_first;
+                flags_ended |= stops;
             }
             for (flag, attached) in flags {
                 satisfied |= self.requires.contains(&flag.name);
@@ -107,7 +146,10 @@ impl Form {
                         Argument { role, text: &value.text, word: value, place }
                     }
                     _ if word.glob.is_some() => return Err(at),
-                    _ => continue,
+                    _ => {
+                        call.flags.push(GivenFlag { name: &flag.name, value: None, word });
+                        continue;
+                    }
                 };
                 // What a glob in `--name=value` expands to is still that flag.
                 let value_starts = word.text.len().saturating_sub(value.text.len());
@@ -116,13 +158,29 @@ impl Form {
                 if !stays_a_flag || !value.role.accepts(value.text) {
                     return Err(at);
                 }
+                let (name, word) = (flag.name.as_str(), value.word);
+                call.flags.push(GivenFlag { name, value: Some(value.text), word });
                 call.arguments.push(value);
             }
         }
         if !satisfied {
             return Err(0);
         }
-        self.bind_operands(words, &operands, &mut call)?;
+        // Another version of a program that stops may permute, and take a flag that is not listed.
+        // Where both readings are judged, the first has refused those.
+        let takes_dashes = match self.order {
+            Order::Unknown if stops => true,
+            Order::Stops => self.has_operand(Role::is_followed_by_text),
+            _ => false,
+        };
+        let is_late_flag = |&at: &usize| words.get(at).is_some_and(|word| is_dash_led(&word.text));
+        if stops
+            && !takes_dashes
+            && let Some(at) = operands.iter().copied().skip(1).find(is_late_flag)
+        {
+            return Err(at);
+        }
+        self.bind_operands(words, &operands, stops && self.order == Order::Unknown, &mut call)?;
         Ok(call)
     }
 
@@ -134,6 +192,7 @@ impl Form {
         &'a self,
         words: &'a [Word],
         mut given: &[usize],
+        takes_dashed_paths: bool,
         call: &mut Call<'a>,
     ) -> Result<(), Mismatch> {
         for (position, operand) in self.operands.iter().enumerate() {
@@ -148,7 +207,7 @@ impl Form {
                 let word = words.get(at).ok_or(at)?;
                 // A glob may become several words, which must not spill into another role.
                 let glob_fits = operand.repeats && later == 0 && operand.role.takes_globs();
-                let flag_like = word.text.len() > 1 && word.text.starts_with('-');
+                let flag_like = is_dash_led(&word.text) && !takes_dashed_paths;
                 if (word.glob.is_some() && !glob_fits)
                     || (flag_like && operand.role.is_path())
                     || !operand.role.accepts(&word.text)
@@ -199,6 +258,21 @@ impl Form {
     }
 }
 
+impl<'a> Call<'a> {
+    /// The flags with any of these names, which are separated by spaces.
+    pub(crate) fn given(&self, names: &str) -> impl Iterator<Item = &GivenFlag<'a>> {
+        self.flags.iter().filter(move |flag| names.split(' ').any(|name| name == flag.name))
+    }
+
+    pub(crate) fn has(&self, names: &str) -> bool {
+        self.given(names).next().is_some()
+    }
+}
+
+fn is_dash_led(text: &str) -> bool {
+    text.len() > 1 && text.starts_with('-')
+}
+
 impl Flag {
     /// Reads `-v`, `--depth=text` or `--color=?text`.
     pub(crate) fn parse(spec: &str) -> Result<Self, SettingError> {
@@ -209,10 +283,6 @@ impl Flag {
         let attached = value.is_some_and(|value| value.starts_with('?'));
         let value = value.map(|value| Role::parse(value.trim_start_matches('?'))).transpose()?;
         Ok(Self { name: name.to_owned(), value, attached })
-    }
-
-    pub(crate) fn role(&self) -> Option<&Role> {
-        self.value.as_ref()
     }
 
     /// A value that looks like a flag is refused, in case this flag takes none in some version.
@@ -234,9 +304,5 @@ impl Operand {
             required: !spec.ends_with(['?', '*']),
             repeats: spec.ends_with(['*', '+']),
         })
-    }
-
-    pub(crate) fn repeats(&self) -> bool {
-        self.repeats
     }
 }

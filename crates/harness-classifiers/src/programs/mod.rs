@@ -9,8 +9,10 @@ mod scripts;
 use std::collections::HashMap;
 use std::sync::{LazyLock, OnceLock};
 
+use harness_gate::Digest;
+
 pub use custom::{Program, Wrapper};
-pub(crate) use form::{Argument, Call, Form, Place};
+pub(crate) use form::{Argument, Call, Form, GivenFlag, Place};
 pub(crate) use role::Role;
 
 /// The built-in programs, and the user's, which are tried first.
@@ -48,7 +50,10 @@ impl Programs {
 
     /// Everything that decides a judgement, for a revision.
     pub(crate) fn describe(&self) -> Vec<String> {
-        self.custom.iter().map(Program::describe).collect()
+        static BUILTIN: LazyLock<Digest> = LazyLock::new(|| {
+            Digest::of_fields(builtin::GROUPS.into_iter().flatten().map(builtin::Entry::describe))
+        });
+        self.custom.iter().map(Program::describe).chain([BUILTIN.to_string()]).collect()
     }
 }
 

@@ -154,9 +154,9 @@ impl Role {
         matches!(self, Subcommand | Command | Environment | Tool | Package | Script)
     }
 
-    /// Whether a program with such an operand reads no flag after its first operand.
-    pub(super) fn ends_flags(&self) -> bool {
-        self.takes_the_rest() || matches!(self, Self::Awk | Self::Format)
+    /// Whether no version of a program with such an operand reads a flag after it.
+    pub(super) fn is_followed_by_text(&self) -> bool {
+        self.takes_the_rest() || matches!(self, Self::Anything | Self::Format)
     }
 }
 

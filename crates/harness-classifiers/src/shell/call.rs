@@ -117,10 +117,13 @@ impl Walker<'_> {
                 continue;
             }
             match form.bind(arguments) {
-                Ok(Call { rest: Some((Role::Subcommand, rest)), .. })
+                Ok((Call { rest: Some((Role::Subcommand, rest)), .. }, _))
                     if rest.len() == arguments.len() => {}
-                Ok(Call { rest: Some((Role::Script, rest)), .. }) if rest.len() > 1 => {}
-                Ok(call) => {
+                Ok((Call { rest: Some((Role::Script, rest)), .. }, _)) if rest.len() > 1 => {}
+                Ok((call, other_reading)) => {
+                    if let Some(other) = other_reading {
+                        self.arguments(form, &other, site.folders);
+                    }
                     return match form.concern {
                         Some(concern) if form.has_operand(|role| *role == Role::Anything) => {
                             self.refuse(site, consumed, concern, name);

@@ -101,3 +101,17 @@ fn every_setting_changes_the_revision() {
     let set = PermissionClassifierSet::of(ShellClassifier::new(&base())).unwrap();
     assert!(set.and(FileClassifier::new(&base())).is_ok());
 }
+
+#[test]
+fn a_late_flag_of_your_own_program_must_be_harmless_as_an_operand_too() {
+    let with = |operands: &[&str]| {
+        let program = Program::new("frob", Level::Read).unwrap().flags(["-n", "--tag=text"]);
+        Settings::new(Level::Edit).program(program.unwrap().operands(operands).unwrap())
+    };
+    assert!(allows(&with(&["read+"]), "frob a -n --tag b"));
+    assert!(allows(&with(&["read+"]), "frob --tag .env a"));
+    assert!(!allows(&with(&["read+"]), "frob a --tag .env"));
+    assert!(!allows(&with(&["read+"]), "frob a --other"));
+    assert!(!allows(&with(&["read"]), "frob a -n"));
+    assert!(!allows(&with(&["read", "write?"]), "frob a -n"));
+}

@@ -19,44 +19,46 @@ pub(super) const ENTRIES: &[Entry] = &[
     // The project can choose which pnpm or yarn runs.
     builds("pnpm|yarn|tsc", "").requires("-v --version"),
     // Scripts.
-    builds("npm", "subcommand").flags(&["-s -w=list --prefix=directory --silent --workspace=list"]),
-    builds("pnpm", "subcommand").flags(&[PNPM]),
-    builds("yarn|bun", "subcommand").flags(&["--cwd=directory --silent"]),
-    builds("npm|pnpm|yarn|bun test", "read*").flags(&[SCRIPT, TEST]),
-    builds("npm t", "read*").flags(&[SCRIPT, TEST]),
+    builds("npm", "subcommand")
+        .flags_first(&["-s -w=list --prefix=directory --silent --workspace=list"]),
+    builds("pnpm", "subcommand").flags_first(&[PNPM]),
+    builds("yarn|bun", "subcommand").flags_first(&["--cwd=directory --silent"]),
+    builds("npm|pnpm|yarn|bun test", "read*").flags_anywhere(&[SCRIPT, TEST]),
+    builds("npm t", "read*").flags_anywhere(&[SCRIPT, TEST]),
     reads("npm run", ""),
     builds("deno task", "task"),
-    builds("npm run|run-script", "task read*").flags(&[SCRIPT, TEST, "-w=list"]),
-    builds("pnpm|yarn|bun run", "task read*").flags(&[SCRIPT, TEST, "--filter=list"]),
-    builds("pnpm|yarn", "task read*").flags(&[SCRIPT, TEST]),
+    builds("npm run|run-script", "task read*").flags_anywhere(&[SCRIPT, TEST, "-w=list"]),
+    builds("pnpm|yarn|bun run", "task read*").flags_anywhere(&[SCRIPT, TEST, "--filter=list"]),
+    builds("pnpm|yarn", "task read*").flags_anywhere(&[SCRIPT, TEST]),
     builds("yarn workspace", "text task"),
-    builds("npm|pnpm ls|list|why", "text*").flags(&["--all --depth=text --json"]),
-    builds("turbo", "task*").flags(&["--continue --filter=list --force"]),
-    builds("turbo run", "task*").flags(&["--continue --filter=list --force"]),
+    builds("npm|pnpm ls|list|why", "text*").flags_anywhere(&["--all --depth=text --json"]),
+    builds("turbo", "task*").flags_anywhere(&["--continue --filter=list --force"]),
+    builds("turbo run", "task*").flags_anywhere(&["--continue --filter=list --force"]),
     // Runners.
     builds("npx", "tool").requires("--no-install").ungrouped(),
     builds("npx|bunx", "package"),
     builds("pnpm|yarn exec", "tool"),
     builds("pnpm|yarn", "tool"),
     // Tools.
-    builds("jest|mocha|vitest", "read*").flags(&[TEST, "--config=read --project=text"]),
-    builds("playwright test", "revision*").flags(&[TEST, "--project=text --workers=text"]),
-    builds("node", "read*").requires("--test --check").flags(&["--test-name-pattern=text"]),
-    builds("deno check|fmt|lint|test", "read*").flags(&["--check --filter=text --quiet"]),
+    builds("jest|mocha|vitest", "read*").flags_anywhere(&[TEST, "--config=read --project=text"]),
+    builds("playwright test", "revision*").flags_anywhere(&[TEST, "--project=text --workers=text"]),
+    builds("node", "read*").requires("--test --check").flags_first(&["--test-name-pattern=text"]),
+    builds("deno check|fmt|lint|test", "read*").flags_anywhere(&["--check --filter=text --quiet"]),
     builds("vite|next|astro build", ""),
     builds("next lint", ""),
     builds("tsc|vue-tsc", "read*")
-        .flags(&[
+        .flags_anywhere(&[
             "-b -p=read --build --incremental --noEmit --outDir=write --pretty --project=read",
             "--skipLibCheck --strict",
         ])
         .ungrouped(),
-    builds("eslint|oxlint", "write*").flags(&[
+    builds("eslint|oxlint", "write*").flags_anywhere(&[
         "-c=read --cache --config=read --ext=text --fix --format={compact,json,stylish,unix}",
         "-f={compact,json,stylish,unix} --max-warnings=text --no-color --no-warn-ignored --quiet",
     ]),
-    builds("prettier", "write*")
-        .flags(&["-c -l -w --check --ignore-unknown --list-different --log-level=text --write"]),
+    builds("prettier", "write*").flags_anywhere(&[
+        "-c -l -w --check --ignore-unknown --list-different --log-level=text --write",
+    ]),
     builds("biome check|ci|format|lint", "write*")
-        .flags(&["--changed --fix --max-diagnostics=text --staged --write"]),
+        .flags_anywhere(&["--changed --fix --max-diagnostics=text --staged --write"]),
 ];

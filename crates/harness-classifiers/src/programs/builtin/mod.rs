@@ -2,7 +2,8 @@
 //!
 //! In a name, `|` separates alternatives: `npm|pnpm run`. The first entry that fits a call decides
 //! it. A flag or operand that no entry lists sends the call to a person, so an entry is wrong only
-//! if it lists something harmful or gives an argument too weak a role.
+//! if it lists something harmful, gives an argument too weak a role, or reads a flag where its program
+//! does not. `cargo xtask table` holds the entries against the real programs.
 
 mod files;
 mod git;
@@ -16,8 +17,8 @@ mod shell;
 mod tasks;
 mod text;
 
-use super::form::{Flag, Form, Operand};
-use crate::finding::Concern;
+use super::form::{Flag, Form, Operand, Order};
+use crate::finding::{Concern, Finding};
 use crate::{Level, SettingError};
 
 pub(super) const GROUPS: [&[Entry]; 11] = [
@@ -44,6 +45,7 @@ pub(super) struct Entry {
     flags: &'static [&'static str],
     requires: &'static str,
     grouped: bool,
+    order: Order,
     filter: bool,
 }
 
@@ -56,6 +58,7 @@ const fn reads(names: &'static str, operands: &'static str) -> Entry {
         flags: &[],
         requires: "",
         grouped: true,
+        order: Order::Stops,
         filter: false,
     }
 }
@@ -79,8 +82,14 @@ const fn asks(concern: Concern, names: &'static str) -> Entry {
 }
 
 impl Entry {
-    const fn flags(self, flags: &'static [&'static str]) -> Self {
-        Self { flags, ..self }
+    /// The program reads these flags before and after its operands.
+    const fn flags_anywhere(self, flags: &'static [&'static str]) -> Self {
+        Self { flags, order: Order::Permutes, ..self }
+    }
+
+    /// The program stops reading flags at its first operand. So does one that lists none.
+    const fn flags_first(self, flags: &'static [&'static str]) -> Self {
+        Self { flags, order: Order::Stops, ..self }
     }
 
     /// Applies only if one of these flags is present. They need not be listed again.
@@ -98,6 +107,17 @@ impl Entry {
         Self { concern: Some(concern), ..self }
     }
 
+    /// All that it says, for the revision.
+    pub(super) fn describe(&self) -> String {
+        let Self { names, level, concern, operands, flags, requires, grouped, order, filter } =
+            self;
+        let asks = concern.map(|concern| Finding::new(concern, "").sentence()).unwrap_or_default();
+        let (flags, stops) = (flags.join(" "), *order == Order::Stops);
+        format!(
+            "{names}\n{level}\n{asks}\n{operands}\n{flags}\n{requires}\n{grouped}{stops}{filter}"
+        )
+    }
+
     pub(super) fn form(&self) -> Result<Form, SettingError> {
         let required = self.requires.split_whitespace();
         let flags = self.flags.iter().flat_map(|list| list.split_whitespace());
@@ -107,6 +127,7 @@ impl Entry {
             concern: self.concern,
             filter: self.filter,
             grouped: self.grouped,
+            order: self.order,
             requires: required.clone().map(name).collect(),
             flags: required.chain(flags).map(Flag::parse).collect::<Result<_, _>>()?,
             operands: self
@@ -120,13 +141,24 @@ impl Entry {
 
 #[cfg(test)]
 mod tests {
-    use super::GROUPS;
+    use super::{GROUPS, Order};
+    use crate::programs::role::Role;
 
     // An entry that does not parse would silently never match.
     #[test]
     fn every_entry_parses() {
         for entry in GROUPS.into_iter().flatten() {
             assert_eq!(entry.form().err(), None, "{}", entry.names);
+        }
+    }
+
+    // The words after a script, a format or a wrapped command are never the program's own flags.
+    #[test]
+    fn no_entry_permutes_past_text_that_it_hands_on() {
+        for entry in GROUPS.into_iter().flatten() {
+            let form = entry.form().unwrap();
+            let hands_on = form.has_operand(Role::is_followed_by_text);
+            assert!(!hands_on || form.order == Order::Stops, "{}", entry.names);
         }
     }
 }

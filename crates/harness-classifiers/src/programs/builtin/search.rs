@@ -38,22 +38,26 @@ const FIND: &str = "( ) ! -a -and -o -or -not -depth -empty -executable -false -
     -wholename=text -E -lname=text -xtype=text";
 
 pub(super) const ENTRIES: &[Entry] = &[
-    filters("grep|egrep|fgrep", "text read*").flags(&[GREP]),
-    filters("grep|egrep|fgrep", "read*").requires(PATTERNS).flags(&[GREP]),
-    reads("grep|egrep|fgrep", "text read*").flags(&[GREP, RECURSIVE]),
-    reads("grep|egrep|fgrep", "read*").requires(PATTERNS).flags(&[GREP, RECURSIVE]),
-    reads("grep|egrep|fgrep", "text tree*").flags(&[GREP, RECURSIVE, THROUGH_LINKS]),
-    reads("grep|egrep|fgrep", "tree*").requires(PATTERNS).flags(&[GREP, RECURSIVE, THROUGH_LINKS]),
+    filters("grep|egrep|fgrep", "text read*").flags_anywhere(&[GREP]),
+    filters("grep|egrep|fgrep", "read*").requires(PATTERNS).flags_anywhere(&[GREP]),
+    reads("grep|egrep|fgrep", "text read*").flags_anywhere(&[GREP, RECURSIVE]),
+    reads("grep|egrep|fgrep", "read*").requires(PATTERNS).flags_anywhere(&[GREP, RECURSIVE]),
+    reads("grep|egrep|fgrep", "text tree*").flags_anywhere(&[GREP, RECURSIVE, THROUGH_LINKS]),
+    reads("grep|egrep|fgrep", "tree*").requires(PATTERNS).flags_anywhere(&[
+        GREP,
+        RECURSIVE,
+        THROUGH_LINKS,
+    ]),
     // Not a filter: unless its input is a pipe or a file, it searches the working directory.
-    reads("rg", "text read*").flags(&[RG]),
-    reads("rg", "read*").requires(PATTERNS).flags(&[RG]),
-    reads("rg", "list*").requires("--files --type-list --version").flags(&[RG]),
-    reads("rg", "text tree*").flags(&[RG, "-L --follow"]),
-    reads("rg", "tree*").requires(PATTERNS).flags(&[RG, "-L --follow"]),
-    reads("rg", "tree*").requires("--files").flags(&[RG, "-L --follow"]),
-    reads("find", "list*").flags(&[FIND]).ungrouped(),
-    reads("find", "tree*").flags(&[FIND, "-L"]).ungrouped(),
-    reads("fd|fdfind", "text? list*").flags(&[
+    reads("rg", "text read*").flags_anywhere(&[RG]),
+    reads("rg", "read*").requires(PATTERNS).flags_anywhere(&[RG]),
+    reads("rg", "list*").requires("--files --type-list --version").flags_anywhere(&[RG]),
+    reads("rg", "text tree*").flags_anywhere(&[RG, "-L --follow"]),
+    reads("rg", "tree*").requires(PATTERNS).flags_anywhere(&[RG, "-L --follow"]),
+    reads("rg", "tree*").requires("--files").flags_anywhere(&[RG, "-L --follow"]),
+    reads("find", "list*").flags_anywhere(&[FIND]).ungrouped(),
+    reads("find", "tree*").flags_anywhere(&[FIND, "-L"]).ungrouped(),
+    reads("fd|fdfind", "text? list*").flags_anywhere(&[
         "-0 -1 -a -F -g -H -i -I -p -s -u -d=text -e=text -E=text -S=text -t=text --absolute-path",
         "--changed-within=text --color=text --exclude=text --extension=text --fixed-strings",
         "--full-path --glob --hidden --ignore-case --max-depth=text --max-results=text",
