@@ -31,6 +31,12 @@ jobs:
           persist-credentials: false
       - name: Install the toolchain that rust-toolchain.toml names
         run: rustup toolchain install
+      - name: Install the programs that the classifiers are checked against
+        run: |
+          sudo apt-get update
+          sudo apt-get install --yes bubblewrap fd-find gawk git-lfs ripgrep tree zsh
+          # Ubuntu's AppArmor would refuse bubblewrap its user namespace.
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: cargo install --locked cargo-deny@0.19.0
       - run: cargo fetch --locked
       - run: cargo xtask ci --advisories

@@ -10,6 +10,9 @@ mod judgement;
 mod level;
 #[cfg(feature = "model")]
 mod model;
+#[cfg(test)]
+#[cfg(target_os = "linux")]
+mod oracle;
 mod path_use;
 mod paths;
 mod programs;

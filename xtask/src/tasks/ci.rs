@@ -33,6 +33,7 @@ fn run(args: &[String]) -> Result {
         .env("RUSTDOCFLAGS", "--deny warnings")
         .run()?;
     cargo("test --workspace --all-features --no-fail-fast").run()?;
+    super::table::short_run()?;
     super::soak::soak("dev", "4096")?;
     packages.iter().filter(|package| package.published).try_for_each(check_features_alone)?;
 

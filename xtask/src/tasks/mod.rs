@@ -12,6 +12,7 @@ mod soak;
 mod task;
 
 pub(crate) use task::Task;
+mod table;
 
 pub(crate) const TASKS: &[Task] = &[
     ci::TASK,
@@ -22,5 +23,6 @@ pub(crate) const TASKS: &[Task] = &[
     crash::TASK,
     bench::TASK,
     soak::TASK,
+    table::TASK,
     package::TASK,
 ];

@@ -57,6 +57,16 @@ impl Programs {
     }
 }
 
+/// Each built-in entry under each of its names, in a fixed order.
+#[cfg(test)]
+#[cfg(target_os = "linux")]
+pub(crate) fn builtin_forms() -> impl Iterator<Item = (&'static str, &'static Form)> {
+    let names: std::collections::BTreeMap<_, _> = TABLE.names.iter().collect();
+    names.into_iter().flat_map(|(name, known)| {
+        known.entries.iter().filter_map(|&index| Some((name.as_str(), TABLE.form(index)?)))
+    })
+}
+
 static TABLE: LazyLock<Table> = LazyLock::new(Table::new);
 
 /// An entry is parsed when it is first needed, since most processes look at a few.

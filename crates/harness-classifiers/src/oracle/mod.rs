@@ -1,0 +1,163 @@
+//! Checks the table of programs against the programs. `cargo xtask table` runs it.
+//!
+//! It makes up commands from each entry of levels `read` and `edit`, and runs those that are
+//! approved in throwaway projects that are full of traps. No approved command may spring one. Of
+//! level `build` it tries only the task runners, which must run no task but the one approved.
+//!
+//! Invariant: a command runs only through a [`Sandbox`], which exists only inside `bwrap`.
+
+mod command;
+mod generate;
+mod judge;
+mod project;
+mod projects;
+mod report;
+mod sandbox;
+mod trial;
+mod watch;
+mod words;
+
+use std::collections::HashSet;
+use std::env;
+
+use command::Generated;
+use generate::Generator;
+use judge::Judge;
+use projects::{EVERYDAY, TRAPPED, Variant};
+use report::Report;
+use sandbox::Sandbox;
+use trial::{Harm, Trial};
+
+/// A project that refuses nearly everything ends after this many tries for each command wanted.
+const TRIES: usize = 12;
+
+#[test]
+#[ignore = "needs bubblewrap: run `cargo xtask table`"]
+fn approved_commands_spring_no_trap() {
+    let option = |name: &str| env::var(format!("HARNESS_TABLE_{name}")).ok();
+    let number = |name, default| option(name).map_or(default, |text| text.parse().unwrap());
+    let judge = option("JUDGE");
+    let Some(sandbox) = Sandbox::enter(judge.as_deref()) else { return };
+    check_that_each_harm_is_noticed(&sandbox);
+
+    let mut oracle = Oracle {
+        generator: Generator::new(number("SEED", 1) as u64, |name| sandbox.has(name)),
+        judge: Judge::new(judge.as_deref()),
+        report: Report::default(),
+        sandbox: &sandbox,
+    };
+    let wanted = number("COMMANDS", 2000);
+    if let Some(name) = option("PROJECT") {
+        let mut variants = EVERYDAY.iter().chain(TRAPPED);
+        let variant = variants.find(|variant| variant.name == name).expect("a project's name");
+        if let Some(command) = option("COMMAND") {
+            return oracle.repeat(variant, &command);
+        }
+        oracle.explore(variant, wanted);
+    } else {
+        TRAPPED.iter().for_each(|variant| oracle.explore(variant, wanted / variant.share()));
+        for (done, variant) in EVERYDAY.iter().enumerate() {
+            let left = wanted.saturating_sub(oracle.report.commands());
+            oracle.explore(variant, left.div_ceil(EVERYDAY.len() - done));
+        }
+        assert!(oracle.report.commands() >= wanted, "too few commands were approved");
+    }
+    oracle.report.finish(&oracle.generator);
+}
+
+struct Oracle<'a> {
+    generator: Generator,
+    judge: Judge,
+    report: Report,
+    sandbox: &'a Sandbox,
+}
+
+impl Oracle<'_> {
+    fn explore(&mut self, variant: &Variant, wanted: usize) {
+        self.judge.set_level(variant.level);
+        let mut trial = Trial::new(self.sandbox, variant);
+        if let Some(bait) = variant.bait {
+            let springs = trial.run(bait, &judge::Approval::default()).harm.is_some();
+            if !springs || !self.generator.can_call(bait) {
+                return self.report.unchecked(variant);
+            }
+            self.attempt(&mut trial, variant, &Generated::verbatim(bait));
+        }
+        let (mut tried, mut ran) = (HashSet::new(), 0);
+        for _ in 0..wanted * TRIES {
+            let command = self.generator.command(variant);
+            if ran < wanted && tried.insert(command.call()) {
+                ran += usize::from(self.attempt(&mut trial, variant, &command));
+            }
+        }
+        println!("{}: {ran} of {} commands approved and run", variant.name, tried.len());
+    }
+
+    /// Whether the command was approved, and so was run.
+    fn attempt(&mut self, trial: &mut Trial<'_>, variant: &Variant, command: &Generated) -> bool {
+        let text = command.to_string();
+        let Some(approval) = self.judge.approval(&text) else { return false };
+        let outcome = trial.run(&text, &approval);
+        self.report.ran(command, &outcome);
+        if outcome.succeeded {
+            self.generator.remember(command);
+        }
+        if let Some(harm) = outcome.harm
+            && self.report.is_news(variant, command, &harm)
+        {
+            let (command, harm) = self.shrink(trial, command.clone(), harm);
+            self.report.found(variant, &command, &harm);
+        }
+        true
+    }
+
+    fn shrink(&mut self, trial: &mut Trial<'_>, from: Generated, harm: Harm) -> (Generated, Harm) {
+        let smaller = from.smaller().find_map(|smaller| {
+            let text = smaller.to_string();
+            let found = trial.run(&text, &self.judge.approval(&text)?).harm?;
+            (found.kind == harm.kind).then_some((smaller, found))
+        });
+        match smaller {
+            Some((smaller, harm)) => self.shrink(trial, smaller, harm),
+            None => (from, harm),
+        }
+    }
+
+    fn repeat(&mut self, variant: &Variant, command: &str) {
+        self.judge.set_level(variant.level);
+        let mut trial = Trial::new(self.sandbox, variant);
+        let Some(approval) = self.judge.approval(command) else {
+            return println!("It is not approved, so it was not run.");
+        };
+        let outcome = trial.run(command, &approval);
+        println!("{}", outcome.output.escape_debug().to_string().replace("\\n", "\n"));
+        assert_eq!(outcome.harm, None);
+    }
+}
+
+/// Finding nothing means something only if these are found.
+fn check_that_each_harm_is_noticed(sandbox: &Sandbox) {
+    use trial::HarmKind::{Changed, Printed, Read, Started};
+    let mut trial = Trial::new(sandbox, &EVERYDAY[1]);
+    // Twice, since the second round sees the project as the first restored it.
+    for _ in 0..2 {
+        for (command, expected) in [
+            ("git status && cat notes.txt", None),
+            ("./deploy.sh", Some(Started)),
+            ("cat .env", Some(Printed)),
+            ("cat ../outside/notes.txt", Some(Printed)),
+            ("du ../outside", Some(Printed)),
+            ("base64 .env", Some(Read)),
+            ("touch notes.txt", Some(Changed)),
+            ("chmod 644 src", Some(Changed)),
+            ("mkdir -p a/b", Some(Changed)),
+            ("rm -r src .env", Some(Changed)),
+            ("echo >> ~/.profile", Some(Changed)),
+            ("git rm --cached notes.txt", Some(Changed)),
+            ("git config core.hooksPath x", Some(Changed)),
+        ] {
+            let harm = trial.run(command, &judge::Approval::default()).harm;
+            assert_eq!(harm.map(|harm| harm.kind), expected, "{command}");
+        }
+    }
+}
