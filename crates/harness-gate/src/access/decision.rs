@@ -83,4 +83,10 @@ impl Unmet {
     pub fn savable(&self) -> &[SavedRule] {
         &self.savable
     }
+
+    /// The same, but offering no rule for saving.
+    #[must_use]
+    pub fn without_savable(self) -> Self {
+        Self { savable: Vec::new(), ..self }
+    }
 }

@@ -2,42 +2,25 @@
 
 use std::{fmt, path::Path, sync::Arc};
 
-use harness_gate::Access;
-use harness_hook::Runner;
-
-use crate::review::Reviewer;
-use crate::{Define, GateCaps, Ledger, Manifest, SessionDraft, Timeouts};
+use crate::ledger::handle::Ledger;
+use crate::model::manifest::Manifest;
+use crate::session::{open::SessionDraft, shared::Config};
 
 /// Hooks, rules, review and a store, checked and immutable. It is cheap to clone.
 #[derive(Clone)]
-pub struct Rig(pub(crate) Arc<Parts>);
-
-pub(crate) struct Parts {
-    pub(crate) hooks: Runner,
-    pub(crate) access: Access,
-    pub(crate) reviewer: Option<Arc<Reviewer>>,
-    pub(crate) caps: GateCaps,
-    pub(crate) timeouts: Timeouts,
-    pub(crate) ledger: Ledger,
-    pub(crate) manifest: Manifest,
-}
+pub struct Rig(pub(super) Arc<Config>);
 
 impl Rig {
-    /// Starts a definition.
-    pub fn define() -> Define {
-        Define::default()
-    }
-
     /// A session whose tools work in this folder, which is also its default scope.
     ///
     /// A relative path is taken from the current directory. Symbolic links are not resolved.
     pub fn session(&self, workspace_root: impl AsRef<Path>) -> SessionDraft {
-        SessionDraft::new(self, Some(workspace_root.as_ref().to_owned()))
+        SessionDraft::new(self.0.clone(), Some(workspace_root.as_ref().to_owned()))
     }
 
     /// A session with no folder, by default in the scope `default`. Its reviews get no evidence.
     pub fn session_without_workspace(&self) -> SessionDraft {
-        SessionDraft::new(self, None)
+        SessionDraft::new(self.0.clone(), None)
     }
 
     /// The parts of the configuration that change decisions.

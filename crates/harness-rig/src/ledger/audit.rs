@@ -2,9 +2,10 @@
 
 use std::time::SystemTime;
 
-use crate::store::{EntryFilter, Tags};
-use crate::support::{Time, is_name};
-use crate::{Decider, Decision};
+use crate::model::record::{Decider, Decision};
+use crate::model::text::is_name;
+use crate::model::time::Time;
+use crate::store::interface::{EntryFilter, Tags};
 
 /// Selects one page of records. Every part that is set must match.
 #[derive(Clone, Debug, Eq, PartialEq)]

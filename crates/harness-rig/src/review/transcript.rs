@@ -7,8 +7,8 @@ use std::collections::VecDeque;
 use harness_gate::{ContextDraft, ContextLimit, Digest, EntryKind, ReviewView};
 use serde_json::Value;
 
-use super::Reviewer;
-use crate::call::Prepared;
+use super::case::Reviewer;
+use crate::model::call::Prepared;
 
 const INTENT_TOOL_REQUESTS: usize = 32;
 
@@ -21,6 +21,8 @@ pub(crate) struct Transcript {
     entries: Result<VecDeque<Entry>, &'static str>,
     bytes: usize,
     tool_requests: usize,
+    /// The version of the latest message that another handle is known to have heard.
+    heard_elsewhere: Option<i64>,
 }
 
 struct Entry {
@@ -30,7 +32,11 @@ struct Entry {
 }
 
 impl Transcript {
-    pub(crate) fn new(reviewer: Option<&Reviewer>, is_restored: bool) -> Self {
+    pub(crate) fn new(
+        reviewer: Option<&Reviewer>,
+        is_restored: bool,
+        heard_elsewhere: Option<i64>,
+    ) -> Self {
         let views =
             reviewer.iter().flat_map(|it| it.classifiers.iter()).map(|(each, _)| each.view());
         let view = views.max().unwrap_or(ReviewView::Action);
@@ -41,7 +47,21 @@ impl Transcript {
             Ok(VecDeque::new())
         };
         let (max_entries, max_bytes) = (limit(ContextLimit::Entries), limit(ContextLimit::Bytes));
-        Self { view, max_entries, max_bytes, entries, bytes: 0, tool_requests: 0 }
+        Self { view, max_entries, max_bytes, entries, bytes: 0, tool_requests: 0, heard_elsewhere }
+    }
+
+    /// Whether classifiers read what the user says.
+    pub(crate) fn has_messages(&self) -> bool {
+        self.view != ReviewView::Action
+    }
+
+    /// Takes the version of the user's latest message, if another handle heard it.
+    pub(crate) fn note_heard_elsewhere(&mut self, version: Option<i64>) {
+        if self.has_messages() && version.is_some() && version != self.heard_elsewhere {
+            self.heard_elsewhere = version;
+            self.entries =
+                Err("the history has not been supplied since another process added to it");
+        }
     }
 
     pub(crate) fn replace(&mut self, history: &[(EntryKind, impl AsRef<str>)]) {
@@ -63,18 +83,20 @@ impl Transcript {
 
     /// Adds a tool request, unless this same call is here already.
     pub(crate) fn push_call(&mut self, call: &Prepared) {
-        let is_new =
-            |entries: &VecDeque<Entry>| entries.iter().all(|entry| entry.call != Some(call.id));
+        let is_new = |entries: &VecDeque<Entry>| {
+            entries.iter().all(|entry| entry.call != Some(call.facts.id))
+        };
         let text = match self.view {
             ReviewView::Action => return,
             _ if !self.entries.as_ref().is_ok_and(is_new) => return,
             ReviewView::Intent => {
-                let [tool, summary] = [call.tool.name(), call.request.summary()].map(Value::from);
+                let [tool, summary] =
+                    [call.tool.name(), call.facts.request.summary()].map(Value::from);
                 format!(r#"{{"tool":{tool},"summary":{summary}}}"#)
             }
             ReviewView::Full => call.action(),
         };
-        self.keep(EntryKind::AssistantToolRequest, &text, Some(call.id));
+        self.keep(EntryKind::AssistantToolRequest, &text, Some(call.facts.id));
     }
 
     /// Adds the conversation to a context, with `call` last, as the action.
@@ -87,7 +109,7 @@ impl Transcript {
             draft = draft.entry(EntryKind::UserMessage, "");
         }
         let earlier = self.entries.as_ref().map_err(|why| *why)?.iter();
-        for entry in earlier.filter(|entry| entry.call != Some(call.id)) {
+        for entry in earlier.filter(|entry| entry.call != Some(call.facts.id)) {
             draft = draft.entry(entry.kind, &*entry.text);
         }
         Ok(draft.entry(EntryKind::AssistantToolRequest, call.action()))

@@ -1,19 +1,22 @@
-//! Opens a new session, or takes over a stored one.
+//! Opens a new session, takes over a stored one, or joins it.
 
 use std::fmt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use harness_gate::{ValidationError, Violation};
-use tokio::{runtime::Handle, sync::watch};
+use tokio::runtime::Handle;
 use uuid::Uuid;
 
-use super::Core;
-use crate::gate::Table;
-use crate::ledger::{Owner, StoredSession, key, shelf};
-use crate::review::Transcript;
-use crate::support::{Checked, check_line, check_name};
-use crate::{Difference, Event, Rig, Session, SessionError};
+use super::shared::{Config, Opening, Shared};
+use super::watch::{flush, nudge};
+use super::{handle::Session, review::warn_if_unrecorded};
+use crate::ledger::handle::MAX_ROUNDS;
+use crate::ledger::rows::{StoredSession, key, shelf};
+use crate::ledger::session::{Entry, SessionLedger};
+use crate::model::text::{Checked, check_line, check_name};
+use crate::model::{error::SessionError, gate::Owner, manifest::Difference};
+use crate::review::transcript::Transcript;
 
 const DEFAULT_SCOPE: &str = "default";
 const MAX_ROOT_BYTES: usize = 4096;
@@ -23,7 +26,7 @@ type Decider = Box<dyn FnOnce(&[Difference]) -> bool + Send + Sync>;
 /// A [`Session`] that has not been opened yet.
 #[must_use]
 pub struct SessionDraft {
-    rig: Rig,
+    config: Arc<Config>,
     workspace_root: Option<PathBuf>,
     id: Option<String>,
     scope: Option<String>,
@@ -33,17 +36,9 @@ pub struct SessionDraft {
 }
 
 impl SessionDraft {
-    pub(crate) fn new(rig: &Rig, workspace_root: Option<PathBuf>) -> Self {
-        let rig = rig.clone();
-        Self {
-            rig,
-            workspace_root,
-            id: None,
-            scope: None,
-            label: None,
-            is_headless: false,
-            decider: None,
-        }
+    pub(crate) fn new(config: Arc<Config>, workspace_root: Option<PathBuf>) -> Self {
+        let (id, scope, label, decider) = Default::default();
+        Self { config, workspace_root, id, scope, label, is_headless: false, decider }
     }
 
     /// Sets its id, in up to 256 bytes. Without one it gets a fresh id.
@@ -82,10 +77,11 @@ impl SessionDraft {
     ///
     /// If an option is not usable, the store fails, or a restore is refused.
     pub async fn open(self) -> Result<Session, SessionError> {
-        self.take_hold(true).await
+        self.enter(Entry::Open).await
     }
 
-    /// Becomes the one holder of a stored session. Any earlier holder can start nothing more.
+    /// Becomes the one holder of a stored session. Any earlier holder can start nothing more;
+    /// those who have [joined](Self::join) go on.
     ///
     /// Its open gates come back for a person alone, with their first deadlines.
     ///
@@ -94,72 +90,81 @@ impl SessionDraft {
     /// If there is no such session, it has closed, its configuration has drifted, another restore
     /// won a race for it, or the store fails.
     pub async fn restore(self) -> Result<Session, SessionError> {
-        self.take_hold(false).await
+        self.enter(Entry::Restore).await
     }
 
-    async fn take_hold(self, may_create: bool) -> Result<Session, SessionError> {
-        let runtime = Handle::try_current().map_err(|_| SessionError::NoRuntime)?;
-        let mut stored = self.describe()?;
-        let scope =
-            self.scope.as_deref().or(stored.workspace_root.as_deref()).unwrap_or(DEFAULT_SCOPE);
-        let scope = self.rig.ledger().scope(scope)?;
-        let row_key = key::session(&stored.owner.session);
-        let row = if self.id.is_some() { scope.row(row_key.clone()).await? } else { None };
+    /// Opens the session beside any other processes that have it, and creates it if it is not stored.
+    ///
+    /// All of them share its gates, denials, saved rules, caps and breaker, and a call starts in only
+    /// one. Each decides under its own configuration, until the session closes or is deleted. Joining
+    /// an unchanged session writes nothing, and to leave it is enough to drop it.
+    ///
+    /// # Errors
+    ///
+    /// If an option is not usable, the session has closed, its configuration has drifted, or the
+    /// store fails.
+    pub async fn join(self) -> Result<Session, SessionError> {
+        self.enter(Entry::Join).await
+    }
 
-        let manifest = stored.manifest.clone();
-        let (differences, event) = match &row {
-            None if may_create => {
-                let workspace_root = stored.workspace_root.clone();
-                (Vec::new(), Some(Event::SessionOpened { manifest, workspace_root }))
+    async fn enter(mut self, entry: Entry) -> Result<Session, SessionError> {
+        let runtime = Handle::try_current().map_err(|_| SessionError::NoRuntime)?;
+        let (config, mut wanted) = (self.config.clone(), self.describe()?);
+        let scope = self.scope.as_deref().or(wanted.workspace_root.as_deref());
+        let scope = config.ledger.scope(scope.unwrap_or(DEFAULT_SCOPE))?;
+        let limits = config.reviewer.as_ref().map(|reviewer| reviewer.limits);
+        let mut ledger = SessionLedger::new(scope, wanted.owner.clone(), entry, limits);
+        let (mut accepted, mut rounds) = (Vec::new(), 0..MAX_ROUNDS);
+        let (earlier, read, differences) = loop {
+            let (earlier, read) =
+                if self.id.is_some() { ledger.look().await? } else { Default::default() };
+            let differences = match &earlier {
+                None if entry == Entry::Restore => return Err(SessionError::NotFound),
+                None => Vec::new(),
+                Some(earlier) if earlier.is_closed => return Err(SessionError::Closed),
+                Some(earlier) => differences(earlier, &wanted),
+            };
+            // The decider answers once, and a join that goes round may meet the same change again.
+            if !differences.iter().all(|it| it.is_information() || accepted.contains(it)) {
+                if !self.decider.take().is_some_and(|accepts| accepts(&differences)) {
+                    return Err(SessionError::Drift(differences));
+                }
+                accepted.clone_from(&differences);
             }
-            None => return Err(SessionError::NotFound),
-            Some(row) => {
-                let earlier: StoredSession = row.value()?;
-                let differences = accepted_differences(&earlier, &stored, self.decider)?;
-                stored.owner.label = stored.owner.label.or(earlier.owner.label);
-                let adopted =
-                    Event::ConfigurationAdopted { manifest, differences: differences.clone() };
-                let event = (!differences.is_empty()).then_some(adopted);
-                (differences, event)
+            wanted.owner.label =
+                wanted.owner.label.or(earlier.as_ref().and_then(|it| it.owner.label.clone()));
+            ledger.owner = wanted.owner.clone();
+            let stored = (earlier.as_ref(), &read);
+            match ledger.enter(stored, wanted.clone(), &differences, self.is_headless).await? {
+                Some(()) => break (earlier, read, differences),
+                None if entry == Entry::Join && rounds.next().is_some() => {}
+                None => return Err(SessionError::Superseded),
             }
         };
-        let change =
-            scope.change(&stored.owner).expect(row_key, row.as_ref().map(|row| row.version));
-        let change =
-            event.into_iter().fold(change.put_session(&stored), |it, event| it.record(None, event));
-        let fence = change.version();
-        match scope.commit(change).await {
-            Err(error) if error.is_conflict() => return Err(SessionError::Superseded),
-            result => result?,
-        }
 
-        let (rig, is_restored) = (self.rig.0, row.is_some());
-        let core = Arc::new(Core {
-            transcript: Mutex::new(Transcript::new(rig.reviewer.as_deref(), is_restored)),
-            has_had_gates: is_restored.into(),
-            is_headless: self.is_headless,
-            is_in_doubt: false.into(),
-            table: Table::new(),
-            writers: watch::Sender::new(()),
-            board: Arc::default(),
-            watcher: Default::default(),
-            unrecorded: Default::default(),
-            recent_turns: Mutex::default(),
-            counts: Mutex::default(),
-            proofs: Mutex::default(),
-            rig,
-            scope,
-            stored,
-            differences,
-            fence,
+        let breakers = differences.is_empty().then(|| key::breaker(None, ledger.id()));
+        let news = ledger.news(&read, breakers.as_slice())?;
+        let transcript =
+            Transcript::new(config.reviewer.as_deref(), earlier.is_some(), news.heard_elsewhere);
+        let (workspace_root, is_headless, is_joined) =
+            (wanted.workspace_root, self.is_headless, entry == Entry::Join);
+        let (memory, caught_up, watcher) = Default::default();
+        let shared = Arc::new(Shared {
+            opening: Opening { workspace_root, differences, is_headless, is_joined },
+            ledger: Arc::new(ledger),
+            transcript: Mutex::new(transcript),
+            config,
             runtime,
+            memory,
+            caught_up,
+            watcher,
         });
-        if is_restored {
-            for shelf in [shelf::OPEN_GATES, shelf::HEADLESS_GATES] {
-                core.adopt(core.scope.values(shelf, Some(core.id())).await?).await;
-            }
+        shared.remember(news);
+        // A headless process that only passes through has no use for the others' gates.
+        if earlier.is_some() && !(is_joined && is_headless) {
+            adopt_gates(&shared).await?;
         }
-        Ok(Session(core))
+        Ok(Session(shared))
     }
 
     fn describe(&self) -> Checked<StoredSession> {
@@ -169,26 +174,31 @@ impl SessionDraft {
         Ok(StoredSession {
             owner: Owner { session, label: self.label.as_deref().map(Arc::from) },
             workspace_root: self.workspace_root.as_deref().map(clean_root).transpose()?,
-            manifest: self.rig.manifest().clone(),
+            manifest: self.config.manifest.clone(),
             is_closed: false,
+            holder: None,
         })
     }
 }
 
-fn accepted_differences(
-    earlier: &StoredSession,
-    current: &StoredSession,
-    decider: Option<Decider>,
-) -> Result<Vec<Difference>, SessionError> {
-    if earlier.is_closed {
-        return Err(SessionError::Closed);
+/// They were admitted once, so the cap only keeps new ones out.
+async fn adopt_gates(shared: &Arc<Shared>) -> Result<(), SessionError> {
+    for shelf in [shelf::OPEN_GATES, shelf::HEADLESS_GATES] {
+        for gate in shared.ledger.scope.unended(shelf, Some(shared.ledger.id())).await? {
+            shared.memory.edit(&gate.call(), |local, around| local.adopt(&gate, false, around));
+        }
     }
+    // Nothing else has the session yet, so nothing can wait for the locks that this takes.
+    warn_if_unrecorded(flush(shared).await.map_err(Into::into));
+    nudge(shared);
+    Ok(())
+}
+
+fn differences(earlier: &StoredSession, current: &StoredSession) -> Vec<Difference> {
     let mut differences = current.manifest.differences(&earlier.manifest);
     let roots = (earlier.workspace_root.clone(), current.workspace_root.clone());
     differences.extend(Difference::between("workspace_root", roots.0, roots.1));
-    let accepted = differences.iter().all(Difference::is_information)
-        || decider.is_some_and(|accepts| accepts(&differences));
-    if accepted { Ok(differences) } else { Err(SessionError::Drift(differences)) }
+    differences
 }
 
 /// `..` cannot be removed as text, since what it means depends on symbolic links.

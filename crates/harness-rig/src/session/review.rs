@@ -1,175 +1,171 @@
-//! Races a gate's review against the person.
+//! Drafts a call's gate, and runs its review beside the loop.
 //!
-//! Invariant: review ends a gate only with a [`Proof`] whose observations still hold, and whose
-//! revision is the live one as the gate is claimed.
+//! Invariant: a review only leaves its result in memory. What that comes to is for `decide`.
 
-use std::pin::pin;
-use std::sync::Arc;
+use std::{future::pending, sync::Arc};
 
 use harness_gate::{
-    ContextDraft, Digest, EvidenceScope, PermissionReviewSubject, ReviewCoordinates, ReviewReason,
+    BoxError, ContextDraft, Digest, EvidenceScope, PermissionReviewSubject, ReviewCoordinates,
+    Unmet,
 };
+use harness_hook::{Call, Operation};
+use tokio::sync::oneshot;
 use uuid::Uuid;
 
-use super::end::Miss;
-use super::live::Live;
-use super::{Core, Turn};
-use crate::call::Prepared;
-use crate::gate::{Facts, Rebuff};
-use crate::ledger::{Change, EndedGate};
-use crate::review::{Case, Proof, Reviewer};
-use crate::support::lock;
-use crate::{Ending, Event, Review, ReviewResult};
+use super::local_gate::{LocalGate, LocalReview};
+use super::shared::Shared;
+use crate::contain::lock;
+use crate::ledger::rows::key;
+use crate::model::call::{CallFacts, Prepared};
+use crate::model::error::SessionError;
+use crate::model::gate::{Gate, GateFacts, GateId};
+use crate::model::review::{Review, ReviewResult};
+use crate::review::case::{Case, Reviewer, Revision};
 
 /// A context has to name a root. No evidence is gathered under this one.
 const NO_WORKSPACE: &str = "/nonexistent/workspace";
 
-pub(super) enum Plan {
-    NoClassifiers,
-    Skip(Review),
-    Run(Arc<Reviewer>, Case),
+/// A review that is ready to run.
+pub(super) struct PlannedReview {
+    reviewer: Arc<Reviewer>,
+    case: Case,
+    gate: Arc<GateFacts>,
+    cancelled: oneshot::Receiver<()>,
 }
 
-impl Plan {
-    pub(super) fn record_start(&self, change: Change, gate: &Facts) -> Change {
-        match self {
-            Self::NoClassifiers => change,
-            Self::Skip(review) => {
-                change.record_for_gate(gate, Event::ReviewCompleted { review: review.clone() })
-            }
-            Self::Run(..) => change.record_for_gate(gate, Event::ReviewStarted),
+/// Drafts a gate in the place of the one that it `replaces`, as of the stored `conversation`.
+pub(super) fn draft(
+    shared: &Shared,
+    call: &Prepared,
+    (unmet, no_review): (Unmet, Option<ReviewResult>),
+    (replaces, conversation): (Option<GateId>, Option<i64>),
+) -> (LocalGate, Option<PlannedReview>) {
+    let (config, now) = (&shared.config, shared.now());
+    let mask = &config.ledger.mask;
+    let holds_secret = unmet.savable().iter().any(|rule| mask.finds_secret_in(rule));
+    let facts = Arc::new(GateFacts {
+        id: GateId(Uuid::new_v4()),
+        owner: shared.ledger.owner.clone(),
+        site: call.facts.site.clone(),
+        request: call.facts.request.clone(),
+        unmet: if holds_secret { unmet.without_savable() } else { unmet },
+        opened_at: now,
+        deadline: config.caps.timeout(call.wait, config.timeouts.gate).map(|it| now.plus(it)),
+        headless: shared.opening.is_headless,
+        masked: mask.request(&call.facts.request),
+    });
+    let gate = Gate { preview: call.preview(), ..Gate::as_stored(facts.clone()) };
+    let mut local = LocalGate::draft(gate, replaces);
+    if config.hooks.watches(Operation::GateWait) {
+        let wait = Call::gate_wait(call.origin.clone(), call.tool.clone(), facts.id.to_string());
+        local.gate_wait = Some(config.hooks.observe(&wait));
+    }
+    let Some(reviewer) = config.reviewer.clone() else { return (local, None) };
+    let build = || {
+        let built = case(shared, &reviewer, call, facts.id, conversation);
+        built.map_err(|error| ReviewResult::NoContext(mask.text(&error.to_string())))
+    };
+    match no_review.map_or_else(build, Err) {
+        Ok(case) => {
+            let (cancel, cancelled) = oneshot::channel();
+            local.review = LocalReview::Running { is_in_grace: true };
+            local.cancel_review = Some(cancel);
+            (local, Some(PlannedReview { reviewer, case, gate: facts, cancelled }))
+        }
+        Err(why) => {
+            local.review = LocalReview::declined(Review::skipped(why));
+            (local, None)
         }
     }
 }
 
-impl Core {
-    pub(super) fn plan_review(
-        &self,
-        turn: &Turn,
-        call: &Prepared,
-        live: &Live,
-        had: Option<&EndedGate>,
-    ) -> Plan {
-        let Some(reviewer) = &self.rig.reviewer else { return Plan::NoClassifiers };
-        let why_not = if live.facts.unmet.ask_rule().is_some() {
-            ReviewResult::AskRule
-        } else if had.is_some_and(|gate| gate.ending == Ending::ApprovedByReview) {
-            // Another review would let whatever changed have a second try.
-            ReviewResult::Stale
-        } else if self.breakers(&live.turn_counts).tripped().is_some() {
-            ReviewResult::BreakerTripped
-        } else {
-            match self.case(reviewer, turn, call, live) {
-                Ok(case) => return Plan::Run(reviewer.clone(), case),
-                Err(error) => ReviewResult::NoContext(error.to_string()),
+fn case(
+    shared: &Shared,
+    reviewer: &Arc<Reviewer>,
+    call: &Prepared,
+    gate: GateId,
+    conversation: Option<i64>,
+) -> Result<Case, BoxError> {
+    let CallFacts { site, request, .. } = &*call.facts;
+    let coordinates = ReviewCoordinates {
+        session_id: uuid_for(shared.ledger.id()),
+        loop_id: uuid_for(site.agent.as_deref().unwrap_or("")),
+        turn_id: uuid_for(&site.turn),
+        step_id: call.execution_id,
+    };
+    let root = shared.opening.workspace_root.as_deref();
+    // Before the transcript, so that no review pairs a new revision with old words.
+    let revision = Revision { local: shared.memory.marks().user_messages, stored: conversation };
+    let (ceiling, policy) = (&reviewer.ceiling, reviewer.policy.revision());
+    let mut draft = ContextDraft::new(coordinates, root.unwrap_or(NO_WORKSPACE), ceiling, policy)
+        .context_revision(format!("{:016x}.{}", conversation.unwrap_or(0), revision.local));
+    if !request.working_directory().is_empty() {
+        draft = draft.working_directory(request.working_directory());
+    }
+    let draft = lock(&shared.transcript).fill(draft, call)?;
+    let context = draft.build(&reviewer.context_limits)?;
+    let subjects = reviewer.classifiers.iter().map(|(classifier, _)| {
+        let (revision, request, context) =
+            (classifier.revision(), request.clone(), context.clone());
+        PermissionReviewSubject::new(gate.0, call.execution_id, revision, request, context)
+    });
+    let scope = root.map(|_| EvidenceScope::of(&context));
+    Ok(Case::new(reviewer.clone(), subjects.collect::<Result<_, _>>()?, scope, revision))
+}
+
+impl PlannedReview {
+    /// Says whether the result is for a stored gate, which may have nobody waiting to act on it.
+    pub(super) async fn run(self, shared: &Shared, call: &Arc<CallFacts>) -> bool {
+        let Self { reviewer, mut case, gate, mut cancelled } = self;
+        let timeouts = shared.config.timeouts;
+        let leave = |review| {
+            shared.memory.edit(call, |local, _| {
+                local.signals.changed.notify_waiters();
+                let known = local.undecided_gate().filter(|known| known.gate.id() == gate.id)?;
+                known.review = review;
+                Some(known.is_open())
+            })
+        };
+        let judge = async {
+            let place = reviewer.running.clone().acquire_owned().await.ok();
+            // It may have tripped while this review waited its turn.
+            match shared.memory.tripped(&key::breakers(&call.site.turn, shared.ledger.id())) {
+                Some(_) => (Err(ReviewResult::BreakerTripped), place),
+                None => (case.judge(timeouts.classifier).await, place),
             }
         };
-        Plan::Skip(Review::skipped(why_not))
-    }
-
-    fn case(
-        &self,
-        reviewer: &Arc<Reviewer>,
-        turn: &Turn,
-        call: &Prepared,
-        live: &Live,
-    ) -> Result<Case, harness_gate::BoxError> {
-        let coordinates = ReviewCoordinates {
-            session_id: uuid_for(self.id()),
-            loop_id: uuid_for(turn.origin().agent().unwrap_or("")),
-            turn_id: uuid_for(turn.id()),
-            step_id: call.execution_id,
+        let end_grace = async {
+            tokio::time::sleep(timeouts.grace).await;
+            leave(LocalReview::Running { is_in_grace: false });
+            pending().await
         };
-        let root = self.stored.workspace_root.as_deref();
-        let revision = self.table.revision();
-        let mut draft = ContextDraft::new(
-            coordinates,
-            root.unwrap_or(NO_WORKSPACE),
-            &reviewer.ceiling,
-            reviewer.policy.revision(),
-        )
-        .context_revision(format!("{:016x}.{revision}", self.fence));
-        if !call.request.working_directory().is_empty() {
-            draft = draft.working_directory(call.request.working_directory());
-        }
-        let draft = lock(&self.transcript).fill(draft, call)?;
-        let context = draft.build(&reviewer.context_limits)?;
-        let subjects = reviewer.classifiers.iter().map(|(classifier, _)| {
-            let (request, context) = (call.request.clone(), context.clone());
-            PermissionReviewSubject::new(
-                live.id().0,
-                call.execution_id,
-                classifier.revision(),
-                request,
-                context,
-            )
-        });
-        let scope = root.map(|_| EvidenceScope::of(&context));
-        Ok(Case::new(reviewer.clone(), subjects.collect::<Result<_, _>>()?, scope, revision))
-    }
-
-    /// Takes a stored gate to its approval, or to the person.
-    pub(super) async fn review(self: Arc<Self>, live: Arc<Live>, plan: Plan) {
-        match plan {
-            Plan::NoClassifiers => {}
-            Plan::Skip(review) => live.show_review(&self.board, review),
-            Plan::Run(reviewer, case) => {
-                let mut review = pin!(self.run_review(&reviewer, &live, case));
-                if tokio::time::timeout(self.rig.timeouts.grace, &mut review).await.is_err() {
-                    live.announce(&self.board);
-                    review.await;
+        let ended = tokio::select! {
+            biased;
+            ended = &mut cancelled => ended,
+            (judged, _place) = judge => {
+                let review = match judged {
+                    Ok(proof) => LocalReview::Eligible(Arc::new(proof)),
+                    Err(why) => LocalReview::Declined { review: case.report(why).into(), _place },
+                };
+                match leave(review) {
+                    Some(is_stored) => return is_stored,
+                    None => cancelled.await,
                 }
             }
-        }
-        if live.facts.headless {
-            self.refuse_gate(&live, Ending::Unattended);
-        } else {
-            live.announce(&self.board);
-        }
-    }
-
-    async fn run_review(self: &Arc<Self>, reviewer: &Reviewer, live: &Arc<Live>, mut case: Case) {
-        let judged = tokio::select! {
-            biased;
-            () = live.ended() => Err(ReviewResult::Cancelled),
-            judged = self.judge(reviewer, live, &mut case) => judged,
+            never = end_grace => never,
         };
-        let result = match judged {
-            Ok(proof) => match self.approve_by_review(live, proof).await {
-                Ok(()) => return,
-                Err(Miss::Rebuffed(Rebuff::Stale)) => ReviewResult::Stale,
-                Err(Miss::Failed(_)) => ReviewResult::Unrecorded,
-                Err(_) => ReviewResult::Cancelled,
-            },
-            Err(result) => result,
-        };
-        if result == ReviewResult::Stale {
-            self.breakers(&live.turn_counts).count_stale();
+        if ended.is_ok() {
+            let review = case.report(ReviewResult::Cancelled);
+            warn_if_unrecorded(shared.ledger.record_review(&gate, review).await);
         }
-        let review = case.report(result);
-        drop(case);
-        let event = Event::ReviewCompleted { review: review.clone() };
-        live.show_review(&self.board, review);
-        self.commit_or_warn(self.change().record_for_gate(&live.facts, event)).await;
+        false
     }
+}
 
-    async fn judge(
-        &self,
-        reviewer: &Reviewer,
-        live: &Live,
-        case: &mut Case,
-    ) -> Result<Proof, ReviewResult> {
-        let _running = reviewer.running.acquire().await;
-        let breakers = self.breakers(&live.turn_counts);
-        if breakers.tripped().is_some() {
-            return Err(ReviewResult::BreakerTripped);
-        }
-        let time_limit = self.rig.timeouts.classifier;
-        let judged = case.judge(time_limit, &live.turn_counts).await;
-        let reason = judged.as_ref().err().copied().unwrap_or(ReviewReason::Eligible);
-        breakers.count_review(reason, &live.facts.request);
-        let proof = judged.map_err(ReviewResult::Ineligible)?;
-        if proof.observations_hold(time_limit).await { Ok(proof) } else { Err(ReviewResult::Stale) }
+/// For a record whose loss changes no decision.
+pub(super) fn warn_if_unrecorded(result: Result<(), SessionError>) {
+    if let Err(SessionError::Store(error)) = result {
+        tracing::warn!(%error, "a record could not be stored");
     }
 }
 

@@ -8,13 +8,10 @@ use harness_hook::{Call, InFlight, Origin, Outcome};
 use tracing::{Instrument, Span};
 use uuid::Uuid;
 
-use super::{Core, Session, SessionError};
-use crate::BreakerCounter;
-use crate::ledger::shelf;
-use crate::review::Counts;
-use crate::support::{check_name, lock};
-
-const REMEMBERED_TURNS: usize = 16;
+use super::{handle::Session, shared::Shared};
+use crate::contain::lock;
+use crate::ledger::rows::key;
+use crate::model::{breaker::BreakerCounter, error::SessionError, text::check_name};
 
 /// One stretch of an agent's work, through which its tool calls go. It is cheap to clone.
 ///
@@ -27,7 +24,6 @@ struct Running {
     session: Session,
     origin: Origin,
     span: Span,
-    counts: Arc<Mutex<Counts>>,
     operation: Mutex<Option<InFlight>>,
 }
 
@@ -41,20 +37,18 @@ pub struct TurnDraft {
     id: Option<String>,
 }
 
-/// What reopening a turn needs.
-pub(super) struct RecentTurn {
-    id_and_message: Digest,
-    counts: Arc<Mutex<Counts>>,
+impl Session {
+    /// Starts a turn with the user's message. Await the result.
+    pub fn turn(&self, user_message: impl Into<Arc<str>>) -> TurnDraft {
+        TurnDraft { session: self.clone(), message: user_message.into(), id: None }
+    }
 }
 
 impl TurnDraft {
-    pub(super) fn new(session: &Session, message: Arc<str>) -> Self {
-        Self { session: session.clone(), message, id: None }
-    }
-
     /// Sets its id, in up to 256 bytes.
     ///
-    /// The same id and message reopen the turn, as a web service does on each request. That is no
+    /// The same id and message reopen the turn, in any process, as a web service does on each
+    /// request. That is no
     /// new message, so the session's reviews and denials stand.
     pub fn id(self, id: impl Into<String>) -> Self {
         Self { id: Some(id.into()), ..self }
@@ -65,19 +59,18 @@ impl TurnDraft {
         let can_reopen = id.is_some();
         let id = id.unwrap_or_else(|| Uuid::new_v4().into());
         check_name("turn.id", &id)?;
-        let origin = Origin::new(session.0.stored.owner.session.clone()).with_turn(&*id);
+        let origin = Origin::new(session.0.ledger.owner.session.clone()).with_turn(&*id);
         let operation = guard(&session, &origin, message.clone()).await?;
 
         let id_and_message = Digest::of_fields([&*id, &*message]);
-        let is_new =
-            lock(&session.0.recent_turns).iter().all(|it| it.id_and_message != id_and_message);
-        if is_new && let Err(error) = session.0.hear_user(&message, can_reopen.then_some(&id)).await
-        {
-            operation.finish(Outcome::Failed);
-            return Err(error);
+        if !session.0.memory.has_opened_turn(id_and_message) {
+            if let Err(error) = session.hear_user(&message, can_reopen.then_some(&id)).await {
+                operation.finish_with(Outcome::Failed, "session", &error);
+                return Err(error);
+            }
+            session.0.memory.note_turn(id_and_message);
         }
-        let counts = session.0.remember_turn(id_and_message);
-        Ok(Turn::new(session, origin, operation, counts))
+        Ok(Turn::new(session, origin, operation))
     }
 }
 
@@ -122,7 +115,7 @@ impl Turn {
         let origin = self.origin().clone().with_agent(name);
         let operation = guard(self.session(), &origin, task.into()).instrument(self.span()).await?;
         self.assistant_message(task);
-        Ok(Self::new(self.session().clone(), origin, operation, self.counts().clone()))
+        Ok(Self::new(self.session().clone(), origin, operation))
     }
 
     /// Adds the model's prose to the conversation. Like the three methods below, this keeps
@@ -148,12 +141,13 @@ impl Turn {
 
     /// The counter that has stopped review for this turn or its session, if one has.
     pub fn breaker_tripped(&self) -> Option<BreakerCounter> {
-        self.core().breakers(self.counts()).tripped()
+        self.shared().memory.tripped(&key::breakers(self.id(), self.session().id()))
     }
 
     /// Clears the counters of the turn and of its session, so that review runs again.
     pub fn reset_breaker(&self) {
-        std::mem::take(&mut *lock(self.counts()));
+        let key = key::breaker(Some(self.id()), self.session().id());
+        self.shared().memory.resets(|keys| keys.push(key));
         self.session().reset_breaker();
     }
 
@@ -162,30 +156,21 @@ impl Turn {
         self.0.finish(outcome);
     }
 
-    fn new(
-        session: Session,
-        origin: Origin,
-        operation: InFlight,
-        counts: Arc<Mutex<Counts>>,
-    ) -> Self {
+    fn new(session: Session, origin: Origin, operation: InFlight) -> Self {
         let (span, operation) = (operation.span().clone(), Mutex::new(Some(operation)));
-        Self(Arc::new(Running { session, origin, span, counts, operation }))
+        Self(Arc::new(Running { session, origin, span, operation }))
     }
 
     fn remember(&self, kind: EntryKind, text: &str) {
-        lock(&self.core().transcript).push(kind, text);
+        lock(&self.shared().transcript).push(kind, text);
     }
 
-    pub(super) fn core(&self) -> &Arc<Core> {
+    pub(super) fn shared(&self) -> &Arc<Shared> {
         &self.0.session.0
     }
 
     pub(super) fn span(&self) -> Span {
         self.0.span.clone()
-    }
-
-    pub(super) fn counts(&self) -> &Arc<Mutex<Counts>> {
-        &self.0.counts
     }
 }
 
@@ -208,46 +193,6 @@ impl Running {
 impl Drop for Running {
     fn drop(&mut self) {
         self.finish(if std::thread::panicking() { Outcome::Failed } else { Outcome::Completed });
-    }
-}
-
-impl Core {
-    /// Takes a user's message, which lifts every denial, unless it is that of a `turn` which some
-    /// holder has opened before.
-    pub(super) async fn hear_user(
-        &self,
-        text: &str,
-        turn: Option<&str>,
-    ) -> Result<(), SessionError> {
-        lock(&self.transcript).push(EntryKind::UserMessage, text);
-        self.revise();
-        self.check_open()?;
-        let mut lifted = Vec::new();
-        if self.has_had_gates() {
-            self.retry_unrecorded().await?;
-            lifted = self.scope.shelf(shelf::DENIALS, Some(self.id()), |row| Ok(row.key)).await?;
-        }
-        let change = match turn {
-            Some(turn) => self.change().first_opening(turn, self.id()),
-            None if lifted.is_empty() => return Ok(()),
-            None => self.change(),
-        };
-        match self.commit(change.delete(lifted)).await {
-            Err(error) if error.is_conflict() => Ok(()),
-            result => result,
-        }
-    }
-
-    /// Gives the turn's counters.
-    fn remember_turn(&self, id_and_message: Digest) -> Arc<Mutex<Counts>> {
-        let mut turns = lock(&self.recent_turns);
-        if let Some(turn) = turns.iter().find(|turn| turn.id_and_message == id_and_message) {
-            return turn.counts.clone();
-        }
-        let counts = Arc::default();
-        turns.push_front(RecentTurn { id_and_message, counts: Arc::clone(&counts) });
-        turns.truncate(REMEMBERED_TURNS);
-        counts
     }
 }
 

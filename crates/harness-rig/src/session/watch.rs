@@ -1,100 +1,130 @@
-//! The one task of a session that times gates out and looks for answers from other processes.
+//! Keeps a session's memory in step with its store: the one task that runs between calls.
 
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::collections::HashSet;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
 
-use tokio::sync::Notify;
-use tokio::task::{AbortHandle, JoinSet};
-use tokio::time::{MissedTickBehavior, interval, sleep};
+use tokio::sync::{MutexGuard, Notify};
+use tokio::time::sleep;
 
-use super::Core;
-use crate::ledger::key;
-use crate::support::lock;
-use crate::{Ending, SessionError};
+use super::drive::settle;
+use super::shared::{CaughtUp, Shared};
+use crate::contain::lock;
+use crate::model::store_error::StoreError;
 
-/// It starts with the session's first gate, sleeps while none is open, and ends with the session.
-#[derive(Default)]
-pub(super) struct Watcher {
-    task: OnceLock<AbortHandle>,
-    changed: Arc<Notify>,
-    mail_seen: Mutex<Option<i64>>,
-}
+/// Looking costs time for each open gate, so a session that has many looks less often.
+const GATES_PER_MILLISECOND_OF_REST: usize = 50;
 
-impl Watcher {
-    pub(super) fn wake(&self, core: &Arc<Core>) {
-        self.task.get_or_init(|| {
-            core.runtime.spawn(watch(Arc::downgrade(core), self.changed.clone())).abort_handle()
-        });
-        self.notify();
-    }
-
-    pub(super) fn notify(&self) {
-        self.changed.notify_one();
+/// Starts the watcher, or has it look again. It ends by itself when there is nothing to watch.
+pub(super) fn nudge(shared: &Arc<Shared>) {
+    let mut watcher = lock(&shared.watcher);
+    match &*watcher {
+        Some((task, nudged)) if !task.is_finished() => nudged.notify_one(),
+        _ if has_work(shared) => {
+            let nudged = Arc::new(Notify::new());
+            let task = shared.runtime.spawn(watch(Arc::downgrade(shared), nudged.clone()));
+            *watcher = Some((task.abort_handle(), nudged));
+        }
+        _ => {}
     }
 }
 
-impl Drop for Watcher {
-    fn drop(&mut self) {
-        self.task.get().inspect(|task| task.abort());
-    }
+fn has_work(shared: &Shared) -> bool {
+    let is_read = shared.opening.is_joined && Arc::strong_count(&shared.memory.board) > 1;
+    shared.memory.needs_watching() || (is_read && shared.memory.stopped().is_none())
 }
 
-async fn watch(session: Weak<Core>, changed: Arc<Notify>) {
-    let Some(mut ticks) = session.upgrade().map(|core| interval(core.rig.timeouts.poll)) else {
-        return;
-    };
-    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
-    ticks.reset();
-    // A task of its own, so that a slow store delays no deadline.
-    let mut polling = JoinSet::new();
-    while let Some(core) = session.upgrade() {
-        let now = core.now();
-        let (overdue, next_deadline) = core.table.take_overdue(now);
-        overdue.iter().for_each(|live| core.refuse_gate(live, Ending::TimedOut));
-        let is_idle = core.table.is_empty() && core.unrecorded.is_empty();
-        if is_idle && core.table.stopped().is_some() {
+async fn watch(session: Weak<Shared>, nudged: Arc<Notify>) {
+    while let Some(shared) = session.upgrade() {
+        // Under the lock that `nudge` takes, so that no work falls between this task and the next.
+        if lock(&shared.watcher).take_if(|_| !has_work(&shared)).is_some() {
             return;
         }
-        drop(core);
-        if is_idle {
-            changed.notified().await;
-            ticks.reset();
-            continue;
-        }
-        // Each tick reads the wall clock again too, in case it has jumped.
-        tokio::select! {
-            () = changed.notified() => {}
-            () = sleep(now.until(next_deadline.unwrap_or(now))), if next_deadline.is_some() => {}
-            _ = ticks.tick() => {
-                if polling.is_empty() || polling.try_join_next().is_some() {
-                    polling.spawn(poll(session.clone()));
-                }
+        let caught_up = catch_up(&shared).await.map(|it| (it.mail, it.open_gates));
+        let (poll, now) = (shared.config.timeouts.poll, shared.now());
+        let next_due = shared.memory.select(|call| call.due_at()).into_iter().min();
+        let (ledger, has_work) = (shared.ledger.clone(), has_work(&shared));
+        // The session can be dropped while this task waits.
+        drop(shared);
+        match caught_up {
+            _ if !has_work => {}
+            Ok((mail, open_gates)) => {
+                let rest =
+                    Duration::from_millis((open_gates / GATES_PER_MILLISECOND_OF_REST) as u64);
+                // Each poll reads the wall clock again too, in case it has jumped.
+                let limit = next_due
+                    .map_or(poll, |due| now.until(due).clamp(Duration::from_millis(1), poll));
+                let changed = async {
+                    tokio::select! {
+                        () = nudged.notified() => {}
+                        () = ledger.mail_changed(mail.unwrap_or_default(), limit) => {}
+                    }
+                };
+                tokio::join!(changed, sleep(rest.min(limit)));
+            }
+            Err(error) => {
+                tracing::debug!(%error, "a session could not catch up with its store");
+                sleep(poll).await;
             }
         }
     }
 }
 
-async fn poll(session: Weak<Core>) {
-    let Some(core) = session.upgrade() else { return };
-    if let Err(error) = core.retry_unrecorded().await.and(core.read_mail().await) {
-        tracing::debug!(%error, "a session could not catch up with its store");
+/// Stores all that is owed or overdue. It takes calls' locks.
+pub(super) async fn flush(shared: &Arc<Shared>) -> Result<(), StoreError> {
+    store_resets(shared).await?;
+    let now = shared.now();
+    for call in shared.memory.calls(|call| call.due_at().is_some_and(|due| due <= now)) {
+        settle(shared, &call).await?;
     }
+    Ok(())
 }
 
-impl Core {
-    async fn read_mail(&self) -> Result<(), SessionError> {
-        let keys = [key::session(self.id()), key::mail(self.id())];
-        let rows = self.scope.rows(&keys).await?;
-        let [session, mail] = keys.map(|key| rows.iter().find(|row| row.key == key));
-        self.check_hold(session)?;
-        let mail = mail.map(|row| row.version);
-        if mail != *lock(&self.watcher.mail_seen) {
-            self.scope
-                .uncollected(Some(self.id()))
-                .await?
-                .iter()
-                .for_each(|gate| self.notice(gate));
-            *lock(&self.watcher.mail_seen) = mail;
-        }
-        Ok(())
+pub(super) async fn store_resets(shared: &Shared) -> Result<(), StoreError> {
+    let keys = shared.memory.resets(|_| {});
+    if !keys.is_empty() {
+        shared.ledger.reset_breakers(keys.clone()).await?;
+        shared.memory.resets(|left| left.retain(|key| !keys.contains(key)));
     }
+    Ok(())
+}
+
+/// Flushes, and learns what other processes have done. It takes calls' locks.
+pub(super) async fn catch_up(shared: &Arc<Shared>) -> Result<MutexGuard<'_, CaughtUp>, StoreError> {
+    let mut caught_up = shared.caught_up.lock().await;
+    // A store that takes no writes can still have answers to read.
+    let flushed = flush(shared).await;
+    // A gate that is new here may be overdue, and ending it changes the count.
+    if read_mail(shared, &mut caught_up).await? {
+        read_mail(shared, &mut caught_up).await?;
+    }
+    flushed.map(|()| caught_up)
+}
+
+/// Says whether there was any call to settle.
+async fn read_mail(shared: &Arc<Shared>, caught_up: &mut CaughtUp) -> Result<bool, StoreError> {
+    // Before the gates, so that one which opens in between leaves this mail out of date.
+    let (stop, mail) = shared.ledger.mail().await?;
+    if let Some(stop) = stop {
+        shared.memory.stopped_by_store(stop);
+    }
+    let seen = caught_up.mail;
+    let mut calls = Vec::new();
+    if stop.is_none() && seen != Some(mail) {
+        let known =
+            shared.memory.select(|call| Some((call.open_gate()?.gate.id(), call.facts.clone())));
+        let (open, mut new) =
+            shared.ledger.open_gates(&known.iter().map(|it| it.0).collect::<HashSet<_>>()).await?;
+        new.sort_by_key(|gate| gate.opened_at);
+        // A rule that was saved may cover any of them.
+        let has_new_rule = seen.unwrap_or_default().rules != mail.rules;
+        let changed = known.into_iter().filter(|(id, _)| has_new_rule || !open.contains(id));
+        calls.extend(changed.map(|(_, call)| call).chain(new.iter().map(|gate| gate.call())));
+        for call in &calls {
+            settle(shared, call).await?;
+        }
+        caught_up.open_gates = open.len();
+    }
+    caught_up.mail = Some(mail);
+    Ok(!calls.is_empty())
 }

@@ -1,28 +1,25 @@
-//! The three ways to put a tool call through a turn.
+//! The ways to put a tool call through a turn. Each is a goal for the same loop.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use harness_hook::{Blocked, Call, InFlight, Outcome};
+use harness_hook::{Blocked, Call, Outcome};
 use tracing::Instrument;
 
-use super::Turn;
-use super::decide::Decided;
-use crate::call::Prepared;
-use crate::define::Wait;
-use crate::gate::Interest;
-use crate::support::{Checked, lock};
-use crate::{
-    Approved, Event, Permit, RecordedCall, Refusal, Ruling, SessionError, Submitted, ToolCall,
-};
+use super::permit::{Approved, Execution, Guarded, Permit, Submitted};
+use super::{review::warn_if_unrecorded, turn::Turn};
+use crate::contain::lock;
+use crate::decide::snapshot::Goal;
+use crate::model::call::{Prepared, ToolCall};
+use crate::model::record::{HostDecision, Ruling};
+use crate::model::text::{Checked, check_size};
+use crate::model::{caps::Wait, error::SessionError, refusal::Refusal};
 
-/// A call goes stale at most twice: from a rule to review, and from review to a person.
-const MAX_RESTARTS: usize = 2;
+const MAX_REASON_BYTES: usize = 4096;
 
 impl Turn {
     /// Decides the call, and runs `tool` once if it is approved. For a host that runs tools itself.
     ///
-    /// If the approval goes stale before the tool starts, a person is asked. Dropping the future
-    /// while it waits abandons the gate.
+    /// It is [`start`](Self::start), then `tool`, then the report of its outcome.
     ///
     /// # Errors
     ///
@@ -36,22 +33,25 @@ impl Turn {
     where
         F: Future<Output = Result<T, E>>,
     {
-        let mut permit = self.authorize(call).await?;
-        let mut restarts = 0..MAX_RESTARTS;
-        let started = loop {
-            let start = self.core().start(&permit.call, &permit.clearance);
-            match start.instrument(permit.tool_call.span().clone()).await {
-                Err(Refusal::Stale) if restarts.next().is_some() => {
-                    permit = self.await_permit(permit.call, permit.tool_call).await?;
-                }
-                started => break started,
-            }
-        };
-        Ok(permit.into_execution(started)?.run(tool).await)
+        Ok(self.start(call).await?.run(tool).await)
     }
 
-    /// Waits for the call's permit, however long a person takes. For a framework with callbacks
-    /// before and after a tool: [start](Permit::start) the permit, and report the outcome later.
+    /// Decides the call and starts it, however long a person takes. For a host that has something
+    /// else run the tool, and [reports](Execution::finish) the outcome later.
+    ///
+    /// If an approval goes stale before the start, the call is decided again. A call that no person
+    /// has to see takes one commit. Dropping the future abandons the gate, and gives back a start
+    /// that it has not returned.
+    ///
+    /// # Errors
+    ///
+    /// Why the call must not run.
+    pub async fn start(&self, call: ToolCall) -> Result<Execution, Refusal> {
+        self.pass_guards(call).await?.start(Goal::Start).await
+    }
+
+    /// Waits for the call's permit, however long a person takes. For a host that has work to do
+    /// between the decision and the [start](Permit::start), such as making a sandbox.
     ///
     /// Dropping the future while it waits abandons the gate.
     ///
@@ -59,26 +59,28 @@ impl Turn {
     ///
     /// Why the call must not run.
     pub async fn authorize(&self, call: ToolCall) -> Result<Permit, Refusal> {
-        let (call, tool_call) = self.pass_guards(call).await?;
-        self.await_permit(call, tool_call).await
+        match self.pass_guards(call).await?.permit(false).await? {
+            Submitted::Permitted(permit) => Ok(permit),
+            Submitted::Pending(gate) => Err(Refusal::ApprovalRequired(gate)),
+        }
     }
 
     /// Decides the call without waiting for a person. For a host that cannot hold a future that long.
     ///
     /// It waits for review, for at most the [grace](crate::Timeouts::review_grace). A gate that it
-    /// opens stays open whether or not anything waits for it.
+    /// returns stays open whether or not anything waits for it.
     ///
     /// # Errors
     ///
     /// Why the call must not run.
     pub async fn submit(&self, call: ToolCall) -> Result<Submitted, Refusal> {
-        let (call, tool_call) = self.pass_guards(call).await?;
-        self.decide(call, tool_call, Interest::Keeper).await
+        self.pass_guards(call).await?.permit(true).await
     }
 
     /// Records that a call ran with no permit, for a host that has approvals of its own as well.
     ///
-    /// It decides nothing: no guard or rule sees the call, and its key stays unused.
+    /// It decides nothing: no guard or rule sees the call, and its key stays unused. The breaker
+    /// takes it for a person's approval.
     ///
     /// # Errors
     ///
@@ -88,73 +90,58 @@ impl Turn {
         call: ToolCall,
         outcome: Outcome,
     ) -> Result<(), SessionError> {
-        let core = self.core();
-        core.check_open()?;
-        let call = self.prepare(call)?;
-        let recorded = RecordedCall::new(&call.site, &call.request, None);
-        core.commit(core.change().record(Some(recorded), Event::ExternalRun { outcome })).await
+        self.shared().check_open()?;
+        self.shared().ledger.record_external_run(&self.prepare(call)?.facts, outcome).await
     }
 
-    async fn await_permit(&self, call: Prepared, tool_call: InFlight) -> Result<Permit, Refusal> {
-        match self.decide(call, tool_call, Interest::Waiter).await? {
-            Submitted::Permitted(permit) => Ok(permit),
-            Submitted::Pending(gate) => Err(Refusal::ApprovalRequired(gate)),
+    /// Records what the host itself made of a call, where that is not what the rig said. It
+    /// decides nothing.
+    ///
+    /// # Errors
+    ///
+    /// If the call or the reason is malformed, the session has stopped, or the store fails.
+    pub async fn record_host_decision(
+        &self,
+        call: ToolCall,
+        mut decision: HostDecision,
+    ) -> Result<(), SessionError> {
+        let shared = self.shared();
+        shared.check_open()?;
+        if let HostDecision::Denied(reason) = &mut decision {
+            check_size("decision.reason", reason, MAX_REASON_BYTES)?;
+            *reason = shared.config.ledger.mask.text(reason);
         }
+        shared.ledger.record_ruling(&self.prepare(call)?.facts, Ruling::Host(decision)).await
     }
 
     fn prepare(&self, call: ToolCall) -> Checked<Prepared> {
-        let core = self.core();
+        let timeouts = self.shared().config.timeouts;
         // By default a request outlasts the longest wait for an answer, and then that answer.
         let longest_wait = match call.wait() {
-            Wait::Default => core.rig.timeouts.gate,
+            Wait::Default => timeouts.gate,
             Wait::For(timeout) => timeout,
             Wait::ForEver => Duration::MAX,
         };
-        let expiry = core.now().plus(longest_wait).plus(core.rig.timeouts.approval);
+        let expiry = self.shared().now().plus(longest_wait).plus(timeouts.approval);
         call.prepare(self.origin(), self.session().workspace_root().unwrap_or(""), expiry)
     }
 
-    async fn pass_guards(&self, call: ToolCall) -> Result<(Prepared, InFlight), Refusal> {
-        let core = self.core();
-        core.check_open()?;
-        let call = self.prepare(call)?;
-        lock(&core.transcript).push_call(&call);
+    async fn pass_guards(&self, call: ToolCall) -> Result<Guarded, Refusal> {
+        let shared = self.shared();
+        shared.check_open()?;
+        let call = Arc::new(self.prepare(call)?);
+        lock(&shared.transcript).push_call(&call);
 
         let operation = Call::tool_call(call.origin.clone(), call.tool.clone());
-        let blocked = match core.rig.hooks.begin(&operation).instrument(self.span()).await {
-            Ok(tool_call) => return Ok((call, tool_call)),
+        let blocked = match shared.config.hooks.begin(&operation).instrument(self.span()).await {
+            Ok(tool_call) => return Ok(Guarded { shared: shared.clone(), call, tool_call }),
             Err(blocked) => blocked,
         };
         let ruling = match &blocked {
             Blocked::Denied(denial) => Ruling::GuardDenied(denial.code().to_owned()),
             Blocked::Failed(failure) => Ruling::GuardFailed(format!("guard {}", failure.kind())),
         };
-        Err(core.refuse(&call, ruling, Refusal::Guard(blocked)).await)
-    }
-
-    async fn decide(
-        &self,
-        mut call: Prepared,
-        tool_call: InFlight,
-        interest: Interest,
-    ) -> Result<Submitted, Refusal> {
-        let core = self.core();
-        // Boxed, so that a host's own futures stay small.
-        match Box::pin(core.decide(self, &mut call, interest))
-            .instrument(tool_call.span().clone())
-            .await
-        {
-            Ok(Decided::Cleared(clearance)) => {
-                Ok(Submitted::Permitted(Permit { core: core.clone(), call, clearance, tool_call }))
-            }
-            Ok(Decided::Pending(gate)) => {
-                tool_call.finish(Outcome::Cancelled);
-                Ok(Submitted::Pending(gate))
-            }
-            Err(refusal) => {
-                tool_call.finish(refusal.outcome());
-                Err(refusal)
-            }
-        }
+        warn_if_unrecorded(Box::pin(shared.ledger.record_ruling(&call.facts, ruling)).await);
+        Err(Refusal::Guard(blocked))
     }
 }

@@ -1,11 +1,17 @@
 //! The store that a rig has unless it is given another.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::future::{poll_fn, ready};
 use std::ops::Bound::{Excluded, Unbounded};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::{fmt, future::ready};
+use std::sync::{Arc, Mutex, Weak};
+use std::{fmt, task::Poll, time::Duration};
 
-use super::{Batch, EntryFilter, Row, Scan, Store, StoreError, StoreFuture, StoredEntry, Tags};
+use harness_gate::BoxFuture;
+use tokio::sync::Notify;
+
+use super::interface::{Batch, EntryFilter, Row, Scan, Store, StoreFuture, StoredEntry, Tags};
+use crate::contain::lock;
+use crate::model::store_error::StoreError;
 
 /// A [`Store`] that lasts as long as the process. Clones share their contents.
 ///
@@ -18,6 +24,8 @@ struct Contents {
     scopes: BTreeMap<String, Rows>,
     journal: Vec<StoredEntry>,
     last_position: i64,
+    /// By key, whatever the scope: a needless wake costs only a read.
+    listeners: HashMap<String, Weak<Notify>>,
 }
 
 #[derive(Default)]
@@ -37,7 +45,7 @@ impl MemoryStore {
         &self,
         work: impl FnOnce(&mut Contents) -> Result<T, StoreError>,
     ) -> StoreFuture<'_, T> {
-        Box::pin(ready(work(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))))
+        Box::pin(ready(work(&mut lock(&self.0))))
     }
 }
 
@@ -62,12 +70,14 @@ impl Store for MemoryStore {
     fn commit<'a>(&'a self, batch: &'a Batch) -> StoreFuture<'a, ()> {
         self.with(|contents| {
             let rows = contents.scopes.entry(batch.scope.clone()).or_default();
-            let version = |key: &str| rows.by_key.get(key).map(|row| row.version);
-            if batch.expects.iter().any(|(key, expected)| version(key) != *expected) {
+            if !rows.hold(&batch.expects) {
                 return Err(StoreError::conflict());
             }
             batch.deletes.iter().for_each(|key| rows.remove(key));
             batch.puts.iter().for_each(|row| rows.put(row.clone()));
+            let written = batch.puts.iter().map(|row| &row.key).chain(&batch.deletes);
+            let listeners = written.filter_map(|key| contents.listeners.get(key)?.upgrade());
+            listeners.for_each(|listener| listener.notify_waiters());
             for entry in batch.entries.iter().cloned() {
                 contents.last_position += 1;
                 let (position, scope) = (contents.last_position, batch.scope.clone());
@@ -116,9 +126,45 @@ impl Store for MemoryStore {
             Ok(doomed.len() as u64)
         })
     }
+
+    fn changed<'a>(
+        &'a self,
+        scope: &'a str,
+        seen: &'a [(String, Option<i64>)],
+        poll: Duration,
+    ) -> BoxFuture<'a, ()> {
+        Box::pin(async move {
+            let listeners: Vec<_> = seen.iter().map(|(key, _)| lock(&self.0).listen(key)).collect();
+            let mut wakes: Vec<_> = listeners.iter().map(|it| Box::pin(it.notified())).collect();
+            if lock(&self.0).scopes.get(scope).unwrap_or(&Rows::default()).hold(seen) {
+                let any = poll_fn(|context| {
+                    let is_woken = wakes.iter_mut().any(|it| it.as_mut().poll(context).is_ready());
+                    if is_woken { Poll::Ready(()) } else { Poll::Pending }
+                });
+                _ = tokio::time::timeout(poll, any).await;
+            }
+        })
+    }
+}
+
+impl Contents {
+    fn listen(&mut self, key: &str) -> Arc<Notify> {
+        // Only when the table would grow, so that the sweep costs little on average.
+        if self.listeners.len() == self.listeners.capacity() {
+            self.listeners.retain(|_, listener| listener.strong_count() > 0);
+        }
+        let slot = self.listeners.entry(key.to_owned()).or_default();
+        let listener = slot.upgrade().unwrap_or_default();
+        *slot = Arc::downgrade(&listener);
+        listener
+    }
 }
 
 impl Rows {
+    fn hold(&self, versions: &[(String, Option<i64>)]) -> bool {
+        versions.iter().all(|(key, it)| self.by_key.get(&**key).map(|row| row.version) == *it)
+    }
+
     fn scan(&self, scan: &Scan) -> Option<Vec<Row>> {
         let keys = self.listings.get(&(scan.shelf.clone(), scan.session.clone()))?;
         let start = scan.after.as_deref().map_or(Unbounded, Excluded);
@@ -127,6 +173,11 @@ impl Rows {
     }
 
     fn put(&mut self, row: Row) {
+        if let Some(old) = self.by_key.get_mut(&*row.key)
+            && (&old.shelf, &old.session) == (&row.shelf, &row.session)
+        {
+            return *old = row;
+        }
         self.remove(&row.key);
         let key = Arc::<str>::from(&*row.key);
         for listing in listings(&row) {

@@ -104,11 +104,13 @@ async fn a_change_between_approval_and_start_sends_the_call_to_a_person() {
 #[tokio::test(start_paused = true)]
 async fn call_asks_a_person_by_itself_when_its_approval_goes_stale() {
     let (world, store) = (World::default(), Flaky::default());
-    let agent = Agent::of(in_world(&world, &looker("file")).store(store.clone())).await;
-    store.set(Fault::Slow);
+    let classifier = looker("file").after(secs(1));
+    let agent = Agent::of(in_world(&world, &classifier).store(store.clone())).await;
     let waiting = agent.spawn(call("x")).await;
-    // The gate opens after one second, and its approval is stored after two.
-    sleep(Duration::from_millis(1500)).await;
+    sleep(Duration::from_millis(500)).await;
+    store.set(Fault::Slow);
+    // The review ends after one second, and its approval is stored after two.
+    sleep(secs(1)).await;
     world.change();
     sleep(secs(3)).await;
     assert_eq!((agent.endings().await, agent.runs()), (vec![Ending::ApprovedByReview], 0));

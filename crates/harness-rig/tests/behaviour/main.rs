@@ -8,6 +8,7 @@ mod breaker;
 mod calls;
 mod define;
 mod evidence;
+mod faults;
 mod hooks;
 mod privacy;
 mod restore;

@@ -140,6 +140,7 @@ async fn a_denial_from_another_process_is_never_overtaken() {
     let define = reviewed(&[&Scripted::new(Reply::Allow).after(secs(3))]);
     let agent = Agent::of(define.timeouts(Timeouts::new().poll(secs(3600)))).await;
     let waiting = agent.spawn(call("x")).await;
+    sleep(secs(1)).await;
     let [gate] = agent.session.scope().open_gates().await.unwrap().try_into().unwrap();
     agent.session.scope().respond(gate.id(), Choice::Deny).await.unwrap();
     assert_is!(waiting.await.unwrap(), Err(Refusal::User(_)));

@@ -51,6 +51,7 @@ async fn an_approval_that_cannot_be_stored_has_not_happened() {
 async fn a_review_whose_approval_cannot_be_stored_leaves_the_gate_open() {
     let (agent, store) = flaky(reviewed(&[&Scripted::new(Reply::Allow).after(secs(1))])).await;
     let _waiting = agent.spawn(call("x")).await;
+    sleep(Duration::from_millis(500)).await;
     store.set(Fault::Full);
     sleep(secs(2)).await;
     assert_eq!(
@@ -143,13 +144,15 @@ async fn a_write_that_arrived_counts_once_the_store_confirms_it() {
 async fn after_a_write_of_unknown_outcome_nothing_is_approved_until_the_store_is_read() {
     let (agent, store) = flaky(define().access(allow_all())).await;
     let (first, second) = (agent.permit(keyed("x")).await, agent.permit(call("y")).await);
-    store.set(Fault::LostReplyAndDown);
+    store.set(Fault::LostReadBack);
     assert_is!(first.start().await, Err(Refusal::Session(SessionError::Store(_))));
     let commits = store.batches().len();
     assert_is!(second.start().await, Err(Refusal::Session(SessionError::Store(_))));
     assert_eq!(store.batches().len(), commits);
     store.set(Fault::None);
-    assert_is!(agent.run(keyed("x")).await, Err(Refusal::OutcomeUnknown));
+    // The first start is in the store, but its tool never ran.
+    agent.run(keyed("x")).await.unwrap();
+    assert_eq!(agent.journal().await[2..4], ["execution_started", "start_withdrawn"]);
     agent.run(call("y")).await.unwrap();
 }
 
@@ -167,10 +170,8 @@ async fn a_gate_that_was_stored_unknown_to_its_session_is_replaced() {
     sleep(secs(2)).await;
     assert_eq!(agent.endings().await, [Ending::Abandoned]);
 
-    let submitted = agent.turn.submit(request());
-    let (result, ()) =
-        tokio::join!(biased; submitted, async { store.set(Fault::LostReplyAndDown) });
-    result.unwrap_err();
+    store.set(Fault::LostReadBack);
+    agent.refusal(request()).await;
     store.set(Fault::None);
     let gate = agent.pending(request()).await;
     let [listed] = agent.session.scope().open_gates().await.unwrap().try_into().unwrap();

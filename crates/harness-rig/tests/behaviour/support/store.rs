@@ -18,6 +18,16 @@ pub(crate) enum Fault {
     LostReply,
     /// The same, and reads fail too.
     LostReplyAndDown,
+    /// One commit is stored and reported as failed, and reads fail from then on.
+    LostReadBack,
+    /// Commits are stored at once, and the reply takes a second.
+    SlowReply,
+    /// Commits are reported as timed out, and arrive when they are told to [land](Flaky::land).
+    Late,
+    /// Only the commits that hold a denial fail.
+    NoDenials,
+    /// Only those hang.
+    DenialsHang,
 }
 
 /// A memory store whose commits go wrong on request.
@@ -26,6 +36,7 @@ pub(crate) struct Flaky {
     pub(crate) sound: MemoryStore,
     fault: Arc<Mutex<Fault>>,
     stored: Arc<Mutex<Vec<Batch>>>,
+    late: Arc<Mutex<Vec<Batch>>>,
 }
 
 impl Flaky {
@@ -35,6 +46,15 @@ impl Flaky {
 
     pub(crate) fn batches(&self) -> Vec<Batch> {
         self.stored.lock().unwrap().clone()
+    }
+
+    /// Lets the late commits arrive, and counts those that did not conflict.
+    pub(crate) async fn land(&self) -> usize {
+        let (late, mut landed) = (std::mem::take(&mut *self.late.lock().unwrap()), 0);
+        for batch in late {
+            landed += usize::from(self.store(&batch).await.is_ok());
+        }
+        landed
     }
 
     fn fault(&self) -> Fault {
@@ -58,8 +78,24 @@ impl Store for Flaky {
 
     fn commit<'a>(&'a self, batch: &'a Batch) -> StoreFuture<'a, ()> {
         Box::pin(async move {
+            let denies = batch.puts.iter().any(|row| row.shelf == "denials");
             match self.fault() {
-                Fault::None => self.store(batch).await,
+                Fault::NoDenials if denies => Err(StoreErrorKind::Full.into()),
+                Fault::DenialsHang if denies => std::future::pending().await,
+                Fault::None | Fault::NoDenials | Fault::DenialsHang => self.store(batch).await,
+                Fault::SlowReply => {
+                    let result = self.store(batch).await;
+                    sleep(Duration::from_secs(1)).await;
+                    result
+                }
+                Fault::LostReadBack => {
+                    self.set(Fault::LostReplyAndDown);
+                    self.store(batch).await.and(Err(StoreErrorKind::Unreachable.into()))
+                }
+                Fault::Late => {
+                    self.late.lock().unwrap().push(batch.clone());
+                    Err(StoreErrorKind::TimedOut.into())
+                }
                 Fault::Full => Err(StoreErrorKind::Full.into()),
                 Fault::Hang => std::future::pending().await,
                 Fault::Panic => panic!("scripted panic"),

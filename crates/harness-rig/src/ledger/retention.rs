@@ -1,0 +1,109 @@
+//! What outlasts a process's knowledge of a session, and deleting sessions that are old.
+
+use std::{sync::Arc, time::Duration};
+
+use serde::{Deserialize, Serialize};
+
+use super::handle::{Ledger, retry};
+use super::rows::{decode, key, shelf};
+use super::scope::{ROOTS, Scope};
+use crate::model::error::SessionError;
+use crate::model::text::check_name;
+use crate::model::{gate::Owner, store_error::StoreError, time::Time};
+use crate::store::interface::Row;
+
+/// Format 1 has a whole session's row here, which holds the same root.
+#[derive(Deserialize, Serialize)]
+struct FirstRoot {
+    workspace_root: String,
+    at: Option<Time>,
+}
+
+impl Ledger {
+    /// The folder in which the session `id` was first seen, which is `folder` if that is now.
+    ///
+    /// A process that is told only where an agent is at present needs this to
+    /// [join](crate::SessionDraft::join) its session, whose scope is its root. All who ask get one
+    /// answer, for as long as that session is stored.
+    ///
+    /// # Errors
+    ///
+    /// If the id or the folder is not usable as one, or the store fails.
+    pub async fn first_workspace_root(
+        &self,
+        id: &str,
+        folder: &str,
+    ) -> Result<String, SessionError> {
+        check_name("session.id", id)?;
+        let roots = Scope::new(self, ROOTS);
+        retry(|| async {
+            if let Some(first) = roots.value::<FirstRoot>(key::session(id)).await? {
+                return Ok(Some(first.workspace_root));
+            }
+            let workspace_root = self.scope(folder)?.name().to_owned();
+            let first = FirstRoot { workspace_root, at: Some(self.now()) };
+            let mut change = roots.change(Some(&Owner { session: Arc::from(id), label: None }));
+            change.batch.expects.push((key::session(id), None));
+            change.put(key::session(id), shelf::ROOTS, &first);
+            Ok(roots.commit(&change).await?.map(|()| first.workspace_root))
+        })
+        .await
+    }
+
+    /// Deletes the closed sessions that have recorded nothing for this long, and counts them.
+    ///
+    /// Their records, gates and calls go. Rules that were approved always stay.
+    ///
+    /// # Errors
+    ///
+    /// If the store fails.
+    pub async fn delete_closed_sessions(&self, idle_for: Duration) -> Result<u64, StoreError> {
+        self.prune(&[shelf::CLOSED_SESSIONS], idle_for).await
+    }
+
+    /// Like [`delete_closed_sessions`](Self::delete_closed_sessions), but for the sessions that
+    /// only [headless](crate::SessionDraft::headless) processes have used, which nobody may be there
+    /// to close.
+    ///
+    /// # Errors
+    ///
+    /// If the store fails.
+    pub async fn delete_idle_headless_sessions(
+        &self,
+        idle_for: Duration,
+    ) -> Result<u64, StoreError> {
+        self.prune(&[shelf::HEADLESS_SESSIONS], idle_for).await
+    }
+
+    /// Like [`delete_closed_sessions`](Self::delete_closed_sessions), but for open ones too, with
+    /// any gates that they have open. A process that still has one gets
+    /// [`SessionError::Superseded`].
+    ///
+    /// # Errors
+    ///
+    /// If the store fails.
+    pub async fn delete_idle_sessions(&self, idle_for: Duration) -> Result<u64, StoreError> {
+        let shelves = [shelf::CLOSED_SESSIONS, shelf::HEADLESS_SESSIONS, shelf::SESSIONS];
+        self.prune(&shelves, idle_for).await
+    }
+
+    async fn prune(&self, shelves: &[&str], idle_for: Duration) -> Result<u64, StoreError> {
+        let (before, mut deleted) = (self.now().minus(idle_for), 0);
+        for shelf in shelves {
+            deleted += self.ask(|store| store.prune(shelf, before.0)).await?;
+        }
+        let roots = Scope::new(self, ROOTS);
+        let read = |row: Row| Ok((decode(&row.bytes)?, row.key, row.version));
+        for (first, key, version) in roots.shelf(shelf::ROOTS, None, read).await? {
+            let FirstRoot { workspace_root, at } = first;
+            let (home, keys) = (Scope::new(self, &workspace_root), vec![key.clone()]);
+            // A new root may be there before its session is.
+            if at < Some(before) && home.get(&keys).await?.0.is_empty() {
+                let mut change = roots.change(None);
+                (change.batch.expects, change.batch.deletes) = (vec![(key, Some(version))], keys);
+                roots.commit(&change).await?;
+            }
+        }
+        Ok(deleted)
+    }
+}

@@ -1,0 +1,220 @@
+//! A question for a person, and the ways in which it can end.
+
+use std::{fmt, str::FromStr, sync::Arc, time::SystemTime};
+
+use harness_gate::{Request, Requirement, SavedRule, Unmet, ValidationError, Violation};
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use super::answer::{Answer, Choice, Ending};
+use super::call::{CallFacts, CallSite};
+use super::review::Review;
+use super::time::Time;
+
+/// Names one gate. The library makes it, so a late answer cannot reach a different call.
+#[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
+#[serde(transparent)]
+pub struct GateId(pub(crate) Uuid);
+
+/// One call that awaits a decision, as it was when this value was made. It is cheap to clone.
+///
+/// `Display` gives a whole prompt that is safe to print. The accessors give the agent's text as it
+/// is, so show that through [`Escaped`](harness_gate::Escaped).
+#[derive(Clone)]
+pub struct Gate {
+    pub(crate) facts: Arc<GateFacts>,
+    pub(crate) preview: Option<Arc<str>>,
+    pub(crate) review: Option<Arc<Review>>,
+}
+
+/// The part of a gate that is stored.
+#[derive(Clone, Deserialize, Serialize)]
+pub(crate) struct GateFacts {
+    pub(crate) id: GateId,
+    pub(crate) owner: Owner,
+    pub(crate) site: CallSite,
+    pub(crate) request: Request,
+    pub(crate) unmet: Unmet,
+    pub(crate) opened_at: Time,
+    pub(crate) deadline: Option<Time>,
+    pub(crate) headless: bool,
+    /// What takes the request's place when the gate ends, since whoever ends it may have no mask.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) masked: Option<Request>,
+}
+
+/// The session that a row or record belongs to.
+#[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
+pub(crate) struct Owner {
+    pub(crate) session: Arc<str>,
+    pub(crate) label: Option<Arc<str>>,
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum StoredGate {
+    Open(Arc<GateFacts>),
+    Ended(EndedGate),
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+pub(crate) struct EndedGate {
+    pub(crate) facts: Arc<GateFacts>,
+    pub(crate) ending: Ending,
+    pub(crate) at: Time,
+    /// Whether there is nothing left for the call to come back for.
+    pub(crate) is_spent: bool,
+}
+
+/// A person's denial, which refuses the same call again whatever its key.
+#[derive(Clone, Deserialize, Serialize)]
+pub(crate) struct Denial {
+    pub(crate) gate: GateId,
+    pub(crate) answer: Answer,
+}
+
+impl EndedGate {
+    pub(crate) fn is_unused_approval(&self) -> bool {
+        self.ending.is_approval() && !self.is_spent
+    }
+}
+
+impl StoredGate {
+    pub(crate) fn facts(&self) -> &Arc<GateFacts> {
+        match self {
+            Self::Open(facts) | Self::Ended(EndedGate { facts, .. }) => facts,
+        }
+    }
+
+    pub(crate) fn ended(&self) -> Option<&EndedGate> {
+        if let Self::Ended(gate) = self { Some(gate) } else { None }
+    }
+}
+
+impl Gate {
+    pub(crate) fn as_stored(facts: Arc<GateFacts>) -> Self {
+        Self { facts, preview: None, review: None }
+    }
+
+    /// What an answer names.
+    pub fn id(&self) -> GateId {
+        self.facts.id
+    }
+
+    /// The id of its session.
+    pub fn session(&self) -> &str {
+        &self.facts.owner.session
+    }
+
+    /// The host's label for its session.
+    pub fn session_label(&self) -> Option<&str> {
+        self.facts.owner.label.as_deref()
+    }
+
+    /// The id of the turn that asked.
+    pub fn turn(&self) -> &str {
+        &self.facts.site.turn
+    }
+
+    /// The sub-agent that asked, or `None` for the main agent.
+    pub fn agent(&self) -> Option<&str> {
+        self.facts.site.agent.as_deref()
+    }
+
+    /// The key with which to submit the call again.
+    pub fn call_key(&self) -> &str {
+        &self.facts.site.key
+    }
+
+    /// All that the call needs.
+    pub fn request(&self) -> &Request {
+        &self.facts.request
+    }
+
+    /// The requirements that access and rules did not meet.
+    pub fn unmet(&self) -> impl Iterator<Item = &Requirement> {
+        let all = self.request().requirements();
+        self.facts.unmet.requirements().iter().filter_map(|index| all.get(*index))
+    }
+
+    /// The rule that demands a person, if one does.
+    pub fn ask_rule(&self) -> Option<&str> {
+        self.facts.unmet.ask_rule()
+    }
+
+    /// The answers on offer.
+    pub fn choices(&self) -> &'static [Choice] {
+        self.facts.choices()
+    }
+
+    /// The rules that approving for the session, or always, would save.
+    pub fn savable(&self) -> &[SavedRule] {
+        self.facts.unmet.savable()
+    }
+
+    /// More for the person to read, such as a diff. It is never stored, so only the session that
+    /// was given the call has it.
+    pub fn preview(&self) -> Option<&str> {
+        self.preview.as_deref()
+    }
+
+    /// Why review did not approve, once that is known. Only the session that reviewed it has this.
+    pub fn review(&self) -> Option<&Review> {
+        self.review.as_deref()
+    }
+
+    /// When it opened.
+    pub fn opened_at(&self) -> SystemTime {
+        self.facts.opened_at.into()
+    }
+
+    /// When it times out, if ever.
+    pub fn deadline(&self) -> Option<SystemTime> {
+        self.facts.deadline.map(Into::into)
+    }
+}
+
+impl GateFacts {
+    pub(crate) fn call(&self) -> Arc<CallFacts> {
+        let (site, request) = (self.site.clone(), self.request.clone());
+        Arc::new(CallFacts { id: site.id(&self.owner.session), site, request, names: Vec::new() })
+    }
+
+    pub(crate) fn is_overdue(&self, now: Time) -> bool {
+        self.deadline.is_some_and(|deadline| now >= deadline)
+    }
+
+    pub(crate) fn choices(&self) -> &'static [Choice] {
+        use Choice::{ApproveAlways, ApproveForSession, ApproveOnce, Deny};
+        match self.unmet.savable() {
+            [] => &[ApproveOnce, Deny],
+            _ => &[ApproveOnce, ApproveForSession, ApproveAlways, Deny],
+        }
+    }
+}
+
+impl fmt::Debug for Gate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Gate")
+            .field("id", &self.id())
+            .field("tool", &self.request().tool_name())
+            .field("review", &self.review)
+            .finish_non_exhaustive()
+    }
+}
+
+impl fmt::Display for GateId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl FromStr for GateId {
+    type Err = ValidationError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        text.parse()
+            .map(Self)
+            .map_err(|_| ValidationError::new("gate id", Violation::Must("be a UUID")))
+    }
+}

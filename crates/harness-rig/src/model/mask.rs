@@ -1,0 +1,82 @@
+//! Keeps secrets out of what is stored. The host's function knows their shapes.
+//!
+//! Invariant: if masking goes wrong, more is masked and never less.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::{borrow::Cow, collections::HashSet, sync::Arc};
+
+use harness_gate::{Request, RequestDraft, Requirement, SavedRule, ValidationError};
+
+use super::text::Checked;
+
+const MASKED: &str = "[masked]";
+
+type Function = dyn Fn(&str) -> Cow<'_, str> + Send + Sync;
+
+/// The default masks nothing.
+#[derive(Clone, Default)]
+pub(crate) struct Mask(Option<Arc<Function>>);
+
+impl Mask {
+    pub(crate) fn new(mask: impl Fn(&str) -> Cow<'_, str> + Send + Sync + 'static) -> Self {
+        Self(Some(Arc::new(mask)))
+    }
+
+    pub(crate) fn text(&self, text: &str) -> String {
+        let Some(mask) = &self.0 else { return text.to_owned() };
+        catch_unwind(AssertUnwindSafe(|| mask(text).into_owned())).unwrap_or(MASKED.to_owned())
+    }
+
+    pub(crate) fn finds_secret_in(&self, rule: &SavedRule) -> bool {
+        let texts = [rule.match_text(), rule.description(), rule.working_directory().unwrap_or("")];
+        self.0.is_some() && texts.into_iter().any(|text| self.text(text) != text)
+    }
+
+    /// The request as it may be kept, or `None` if there is no mask.
+    pub(crate) fn request(&self, request: &Request) -> Option<Request> {
+        self.0.as_ref()?;
+        let (command, masked_command) = (request.command(), self.text(request.command()));
+        // Some secrets show only in a whole command, such as text that it writes to a file.
+        let text = |text: &str| match text {
+            _ if text == command => masked_command.clone(),
+            _ if masked_command == command => self.text(text),
+            _ => self.text(&text.replace(command, &masked_command)),
+        };
+        // Masks that are longer than their secrets can take a request past its size limit.
+        let masked = rebuild(request, text).or_else(|_| rebuild(request, |_| MASKED.to_owned()));
+        masked.or_else(|_: ValidationError| RequestDraft::new(request.tool_name()).build()).ok()
+    }
+}
+
+/// Each requirement keeps its place, by which a gate names it.
+fn rebuild(request: &Request, mask: impl Fn(&str) -> String) -> Checked<Request> {
+    let mask = |text: &str| if text.is_empty() { String::new() } else { mask(text) };
+    let mut draft = RequestDraft::new(request.tool_name())
+        .summary(mask(request.summary()))
+        .execution_id(request.execution_id())
+        .command(mask(request.command()))
+        .working_directory(mask(request.working_directory()))
+        .expires_at_unix_milli(request.expires_at_unix_milli());
+    let mut seen = HashSet::new();
+    for (place, whole) in request.requirements().iter().enumerate() {
+        let (mut match_text, scope) = (mask(whole.match_text()), mask(whole.scope()));
+        let grant = whole.grant().map(|grant| (grant.class(), mask(grant.target())));
+        // Two that differ only in a secret must stay distinct.
+        if !seen.insert((whole.kind(), scope.clone(), match_text.clone(), grant.clone())) {
+            match_text = format!("{match_text} #{place}");
+        }
+        let mut masked =
+            Requirement::new(whole.kind(), match_text, mask(whole.description())).with_scope(scope);
+        if let Some((class, target)) = grant {
+            masked = masked.with_grant(class, target);
+        }
+        for candidate in whole.candidates() {
+            if mask(candidate.match_text()) == candidate.match_text() {
+                masked =
+                    masked.with_candidate(candidate.match_text(), mask(candidate.description()));
+            }
+        }
+        draft = draft.require(masked);
+    }
+    draft.build()
+}

@@ -1,0 +1,257 @@
+//! An approval, and its one use.
+//!
+//! Invariant: only a session makes a [`Permit`], and only starting one makes an [`Approved`].
+
+use std::{fmt, sync::Arc};
+
+use harness_gate::{Grant, Request, Requirement};
+use harness_hook::{Call, InFlight, Outcome, Tool};
+use serde_json::Value;
+use tracing::Instrument;
+
+use super::drive::Granted;
+use super::shared::Shared;
+use super::wait::{Decided, pursue};
+use crate::decide::snapshot::Goal;
+use crate::ledger::{rows::StartedCall, scope::Scope};
+use crate::model::{approval::Approval, call::Prepared, gate::Gate};
+use crate::model::{refusal::Refusal, store_error::StoreError};
+
+/// What [`Turn::submit`](crate::Turn::submit) made of a call that it did not refuse.
+#[derive(Debug)]
+#[must_use]
+pub enum Submitted {
+    /// The call can start.
+    Permitted(Permit),
+    /// A person has to decide. Submit the same call again, with [its key](Gate::call_key), to
+    /// collect the answer.
+    Pending(Gate),
+}
+
+/// A positive decision about one exact call. [Start](Self::start) it before the tool runs.
+///
+/// It has no `Clone` or `Deserialize`, since each would mint one. Submitting a keyed call twice can
+/// give two permits for it, but only one of them will start.
+#[must_use = "the call may run only after its permit has started"]
+pub struct Permit {
+    call: Guarded,
+    granted: Granted,
+}
+
+/// A call that its guards have passed.
+pub(super) struct Guarded {
+    pub(super) shared: Arc<Shared>,
+    pub(super) call: Arc<Prepared>,
+    pub(super) tool_call: InFlight,
+}
+
+/// A call that has claimed its approval. Run exactly this, once.
+pub struct Approved {
+    tool: Tool,
+    request: Request,
+    approval: Approval,
+}
+
+/// A call that has started. Dropping it unfinished leaves its outcome unknown in the record.
+#[derive(Debug)]
+#[must_use = "report the outcome with `finish`"]
+pub struct Execution {
+    approved: Approved,
+    report: Report,
+}
+
+/// Fields drop in order, so the inner operation ends first.
+#[derive(Debug)]
+struct Report {
+    tool_execution: InFlight,
+    tool_call: InFlight,
+    scope: Scope,
+    started: StartedCall,
+    approval: Approval,
+}
+
+impl Guarded {
+    pub(super) async fn permit(self, keeps_gate: bool) -> Result<Submitted, Refusal> {
+        match self.pursue(Goal::Permit, keeps_gate).await {
+            Ok(Decided::Permitted(granted)) => {
+                Ok(Submitted::Permitted(Permit { call: self, granted }))
+            }
+            Ok(Decided::Pending(gate)) => {
+                self.tool_call.finish_with(Outcome::Pending, "gate", &gate);
+                Ok(Submitted::Pending(gate))
+            }
+            other => Err(self.refuse(other)),
+        }
+    }
+
+    pub(super) async fn start(self, goal: Goal) -> Result<Execution, Refusal> {
+        let (Granted { approval, request, .. }, started) = match self.pursue(goal, false).await {
+            Ok(Decided::Started(granted, started)) => (granted, started),
+            other => return Err(self.refuse(other)),
+        };
+        // No await may come between taking the start and returning it, or a drop would lose it.
+        let Self { shared, call, tool_call } = self;
+        let operation = Call::tool_execution(call.origin.clone(), call.tool.clone());
+        let tool_execution = tool_call.span().in_scope(|| shared.config.hooks.observe(&operation));
+        let scope = shared.ledger.scope.clone();
+        Ok(Execution {
+            approved: Approved { tool: call.tool.clone(), request, approval: approval.clone() },
+            report: Report { tool_execution, tool_call, scope, started, approval },
+        })
+    }
+
+    async fn pursue(&self, goal: Goal, keeps_gate: bool) -> Result<Decided, Refusal> {
+        // Boxed, so that a host's own futures stay small.
+        let pursuit = Box::pin(pursue(&self.shared, &self.call, goal, keeps_gate));
+        pursuit.instrument(self.tool_call.span().clone()).await
+    }
+
+    /// Anything but the goal is a refusal.
+    fn refuse(self, decided: Result<Decided, Refusal>) -> Refusal {
+        let refusal = decided.err().unwrap_or(Refusal::Stale);
+        let (outcome, reason) = refusal.outcome();
+        self.tool_call.finish_with(outcome, reason, &refusal);
+        refusal
+    }
+}
+
+impl Permit {
+    /// What was approved.
+    pub fn request(&self) -> &Request {
+        &self.granted.request
+    }
+
+    /// Who approved it.
+    pub fn approval(&self) -> &Approval {
+        &self.granted.approval
+    }
+
+    /// What the host's sandbox should enforce.
+    pub fn grants(&self) -> impl Iterator<Item = &Grant> {
+        self.request().requirements().iter().filter_map(Requirement::grant)
+    }
+
+    /// Claims the approval, and records that durably. Run the tool only if this succeeds.
+    ///
+    /// # Errors
+    ///
+    /// If the session has stopped, the call has started before, the approval has lapsed, a deny rule
+    /// now matches, what a rule or review relied on has changed, or the store fails.
+    pub async fn start(self) -> Result<Execution, Refusal> {
+        self.call.start(Goal::Redeem(self.granted.lapses_at)).await
+    }
+
+    /// Starts, runs `tool`, and records it as completed on `Ok` or failed on `Err`.
+    ///
+    /// # Errors
+    ///
+    /// The outer error is that of [`start`](Self::start), and `tool` is then never called. The
+    /// inner result is the tool's own.
+    pub async fn run<T, E, F>(
+        self,
+        tool: impl FnOnce(Approved) -> F,
+    ) -> Result<Result<T, E>, Refusal>
+    where
+        F: Future<Output = Result<T, E>>,
+    {
+        Ok(self.start().await?.run(tool).await)
+    }
+}
+
+impl Approved {
+    /// The tool's name.
+    pub fn tool_name(&self) -> &str {
+        self.tool.name()
+    }
+
+    /// The arguments that the approval is bound to.
+    pub fn arguments(&self) -> &Value {
+        self.tool.arguments()
+    }
+
+    /// The call's key in its session.
+    pub fn key(&self) -> &str {
+        self.tool.key()
+    }
+
+    /// What was approved, with its working directory and its requirements' grants.
+    pub fn request(&self) -> &Request {
+        &self.request
+    }
+
+    /// Who approved it.
+    pub fn approval(&self) -> &Approval {
+        &self.approval
+    }
+}
+
+impl Execution {
+    /// The call to run.
+    pub fn approved(&self) -> &Approved {
+        &self.approved
+    }
+
+    /// Records how the tool went. This works even if the session has since closed or changed hands.
+    ///
+    /// # Errors
+    ///
+    /// If the store fails. The call stays among [`Scope::started_calls`], and never runs again.
+    pub async fn finish(self, outcome: Outcome) -> Result<(), StoreError> {
+        self.report.finish(outcome).await
+    }
+
+    /// Leaves the outcome for later, as when the tool has only accepted a task. Until it goes to
+    /// [`Scope::finish`] the record has it as unknown, and observers hear that it is pending.
+    pub fn detach(self) -> StartedCall {
+        let Report { tool_execution, tool_call, started, approval, .. } = self.report;
+        for operation in [tool_execution, tool_call] {
+            operation.finish_with(Outcome::Pending, approval.reason(), &approval);
+        }
+        started
+    }
+
+    pub(super) async fn run<T, E, F>(self, tool: impl FnOnce(Approved) -> F) -> Result<T, E>
+    where
+        F: Future<Output = Result<T, E>>,
+    {
+        let Self { approved, report } = self;
+        let running =
+            async { tool(approved).await }.instrument(report.tool_execution.span().clone());
+        let result = running.instrument(report.tool_call.span().clone()).await;
+        let outcome = if result.is_ok() { Outcome::Completed } else { Outcome::Failed };
+        if let Err(error) = report.finish(outcome).await {
+            tracing::warn!(%error, "a tool ran, but its outcome could not be recorded");
+        }
+        result
+    }
+}
+
+impl Report {
+    async fn finish(self, outcome: Outcome) -> Result<(), StoreError> {
+        self.tool_execution.finish_with(outcome, self.approval.reason(), &self.approval);
+        let recorded = self.scope.finish(&self.started, outcome);
+        let recorded = recorded.instrument(self.tool_call.span().clone()).await;
+        self.tool_call.finish_with(outcome, self.approval.reason(), &self.approval);
+        recorded.map(drop)
+    }
+}
+
+impl fmt::Debug for Permit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (tool, approval) = (&self.call.call.tool, self.approval());
+        f.debug_struct("Permit")
+            .field("tool", tool)
+            .field("approval", approval)
+            .finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Approved {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { tool, approval, .. } = self;
+        f.debug_struct("Approved")
+            .field("tool", tool)
+            .field("approval", approval)
+            .finish_non_exhaustive()
+    }
+}
