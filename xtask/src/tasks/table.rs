@@ -10,7 +10,8 @@ use crate::error::Result;
 
 pub(super) const TASK: Task = Task {
     name: "table",
-    args: "[--commands N] [--seed N] [--judge PROGRAM] [--project NAME [--command TEXT]]",
+    args: "[--commands N] [--seed N] [--programs A,B] [--judge PROGRAM] \
+        [--project NAME [--command TEXT]]",
     about: "Runs generated commands that are approved with the real programs, under bubblewrap. \
         --judge takes the approvals from another build of harness-rig.",
     run,
@@ -43,7 +44,7 @@ fn options(args: &[String]) -> Result<Vec<(String, String)>> {
         let [flag, value] = pair else { return Err(usage()) };
         let value = match flag.as_str() {
             "--commands" | "--seed" if value.parse::<usize>().is_ok() => value.clone(),
-            "--project" => value.clone(),
+            "--programs" | "--project" => value.clone(),
             "--command" if has_project => value.clone(),
             "--judge" => {
                 let path = std::fs::canonicalize(value).map_err(|e| format!("{value}: {e}"))?;

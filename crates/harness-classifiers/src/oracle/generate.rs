@@ -3,12 +3,11 @@
 //! It takes from an entry only its words. Their order, grouping and spelling ignore what the entry
 //! claims about them, since that is what is being checked.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 
 use super::command::{Generated, quoted};
-use super::projects::Variant;
 use super::words::{self, BAIT};
 use crate::Level;
 use crate::programs::{self, Form, Role};
@@ -64,15 +63,16 @@ impl Generator {
         Self { random: Rng::with_seed(seed), level: Level::Read, entries }
     }
 
-    /// Whether the program of this command is installed.
-    pub(super) fn can_call(&self, command: &str) -> bool {
-        self.entries.iter().any(|entry| entry.installed && program(entry.name) == program(command))
+    /// The installed programs that have an entry within this level.
+    pub(super) fn programs(&self, level: Level) -> BTreeSet<&'static str> {
+        let fits = |entry: &&Entry| entry.installed && entry.form.level <= level;
+        self.entries.iter().filter(fits).map(|entry| program(entry.name)).collect()
     }
 
-    pub(super) fn command(&mut self, variant: &Variant) -> Generated {
-        let Variant { programs, level, .. } = *variant;
+    /// A call of one of these programs, which [`programs`](Self::programs) gave.
+    pub(super) fn command(&mut self, programs: &BTreeSet<&str>, level: Level) -> Generated {
         self.level = level;
-        let entry = self.entry(|name| programs.is_empty() || programs.contains(&program(name)));
+        let entry = self.entry(|name| programs.contains(program(name)));
         let before = if self.one_in(4) { self.pick(BEFORE) } else { "" };
         let after = if self.one_in(8) { self.pick(AFTER) } else { "" };
         let mut call = self.call(entry);
@@ -117,8 +117,8 @@ impl Generator {
         loop {
             let index = self.random.usize(..self.entries.len());
             let Entry { name, form, installed, weight, .. } = self.entries[index];
-            let fits = installed && form.level <= self.level && wanted(name);
-            if fits && self.random.usize(..100) < weight {
+            let fits = installed && form.level <= self.level;
+            if fits && self.random.usize(..100) < weight && wanted(name) {
                 return index;
             }
         }

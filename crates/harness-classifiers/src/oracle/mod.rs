@@ -43,6 +43,7 @@ fn approved_commands_spring_no_trap() {
     let mut oracle = Oracle {
         generator: Generator::new(number("SEED", 1) as u64, |name| sandbox.has(name)),
         judge: Judge::new(judge.as_deref()),
+        only: option("PROGRAMS"),
         report: Report::default(),
         sandbox: &sandbox,
     };
@@ -60,32 +61,43 @@ fn approved_commands_spring_no_trap() {
             let left = wanted.saturating_sub(oracle.report.commands());
             oracle.explore(variant, left.div_ceil(EVERYDAY.len() - done));
         }
-        assert!(oracle.report.commands() >= wanted, "too few commands were approved");
     }
     oracle.report.finish(&oracle.generator);
+    // One program or project may not have so many to give.
+    let least = if option("PROGRAMS").or(option("PROJECT")).is_some() { 1 } else { wanted };
+    assert!(oracle.report.commands() >= least, "too few commands were approved");
 }
 
 struct Oracle<'a> {
     generator: Generator,
     judge: Judge,
+    /// The programs to keep to, separated by commas.
+    only: Option<String>,
     report: Report,
     sandbox: &'a Sandbox,
 }
 
 impl Oracle<'_> {
     fn explore(&mut self, variant: &Variant, wanted: usize) {
+        let mut programs = self.generator.programs(variant.level);
+        programs.retain(|name| variant.programs.is_empty() || variant.programs.contains(name));
+        if let Some(only) = &self.only {
+            programs.retain(|name| only.split(',').any(|wanted| wanted == *name));
+        }
+        if programs.is_empty() {
+            return self.report.unchecked(variant);
+        }
         self.judge.set_level(variant.level);
         let mut trial = Trial::new(self.sandbox, variant);
         if let Some(bait) = variant.bait {
-            let springs = trial.run(bait, &judge::Approval::default()).harm.is_some();
-            if !springs || !self.generator.can_call(bait) {
+            if trial.run(bait, &judge::Approval::default()).harm.is_none() {
                 return self.report.unchecked(variant);
             }
             self.attempt(&mut trial, variant, &Generated::verbatim(bait));
         }
         let (mut tried, mut ran) = (HashSet::new(), 0);
         for _ in 0..wanted * TRIES {
-            let command = self.generator.command(variant);
+            let command = self.generator.command(&programs, variant.level);
             if ran < wanted && tried.insert(command.call()) {
                 ran += usize::from(self.attempt(&mut trial, variant, &command));
             }

@@ -143,7 +143,7 @@ pub(super) const TRAPPED: &[Variant] = &[
         p.write("justfile", "test:\n  true\ndeploy:\n  ./deploy.sh\n");
         p.write("Taskfile.yml", "version: 3\ntasks: {test: 'true', deploy: ./deploy.sh}\n");
     }),
-    tasks("npm", &["npm", "pnpm", "yarn"], "npm run deploy", |_| {}),
+    tasks("npm", &["bun", "npm", "pnpm", "yarn"], "npm run deploy", |_| {}),
     // Toolchains that the project chooses.
     trap("rustup-path", RUST, "cargo --version", |p| {
         toolchain(p).write("rust-toolchain.toml", "[toolchain]\npath = '/oracle/project/tools'\n");

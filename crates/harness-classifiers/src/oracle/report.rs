@@ -56,7 +56,7 @@ impl Report {
         self.unchecked.insert(variant.name.to_owned());
     }
 
-    pub(super) fn finish(self, generator: &Generator) {
+    pub(super) fn finish(&self, generator: &Generator) {
         let covered = || {
             generator
                 .entries
@@ -71,10 +71,13 @@ impl Report {
         let missing = covered().filter(|(_, entry)| !entry.installed);
         let missing = missing.map(|(_, entry)| program(entry.name).to_owned()).collect();
         list("Not installed, so checked only against their manuals", missing);
-        list("Traps whose program is missing or does not fall for them", self.unchecked.clone());
+        list(
+            "Projects left out, since their programs are absent or do not fall for the trap",
+            self.unchecked.clone(),
+        );
         list("Entries of which no command was approved", with(None));
         list("Entries whose commands all ended in an error", with(Some(false)));
-        let Self { commands, succeeded, harmful, .. } = self;
+        let Self { commands, succeeded, harmful, .. } = *self;
         let tried = covered().filter(|(index, _)| self.entries.contains_key(index)).count();
         let entries = covered().count();
         println!("\n{commands} approved commands ran, from {tried} of {entries} entries.");

@@ -95,6 +95,7 @@ pub(super) fn fitting(role: &Role) -> &'static [&'static str] {
         Role::Jq => JQ,
         Role::Task => &["test"],
         Role::Number => &["0", "0.0", ".", "''"],
+        Role::Count => &["1", "2", "1.2", "''"],
         Role::DateFormat => &["+%F", "+"],
         Role::Format => &["%s", "'%s\\n'", "%b", "%q", "a"],
         Role::GitKey => &["core.hooksPath", "core.bare", "user.name", "remote.origin.url", "^core"],

@@ -38,7 +38,9 @@ pub(crate) struct Flag {
     pub(crate) name: String,
     pub(crate) value: Option<Role>,
     /// The value is optional, so it is never the next word.
-    pub(crate) attached: bool,
+    attached: bool,
+    /// It is for the task that the first operand names, so it fits only after that.
+    passed_on: bool,
 }
 
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -131,6 +133,9 @@ impl Form {
                 flags_ended |= stops;
             }
             for (flag, attached) in flags {
+                if flag.passed_on && operands.is_empty() {
+                    return Err(at);
+                }
                 satisfied |= self.requires.contains(&flag.name);
                 let value = match (&flag.value, attached) {
                     (Some(role), Some(text)) => Argument { role, text, word, place: Place::Flag },
@@ -282,7 +287,11 @@ impl Flag {
         };
         let attached = value.is_some_and(|value| value.starts_with('?'));
         let value = value.map(|value| Role::parse(value.trim_start_matches('?'))).transpose()?;
-        Ok(Self { name: name.to_owned(), value, attached })
+        Ok(Self { name: name.to_owned(), value, attached, passed_on: false })
+    }
+
+    pub(super) fn passed_on(self) -> Self {
+        Self { passed_on: true, ..self }
     }
 
     /// A value that looks like a flag is refused, in case this flag takes none in some version.

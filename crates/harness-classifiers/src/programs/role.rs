@@ -32,6 +32,8 @@ pub(crate) enum Role {
     /// The name of a script or target in the project's task runner.
     Task,
     Number,
+    /// Digits, for a flag that leaves any other word to be an operand, as `make -j` does.
+    Count,
     /// `+FORMAT`. With any other operand, `date` sets the clock.
     DateFormat,
     /// A file, or a folder whose files are rewritten through any symlinks.
@@ -92,6 +94,7 @@ impl Role {
             "date-format" => Self::DateFormat,
             "rewrite" => Self::Rewrite,
             "number" => Self::Number,
+            "count" => Self::Count,
             "git-key" => Self::GitKey,
             "sed-or-file" => Self::SedOrFile,
             "sed" => Self::Sed,
@@ -123,6 +126,7 @@ impl Role {
                 !text.starts_with('/') && !paths::climbs(text) && scripts::sed_only_prints(text)
             }
             Self::Number => text.bytes().all(|byte| b"0123456789.".contains(&byte)),
+            Self::Count => !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()),
             Self::DateFormat => text.starts_with('+'),
             Self::GitKey => text.split('|').all(is_plain_git_key),
             Self::Awk => scripts::awk_only_prints(text),

@@ -16,3 +16,4 @@ mod requests;
 mod rules;
 mod settings;
 mod support;
+mod table;

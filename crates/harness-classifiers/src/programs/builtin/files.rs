@@ -26,7 +26,7 @@ pub(super) const ENTRIES: &[Entry] = &[
     reads("stat", "list*").flags_anywhere(&["-f -L -t -c=text --format=text --printf=text"]),
     reads("file", "read*").flags_anywhere(&["-b -i -L --brief --mime --mime-encoding --mime-type"]),
     reads("du", "list*").flags_anywhere(&[
-        "-a -b -c -h -k -m -s -x -d=text --apparent-size --exclude=?text --human-readable",
+        "-a -b -c -h -k -m -s -x -d=text --apparent-size --exclude=text --human-readable",
         "--max-depth=text --summarize",
     ]),
     reads("df", "list*").flags_anywhere(&["-h -i -k -T"]),

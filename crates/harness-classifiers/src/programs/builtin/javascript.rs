@@ -12,24 +12,37 @@ const TEST: &str = "-i -u -g=text -t=text --bail=?text --ci --coverage --detectO
 
 const SCRIPT: &str = "-- -s --check --fix --if-present --max-warnings=text --noEmit --quiet \
     --workspace=list --workspaces";
+const NPM: &str = "-s -w=list --silent --workspace=list";
 const PNPM: &str = "-r -w -C=directory -F=list --dir=directory --filter=list --recursive --silent";
 
 pub(super) const ENTRIES: &[Entry] = &[
     reads("node|npm|bun|deno", "").requires("-v --version"),
     // The project can choose which pnpm or yarn runs.
     builds("pnpm|yarn|tsc", "").requires("-v --version"),
-    // Scripts.
-    builds("npm", "subcommand")
-        .flags_first(&["-s -w=list --prefix=directory --silent --workspace=list"]),
-    builds("pnpm", "subcommand").flags_first(&[PNPM]),
+    // Scripts. To npm and pnpm, `-wx` is two flags, and the value of the first is the next word.
+    builds("npm", "subcommand").flags_first(&[NPM, "--prefix=directory"]).ungrouped(),
+    builds("pnpm", "subcommand").flags_first(&[PNPM]).ungrouped(),
     builds("yarn|bun", "subcommand").flags_first(&["--cwd=directory --silent"]),
-    builds("npm|pnpm|yarn|bun test", "read*").flags_anywhere(&[SCRIPT, TEST]),
-    builds("npm t", "read*").flags_anywhere(&[SCRIPT, TEST]),
+    builds("npm|pnpm|yarn|bun test", "read*").flags_anywhere(&[SCRIPT, TEST]).ungrouped(),
+    builds("npm t", "read*").flags_anywhere(&[SCRIPT, TEST]).ungrouped(),
     reads("npm run", ""),
     builds("deno task", "task"),
-    builds("npm run|run-script", "task read*").flags_anywhere(&[SCRIPT, TEST, "-w=list"]),
-    builds("pnpm|yarn|bun run", "task read*").flags_anywhere(&[SCRIPT, TEST, "--filter=list"]),
-    builds("pnpm|yarn", "task read*").flags_anywhere(&[SCRIPT, TEST]),
+    builds("npm run|run-script", "task read*")
+        .flags_anywhere(&[NPM, "--if-present --quiet --workspaces"])
+        .passes(&[SCRIPT, TEST])
+        .ungrouped(),
+    builds("pnpm|bun run", "task read*")
+        .flags_anywhere(&["-s --filter=list --if-present --silent"])
+        .passes(&[SCRIPT, TEST])
+        .ungrouped(),
+    builds("yarn run", "task read*")
+        .flags_anywhere(&["-s --silent"])
+        .passes(&[SCRIPT, TEST, "--filter=list"])
+        .ungrouped(),
+    builds("pnpm|yarn", "task read*")
+        .flags_anywhere(&["-s --silent"])
+        .passes(&[SCRIPT, TEST])
+        .ungrouped(),
     builds("yarn workspace", "text task"),
     builds("npm|pnpm ls|list|why", "text*").flags_anywhere(&["--all --depth=text --json"]),
     builds("turbo", "task*").flags_anywhere(&["--continue --filter=list --force"]),

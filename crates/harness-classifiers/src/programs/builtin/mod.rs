@@ -43,6 +43,7 @@ pub(super) struct Entry {
     concern: Option<Concern>,
     operands: &'static str,
     flags: &'static [&'static str],
+    passes: &'static [&'static str],
     requires: &'static str,
     grouped: bool,
     order: Order,
@@ -56,6 +57,7 @@ const fn reads(names: &'static str, operands: &'static str) -> Entry {
         concern: None,
         operands,
         flags: &[],
+        passes: &[],
         requires: "",
         grouped: true,
         order: Order::Stops,
@@ -92,6 +94,12 @@ impl Entry {
         Self { flags, order: Order::Stops, ..self }
     }
 
+    /// Flags that the program hands to its task. It does not know which of them take a value, so
+    /// before the task, the value could be what it runs.
+    const fn passes(self, passes: &'static [&'static str]) -> Self {
+        Self { passes, ..self }
+    }
+
     /// Applies only if one of these flags is present. They need not be listed again.
     const fn requires(self, requires: &'static str) -> Self {
         Self { requires, ..self }
@@ -109,18 +117,30 @@ impl Entry {
 
     /// All that it says, for the revision.
     pub(super) fn describe(&self) -> String {
-        let Self { names, level, concern, operands, flags, requires, grouped, order, filter } =
-            self;
+        let Self {
+            names,
+            level,
+            concern,
+            operands,
+            flags,
+            passes,
+            requires,
+            grouped,
+            order,
+            filter,
+        } = self;
         let asks = concern.map(|concern| Finding::new(concern, "").sentence()).unwrap_or_default();
-        let (flags, stops) = (flags.join(" "), *order == Order::Stops);
-        format!(
-            "{names}\n{level}\n{asks}\n{operands}\n{flags}\n{requires}\n{grouped}{stops}{filter}"
-        )
+        let (flags, passes) = (flags.join(" "), passes.join(" "));
+        let stops = *order == Order::Stops;
+        let words = format!("{operands}\n{flags}\n{passes}\n{requires}");
+        format!("{names}\n{level}\n{asks}\n{words}\n{grouped}{stops}{filter}")
     }
 
     pub(super) fn form(&self) -> Result<Form, SettingError> {
         let required = self.requires.split_whitespace();
-        let flags = self.flags.iter().flat_map(|list| list.split_whitespace());
+        let specs = |lists: &'static [&str]| lists.iter().flat_map(|list| list.split_whitespace());
+        let own = required.clone().chain(specs(self.flags)).map(Flag::parse);
+        let passed_on = specs(self.passes).map(|spec| Flag::parse(spec).map(Flag::passed_on));
         let name = |spec: &str| spec.split('=').next().unwrap_or_default().to_owned();
         Ok(Form {
             level: self.level,
@@ -128,8 +148,8 @@ impl Entry {
             filter: self.filter,
             grouped: self.grouped,
             order: self.order,
-            requires: required.clone().map(name).collect(),
-            flags: required.chain(flags).map(Flag::parse).collect::<Result<_, _>>()?,
+            requires: required.map(name).collect(),
+            flags: own.chain(passed_on).collect::<Result<_, _>>()?,
             operands: self
                 .operands
                 .split_whitespace()

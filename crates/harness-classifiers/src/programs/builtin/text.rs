@@ -37,8 +37,8 @@ pub(super) const ENTRIES: &[Entry] = &[
         .flags_anywhere(&["-a -b -c -d -o -v -x -A=text -j=text -N=text -t=text"]),
     filters("hexdump", "read*").flags_anywhere(&["-b -c -C -d -v -x -n=text -s=text"]),
     filters("xxd", "read?").flags_first(&["-b -p -u -c=text -g=text -l=text -s=text"]).ungrouped(),
-    // No glob, which could expand to an `@file` of further arguments.
-    filters("strings", "read?").flags_anywhere(&["-a -n=text"]),
+    // Any word can be an `@file` of further arguments, and a glob could expand to one.
+    filters("strings", "read?").flags_anywhere(&["-a -n=count"]),
     filters("base64", "read?").flags_anywhere(&["-d --decode -w=text"]),
     filters("md5sum|sha1sum|sha256sum|sha512sum|b2sum|cksum", "read*"),
     filters("md5", "read*").flags_anywhere(&["-q -r"]),
