@@ -13,6 +13,20 @@ const MAX_TEXT_BYTES: usize = 1 << 20;
 /// What a tool call needs, checked. It is cheap to clone.
 ///
 /// It has at most 4,096 requirements, 4,096 candidates and 1 MiB of text.
+///
+/// ```
+/// use harness_gate::{RequestDraft, Requirement};
+///
+/// let request = RequestDraft::new("copy")
+///     .require(Requirement::path(Requirement::FS_READ, "/ws/a.txt"))
+///     .require(Requirement::path(Requirement::FS_WRITE, "/ws/b.txt"))
+///     .build()?;
+/// assert_eq!(request.requirements().len(), 2);
+/// # Ok::<_, harness_gate::ValidationError>(())
+/// ```
+///
+/// The easy mistake is to describe less than the tool does. Rules judge the request and never the
+/// arguments, so a path that is left out is a path that no rule protects.
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub struct Request(Arc<RequestDraft>);
 
@@ -127,6 +141,7 @@ impl RequestDraft {
     /// If it is over a limit, has text that is empty, padded or holds a NUL, repeats a requirement,
     /// or has a grant without an execution id, command, working directory and expiry.
     pub fn build(self) -> Result<Request, ValidationError> {
+        // First, so that the checks which read all the text have a bound.
         self.check_size()?;
         normal_or_empty("request.tool_name", &self.tool_name)?;
         normal_or_empty("request.summary", &self.summary)?;

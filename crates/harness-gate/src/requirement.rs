@@ -4,6 +4,17 @@ use crate::error::{Checked, distinct, must, normal, normal_or_empty};
 use crate::path;
 
 /// One thing that a call needs permission for. It is checked when its request is built.
+///
+/// ```
+/// use harness_gate::Requirement;
+///
+/// let write = Requirement::path(Requirement::FS_WRITE, "/ws/src/../notes/a.md")
+///     .with_candidate("/ws/notes/", "Write anything in /ws/notes");
+/// assert_eq!(write.match_text(), "/ws/notes/a.md");
+/// ```
+///
+/// The easy mistake is a [candidate](Self::with_candidate) that is wider than its description. The
+/// person reads the description, and the rule that is saved holds the text.
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub struct Requirement {
     kind: String,

@@ -26,6 +26,9 @@ use crate::path;
 /// let access = Access::draft("v1").rules(rules).build()?;
 /// # Ok::<(), harness_gate::ValidationError>(())
 /// ```
+///
+/// The easy mistake is to deny a command by its text: `rm *` does not match `sudo rm a`. Use a rule
+/// set that parses the shell.
 #[derive(Clone, Debug, Default)]
 pub struct GlobRules(BTreeMap<RuleEffect, BTreeMap<String, Index>>);
 

@@ -37,6 +37,9 @@ use crate::requirement::Requirement;
 /// assert!(matches!(access.authorize(&read("/ws/../etc")?), AccessDecision::Gate(_)));
 /// # Ok::<(), harness_gate::ValidationError>(())
 /// ```
+///
+/// The easy mistake is to take everything but `Deny` for leave to run.
+/// [`Gate`](AccessDecision::Gate) means that nobody has decided yet.
 #[derive(Clone, Debug)]
 pub struct Access(AccessDraft);
 
@@ -92,6 +95,8 @@ impl Access {
             }
         }
 
+        // Every requirement, even one that access allows, and all of them before any allow rule: a
+        // denial of the last outranks an ask about the first.
         let mut asked = Vec::new();
         for (index, requirement) in requirements.iter().enumerate() {
             match self.objection(&query(requirement)) {
@@ -123,6 +128,7 @@ impl Access {
     }
 
     fn objection(&self, query: &RuleQuery<'_>) -> Option<Objection> {
+        // A doubt waits until every set has been asked, since a later one may deny outright.
         let mut doubt = None;
         for rules in &self.0.rules {
             match rules.find(RuleEffect::Deny, query) {

@@ -33,6 +33,27 @@ pub enum RuleMatch {
 }
 
 /// A set of rules, with its own way of matching them.
+///
+/// ```
+/// use harness_gate::{RuleEffect, RuleMatch, RuleQuery, RuleSet};
+///
+/// struct NoLargeRefunds;
+///
+/// impl RuleSet for NoLargeRefunds {
+///     fn find(&self, effect: RuleEffect, query: &RuleQuery<'_>) -> RuleMatch {
+///         let need = query.requirement();
+///         match need.match_text().parse::<u32>() {
+///             _ if effect != RuleEffect::Deny || need.kind() != "refund" => RuleMatch::No,
+///             Ok(..=500) => RuleMatch::No,
+///             Ok(_) => RuleMatch::Yes("refunds over 500".into()),
+///             Err(_) => RuleMatch::CannotTell("refunds over 500".into()),
+///         }
+///     }
+/// }
+/// ```
+///
+/// The easy mistake is to answer `No` for text that the rule cannot read, which lets that text past
+/// a deny rule. [`CannotTell`](RuleMatch::CannotTell) sends it to a person.
 pub trait RuleSet: Send + Sync {
     /// Looks for a rule with this effect that matches the query's requirement.
     fn find(&self, effect: RuleEffect, query: &RuleQuery<'_>) -> RuleMatch;

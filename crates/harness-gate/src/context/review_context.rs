@@ -14,6 +14,22 @@ use crate::vocabulary::EntryKind;
 /// What a classifier reads about the conversation. It is cheap to clone.
 ///
 /// Build one from a [`ContextDraft`]. `Debug` shows none of the conversation.
+///
+/// ```
+/// use harness_gate::{ContextDraft, ContextLimits, EntryKind, ReviewCoordinates, Uuid};
+///
+/// let id = Uuid::from_u128(1);
+/// let at = ReviewCoordinates { session_id: id, loop_id: id, turn_id: id, step_id: id };
+/// let context = ContextDraft::new(at, "/ws", "workspace-write", "review/v1")
+///     .entry(EntryKind::UserMessage, "run the tests")
+///     .entry(EntryKind::AssistantToolRequest, "cargo test")
+///     .build(&ContextLimits::default())?;
+/// assert!(context.truncation().material().is_empty());
+/// # Ok::<_, harness_gate::ValidationError>(())
+/// ```
+///
+/// The easy mistake is to give it a whole transcript. Once anything is left out for want of room,
+/// no policy approves, so give it only what the classifier reads.
 #[derive(Clone, Eq, PartialEq)]
 pub struct ReviewContext(Arc<Built>);
 

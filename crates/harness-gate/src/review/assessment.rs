@@ -12,6 +12,18 @@ use crate::vocabulary::{ReviewAuthorization, ReviewCategory, ReviewRecommendatio
 /// A classifier's opinion of one subject. It approves nothing by itself.
 ///
 /// `Debug` does not show the rationale, which can quote the conversation.
+///
+/// ```
+/// use harness_gate::*;
+///
+/// fn routine(subject: &PermissionReviewSubject) -> Result<PermissionAssessment, ValidationError> {
+///     let (allow, low) = (ReviewRecommendation::Allow, ReviewRisk::Low);
+///     PermissionAssessment::new(subject.basis(), allow, low, ReviewAuthorization::Unknown, [], "")
+/// }
+/// ```
+///
+/// The easy mistake is to act on its recommendation. Only a
+/// [policy](crate::PermissionReviewPolicy::evaluate) can say whether that is enough.
 #[derive(Clone, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(try_from = "Fields", into = "Fields")]
 pub struct PermissionAssessment {

@@ -10,6 +10,38 @@ use crate::boxed::{BoxError, BoxFuture};
 use crate::error::{ValidationError, Violation, distinct, ensure, label, normal};
 
 /// Recommends whether a gated call can go ahead without a person. It need not be a model.
+///
+/// ```
+/// use harness_gate::*;
+///
+/// struct OnlyTheClock;
+///
+/// impl PermissionClassifier for OnlyTheClock {
+///     fn descriptor(&self) -> ClassifierDescriptor {
+///         ClassifierDescriptor::new("only-the-clock", "only-the-clock/v1")
+///     }
+///
+///     fn classify<'a>(
+///         &'a self,
+///         subject: &'a PermissionReviewSubject,
+///         _: &'a Evidence,
+///     ) -> BoxFuture<'a, Result<PermissionAssessment, BoxError>> {
+///         Box::pin(async move {
+///             let advice = match subject.request().requirements() {
+///                 [only] if only.kind() == "clock.read" => ReviewRecommendation::Allow,
+///                 _ => ReviewRecommendation::NeedsHuman,
+///             };
+///             let (risk, asked) = (ReviewRisk::Low, ReviewAuthorization::Unknown);
+///             Ok(PermissionAssessment::new(subject.basis(), advice, risk, asked, [], "")?)
+///         })
+///     }
+/// }
+/// let classifiers = PermissionClassifierSet::of(OnlyTheClock)?;
+/// # Ok::<_, harness_gate::ValidationError>(())
+/// ```
+///
+/// The easy mistake is to judge the requirements that it knows and pass over the rest. Its allow
+/// approves the whole call.
 pub trait PermissionClassifier: Send + Sync {
     /// Who it is and what it reads. This is asked once, when it joins a set.
     fn descriptor(&self) -> ClassifierDescriptor;

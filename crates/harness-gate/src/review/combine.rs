@@ -71,6 +71,7 @@ impl PermissionReviewPolicy {
         classifiers: &PermissionClassifierSet,
         outcomes: &[ReviewOutcome],
     ) -> ReviewDecision {
+        // The shape of all comes before the verdict of any, so a mix-up is never reported as an opinion.
         if let Some(reason) = self.misfit(classifiers, outcomes) {
             return ReviewDecision(reason);
         }

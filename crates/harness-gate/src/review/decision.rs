@@ -40,6 +40,8 @@ impl PermissionReviewPolicy {
         let risk = assessment.risk();
         let authorized = |minimum| assessment.authorization() >= minimum;
 
+        // Any failure leaves the call to a person. The order fixes only the reason, which the
+        // breaker counts by: what makes the assessment meaningless comes before what it says.
         ReviewDecision(if self.revision() != subject.basis().gate_policy_revision() {
             ReviewReason::InvalidPolicy
         } else if assessment.basis() != subject.basis() {

@@ -17,6 +17,17 @@ use crate::requirement::Requirement;
 /// One classifier's handle on evidence, for one review.
 ///
 /// The classifier only borrows it, so it can neither hide a refusal nor edit the observations.
+///
+/// ```
+/// use harness_gate::{Evidence, EvidenceError};
+///
+/// async fn is_folder(evidence: &Evidence, path: &str) -> Result<bool, EvidenceError> {
+///     Ok(evidence.call("is_folder", &path.into()).await? == true)
+/// }
+/// ```
+///
+/// The easy mistake is to read the world directly. What a classifier sees that way is not observed,
+/// so nothing checks that it still holds when the tool starts.
 pub struct Evidence {
     /// The bundle, holding only the tools that the classifier declared.
     source: Option<(EvidenceBundle, EvidenceScope)>,
@@ -102,6 +113,7 @@ impl Evidence {
     }
 
     async fn checked_call(&self, kind: &str, input: &Value) -> Result<Value, EvidenceError> {
+        // Counted first, so that calls which fail use up the limit too.
         self.count_call()?;
         let undeclared = || EvidenceError::Refused("the kind is not declared and allowed");
         let (bundle, scope) = self.source.as_ref().ok_or_else(undeclared)?;
@@ -113,6 +125,7 @@ impl Evidence {
             |r: &Requirement| r.kind() == kind && r.grant().is_none() && r.candidates().is_empty();
         let well_formed = !requirements.is_empty() && requirements.iter().all(only_reads);
         require(well_formed, "a call needs its own kind, with no grant or candidate")?;
+        // All of them before the tool runs: a refusal afterwards would not undo the reading.
         for requirement in &requirements {
             let contained = bundle.containment.verify(scope, requirement).await.is_ok();
             require(contained, "the target is not contained")?;

@@ -14,6 +14,20 @@ use crate::vocabulary::{ReviewAuthorization, ReviewCategory, ReviewRisk};
 /// Decides whether a classifier's recommendation is enough for a one-shot approval.
 ///
 /// It is sealed: it cannot be changed, and deserializing it repeats every check.
+///
+/// ```
+/// use harness_gate::{PermissionReviewPolicy, ReviewCategory, ReviewRisk};
+///
+/// let policy = PermissionReviewPolicy::draft("review/v2")
+///     .maximum_auto_risk(ReviewRisk::Medium)
+///     .absolute_human([ReviewCategory::ProductionMutation])
+///     .seal()?;
+/// assert_ne!(policy.seal(), PermissionReviewPolicy::standard("review/v2")?.seal());
+/// # Ok::<_, harness_gate::ValidationError>(())
+/// ```
+///
+/// The easy mistake is to take [`standard`](Self::standard) for cautious. It approves medium risk
+/// that nobody asked for, in any category; [`strict`](Self::strict) does not.
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(try_from = "PolicyDraft", into = "PolicyDraft")]
 pub struct PermissionReviewPolicy {
@@ -169,6 +183,7 @@ impl PolicyDraft {
         must(high >= ReviewAuthorization::Medium, MINIMUMS, "be at least medium for high risk")?;
         let absolute_human =
             Categories::new("policy.absolute_human", self.absolute_human.iter().copied())?;
+        // So that the order in which they were listed does not change the seal.
         self.absolute_human.sort_unstable();
         Ok(PermissionReviewPolicy { fields: self, absolute_human })
     }

@@ -19,6 +19,24 @@ use crate::request::Request;
 pub(crate) const MAX_WIRE_BYTES: usize = 1 << 20;
 
 /// A request in its context, bound to one gate and one classifier. It is cheap to clone.
+///
+/// ```
+/// # use harness_gate::*;
+/// # let id = Uuid::from_u128(1);
+/// # let at = ReviewCoordinates { session_id: id, loop_id: id, turn_id: id, step_id: id };
+/// # let context = ContextDraft::new(at, "/ws", "workspace-write", "review/v1")
+/// #     .entry(EntryKind::UserMessage, "run the tests")
+/// #     .entry(EntryKind::AssistantToolRequest, "cargo test")
+/// #     .build(&ContextLimits::default())?;
+/// let (gate, execution) = (Uuid::from_u128(2), Uuid::from_u128(3));
+/// let request = RequestDraft::new("test").require(Requirement::tool("test")).build()?;
+/// let subject = PermissionReviewSubject::new(gate, execution, "judge/v1", request, context)?;
+/// assert_eq!(PermissionReviewSubject::from_wire(&subject.to_wire())?, subject);
+/// # Ok::<_, harness_gate::ValidationError>(())
+/// ```
+///
+/// The easy mistake is to trust a subject from elsewhere because its digest is right. The digest is
+/// no signature: anyone can compute one.
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub struct PermissionReviewSubject {
     basis: ReviewBasis,
