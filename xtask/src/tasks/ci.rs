@@ -32,9 +32,10 @@ fn run(args: &[String]) -> Result {
     cargo("doc --workspace --all-features --lib --no-deps")
         .env("RUSTDOCFLAGS", "--deny warnings")
         .run()?;
+    super::api::check()?;
     cargo("test --workspace --all-features --no-fail-fast").run()?;
     super::table::short_run()?;
-    super::soak::soak("dev", "4096")?;
+    super::soak::short_run()?;
     packages.iter().filter(|package| package.published).try_for_each(check_features_alone)?;
 
     eprintln!("ci passed");

@@ -1,5 +1,6 @@
 //! One file for each task. To add one, declare its module here and list its `TASK`.
 
+mod api;
 mod bench;
 mod ci;
 mod crash;
@@ -18,6 +19,7 @@ pub(crate) const TASKS: &[Task] = &[
     ci::TASK,
     imports::TASK,
     size::TASK,
+    api::TASK,
     proptest::TASK,
     examples::TASK,
     crash::TASK,
