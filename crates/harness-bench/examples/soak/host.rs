@@ -1,157 +1,113 @@
-//! One session's host and its person: they call, answer, interrupt, restore and call again.
+//! Makes calls through one handle of a session, in each of the ways that a host can.
 
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use harness_hook::Outcome;
+use harness_rig::{Approval, Approved, Permit, Refusal, Submitted, Turn};
 
-use harness_rig::{
-    Approved, Choice, Gate, GateEvent, Refusal, Rig, Session, SessionError, Submitted, Turn,
-};
-use tokio::task::JoinSet;
-use tokio::time::{sleep, timeout};
-
-use crate::plan::{Person, Plan, Way, roll};
-use crate::rig::MAX_OPEN;
-use crate::witness::{Witness, count, count_refusal};
-
-pub(crate) const CALLS_PER_SESSION: u64 = 128;
-const LANES: u64 = 4;
+use crate::history::{Claim, Run, Tick};
+use crate::people::{Person, place_of};
+use crate::plan::{Plan, Way};
+use crate::tally::count;
+use crate::trouble::{drop_after, pause};
 
 #[derive(Clone)]
-struct Host {
-    turn: Turn,
-    witness: Arc<Mutex<Witness>>,
-}
-
-/// Half of the session's calls under one holder; then the rest, with some of those again.
-pub(crate) async fn run_session(rig: Rig, number: u64) {
-    let witness = Arc::default();
-    let first = number * CALLS_PER_SESSION;
-    let (middle, end) = (first + CALLS_PER_SESSION / 2, first + CALLS_PER_SESSION);
-
-    let host = Host::open(&rig, number, &witness).await;
-    let mut people = JoinSet::new();
-    people.spawn(host.clone().be_the_person());
-    let work = host.work((first..middle).collect());
-    sleep(Duration::from_millis(roll(("handover", number), 1500))).await;
-    // Otherwise the first holder is still at work when the second takes over.
-    if number.is_multiple_of(2) {
-        _ = host.session().suspend().await;
-    }
-    let next = Host::open(&rig, number, &witness).await;
-    people.spawn(next.clone().be_the_person());
-    let more = next.work((first..middle).step_by(3).chain(middle..end).collect());
-    if number.is_multiple_of(5) {
-        sleep(Duration::from_millis(roll(("close", number), 1500))).await;
-        _ = next.session().close().await;
-    }
-    work.join_all().await;
-    more.join_all().await;
-
-    for session in [host.session(), next.session()] {
-        crate::eventually("a slot is left over", || session.open_gate_count() == 0).await;
-    }
-    while let Err(SessionError::Store(_)) = next.session().close().await {}
+pub(crate) struct Host {
+    pub(crate) turn: Turn,
+    pub(crate) person: Person,
 }
 
 impl Host {
-    async fn open(rig: &Rig, number: u64, witness: &Arc<Mutex<Witness>>) -> Self {
-        loop {
-            let opening = rig.session(format!("/{number}")).id("session").open();
-            let Ok(session) = opening.await else { continue };
-            if let Ok(turn) = session.turn("work").id("turn").await {
-                return Self { turn, witness: witness.clone() };
-            }
-        }
-    }
-
-    fn session(&self) -> &Session {
-        self.turn.session()
-    }
-
-    fn work(&self, calls: Vec<u64>) -> JoinSet<()> {
-        let mut lanes = JoinSet::new();
-        for lane in 0..LANES {
-            let plans: Vec<_> = calls.iter().filter(|it| *it % LANES == lane).copied().collect();
-            let host = self.clone();
-            lanes.spawn(async move {
-                for plan in plans.into_iter().map(Plan) {
-                    host.make(plan).await.inspect_err(count_refusal).ok();
-                    assert!(host.session().open_gate_count() <= MAX_OPEN, "the cap is broken");
-                }
-            });
-        }
-        lanes
-    }
-
-    async fn make(&self, plan: Plan) -> Result<(), Refusal> {
-        let tool = async |call| self.tool(plan, &call);
-        let call = async || self.turn.call(plan.call(), tool).await.map(drop);
-        let pause = Duration::from_millis(roll(("pause", plan), 4));
-        match plan.way() {
-            Way::Call => call().await,
+    /// `other` is another handle of the session, as a second process would have.
+    pub(crate) async fn make(self, plan: Plan, other: Self) {
+        let witness = &self.person.witness;
+        pause(witness.roll(3) * witness.roll(8)).await;
+        let result = match plan.way() {
+            Way::Call => self.call(plan).await,
+            Way::Start => self.start(plan).await,
             Way::Authorize => {
-                let permit = self.turn.authorize(plan.call()).await?;
-                sleep(pause).await;
-                permit.run(tool).await.map(drop)
+                async { self.redeem(plan, self.turn.authorize(plan.call()).await?).await }.await
             }
-            Way::Submit => loop {
-                match self.turn.submit(plan.call()).await? {
-                    Submitted::Permitted(permit) => break permit.run(tool).await.map(drop),
-                    Submitted::Pending(_) => sleep(Duration::from_millis(50)).await,
-                }
-            },
+            Way::Submit => self.submit(plan).await,
             Way::DropAndRetry => {
-                _ = timeout(pause, call()).await;
-                call().await
+                drop_after(witness.roll(12), self.call(plan)).await;
+                if witness.roll(2) == 0 { &self } else { &other }.call(plan).await
             }
             Way::TwiceAtOnce => {
-                let (one, other) = tokio::join!(call(), call());
-                one.and(other)
+                let (one, another) = tokio::join!(self.call(plan), other.call(plan));
+                another.inspect_err(|refusal| self.hear(plan, refusal)).ok();
+                one
             }
-        }
+        };
+        result.inspect_err(|refusal| self.hear(plan, refusal)).ok();
     }
 
-    fn tool(&self, plan: Plan, call: &Approved) -> Result<(), ()> {
-        assert_eq!(call.arguments(), plan.0, "another call was approved");
-        let judged = self.witness.lock().unwrap().judge(plan, call.approval());
-        count(judged.unwrap_or_else(|violation| panic!("{plan:?} {violation}")));
+    async fn call(&self, plan: Plan) -> Result<(), Refusal> {
+        let asked = self.person.witness.tick();
+        self.turn.call(plan.call(), async |call| self.tool(plan, asked, &call)).await.map(drop)
+    }
+
+    async fn start(&self, plan: Plan) -> Result<(), Refusal> {
+        let asked = self.person.witness.tick();
+        let execution = self.turn.start(plan.call()).await?;
+        _ = self.tool(plan, asked, execution.approved());
+        _ = execution.finish(Outcome::Completed).await;
         Ok(())
     }
 
-    async fn be_the_person(self) {
-        let mut gates = self.session().gates();
-        while let Some(event) = gates.next().await {
-            let GateEvent::Opened(gate) = event else { continue };
-            let plan = Plan::named(gate.call_key());
-            if roll(("speaks", plan), 20) == 0 {
-                self.speak().await;
+    async fn submit(&self, plan: Plan) -> Result<(), Refusal> {
+        let mut millis = 10;
+        loop {
+            match self.turn.submit(plan.call()).await? {
+                Submitted::Permitted(permit) => return self.redeem(plan, permit).await,
+                Submitted::Pending(_) => pause(millis).await,
             }
-            tokio::spawn(self.clone().answer(gate, plan));
+            millis = (2 * millis).min(200);
         }
     }
 
-    async fn speak(&self) {
-        // One at a time, though two holders each have a person.
-        if self.witness.lock().unwrap().starts_speaking() {
-            _ = self.session().user_message("more").await;
-            self.witness.lock().unwrap().stops_speaking();
+    /// Holds the permit while things change, and then starts it.
+    async fn redeem(&self, plan: Plan, permit: Permit) -> Result<(), Refusal> {
+        let witness = &self.person.witness;
+        match witness.roll(20) {
+            0 => self.person.speak().await,
+            1..4 => self.person.remove_rules().await,
+            _ => pause(witness.roll(3) * witness.roll(15)).await,
         }
+        let asked = witness.tick();
+        permit.run(async |call| self.tool(plan, asked, &call)).await.map(drop)
     }
 
-    async fn answer(self, gate: Gate, plan: Plan) {
-        let choice = match plan.person() {
-            Person::Approves => Choice::ApproveOnce,
-            Person::Denies => Choice::Deny,
-            Person::Ignores => return,
+    fn tool(&self, plan: Plan, asked: Tick, call: &Approved) -> Result<(), ()> {
+        let is_ours = Plan::named(call.key()) == plan && call.arguments() == plan.action().0;
+        assert!(is_ours, "{plan:?} was handed another call");
+        let (claim, what) = match call.approval() {
+            Approval::User(answer) => (Claim::Answer(place_of(answer)), "ran: person"),
+            Approval::Review(review) => {
+                let place = review.findings()[0].rationale().parse();
+                (Claim::Review(place.expect("no classifier was for it")), "ran: review")
+            }
+            _ => (Claim::Rules, "ran: rules"),
         };
-        sleep(Duration::from_millis(roll(("thinks", plan), 3))).await;
-        let speech = self.witness.lock().unwrap().is_answering(plan, choice);
-        let answered = match roll(("from another process", plan), 3) {
-            0 => self.session().scope().respond(gate.id(), choice).await,
-            _ => self.session().respond(gate.id(), choice).await,
-        };
-        if answered.is_ok() && choice == Choice::Deny {
-            self.witness.lock().unwrap().has_denied(plan, speech);
+        count(what);
+        let Person { handle, witness, .. } = &self.person;
+        let run = Run { plan, handle: *handle, claim, asked, ran: witness.tick() };
+        witness.history().runs.push(run);
+        Ok(())
+    }
+
+    fn hear(&self, plan: Plan, refusal: &Refusal) {
+        if let Refusal::AlreadyRan(_) = refusal {
+            self.person.witness.history().said_to_have_run.push(plan);
         }
+        count(match refusal {
+            Refusal::Guard(_) => "refused: guard",
+            Refusal::Rule(_) => "refused: rule",
+            Refusal::User(_) => "refused: person",
+            Refusal::TimedOut => "refused: timed out",
+            Refusal::OverCapacity => "refused: over capacity",
+            Refusal::Stale => "refused: stale",
+            Refusal::AlreadyRan(_) | Refusal::OutcomeUnknown => "refused: started before",
+            Refusal::Session(_) => "refused: session or store",
+            other => panic!("{plan:?} had no cause to be refused: {other}"),
+        });
     }
 }

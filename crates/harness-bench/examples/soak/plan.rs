@@ -3,12 +3,21 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use harness_gate::RequestDraft;
+use harness_gate::{RequestDraft, Requirement};
 use harness_rig::ToolCall;
 use serde_json::json;
 
+/// The calls that a host makes at once.
+pub(crate) const GROUP: u64 = 4;
+/// So few that a rule which one answer saves often meets another call's need.
+const NEEDS: u64 = 6;
+
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
 pub(crate) struct Plan(pub(crate) u64);
+
+/// What a call does. Calls with one action are identical but for their keys.
+#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
+pub(crate) struct Action(pub(crate) u64);
 
 /// What a guard, classifier or verifier does.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -20,17 +29,11 @@ pub(crate) enum Fate {
     Hang,
 }
 
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub(crate) enum Person {
-    Approves,
-    Denies,
-    Ignores,
-}
-
 /// How the host makes the call.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub(crate) enum Way {
     Call,
+    Start,
     Authorize,
     Submit,
     DropAndRetry,
@@ -38,49 +41,61 @@ pub(crate) enum Way {
 }
 
 impl Plan {
-    /// From the call's key, or its request's summary.
+    /// From the call's key.
     pub(crate) fn named(text: &str) -> Self {
         Self(text.parse().expect("every call is named by its number"))
     }
 
     pub(crate) fn call(self) -> ToolCall {
-        let request = RequestDraft::new(self.tool()).summary(self.0.to_string());
-        ToolCall::new(request, json!(self.0)).key(self.0.to_string())
+        let action = self.action();
+        let request = RequestDraft::new("tool").summary(action.0.to_string());
+        let request = action.needs().into_iter().fold(request, |request, need| {
+            request.require(Requirement::new("use", &need, "Use it").with_candidate(need, "Always"))
+        });
+        let call = ToolCall::new(request, json!(action.0)).key(self.0.to_string());
+        if roll(("waits for ever", self), 8) == 0 { call.wait_for_ever() } else { call }
     }
 
-    /// Named for what the rules say about it.
-    pub(crate) fn tool(self) -> &'static str {
-        pick(("tool", self), &[(3, "allowed"), (1, "denied"), (1, "asked"), (10, "gated")])
+    /// One of the two actions of its group, or now and then one of the group before.
+    pub(crate) fn action(self) -> Action {
+        let back = pick(("action", self), &[(5, 0), (2, 1), (1, 2)]);
+        Action((self.0 / GROUP * 2).wrapping_sub(back))
     }
 
     pub(crate) fn guard(self) -> Fate {
-        self.fate("guard", 2)
-    }
-
-    pub(crate) fn classifier(self) -> Fate {
-        self.fate("classifier", 40)
-    }
-
-    pub(crate) fn verifier(self) -> Fate {
-        self.fate("verifier", 10)
-    }
-
-    pub(crate) fn person(self) -> Person {
-        pick(
-            ("person", self),
-            &[(60, Person::Approves), (37, Person::Denies), (3, Person::Ignores)],
-        )
+        fate(("guard", self), 2)
     }
 
     pub(crate) fn way(self) -> Way {
-        use Way::{Authorize, Call, DropAndRetry, Submit, TwiceAtOnce};
-        pick(("way", self), &[Call, Authorize, Submit, DropAndRetry, TwiceAtOnce].map(|it| (1, it)))
+        use Way::{Authorize, Call, DropAndRetry, Start, Submit, TwiceAtOnce};
+        let ways = [Call, Start, Authorize, Submit, DropAndRetry, TwiceAtOnce];
+        pick(("way", self), &ways.map(|way| (1, way)))
+    }
+}
+
+impl Action {
+    /// The match texts of its requirements. Those that a fixed rule matches are named for its effect.
+    pub(crate) fn needs(self) -> Vec<String> {
+        let first = roll(("need", self), NEEDS);
+        let second = (first + 1 + roll(("second need", self), NEEDS - 1)) % NEEDS;
+        let [first, second] = [first, second].map(|need| format!("need {need}"));
+        match roll(("needs", self), 16) {
+            0 | 1 => vec!["allowed".into()],
+            2 => vec![first, "denied".into()],
+            3 => vec![first, "asked".into()],
+            4..8 => vec![first],
+            _ => vec![first, second],
+        }
     }
 
-    fn fate(self, whose: &str, noes: u64) -> Fate {
-        use Fate::{Fail, Hang, No, Panic, Yes};
-        pick((whose, self), &[(100, Yes), (noes, No), (2, Fail), (2, Panic), (1, Hang)])
+    pub(crate) fn verifier(self) -> Fate {
+        fate(("verifier", self), 10)
     }
+}
+
+pub(crate) fn fate(seed: impl Hash, noes: u64) -> Fate {
+    use Fate::{Fail, Hang, No, Panic, Yes};
+    pick(seed, &[(200, Yes), (2 * noes, No), (4, Fail), (4, Panic), (1, Hang)])
 }
 
 /// A number below `sides`, the same for the same `seed`.
