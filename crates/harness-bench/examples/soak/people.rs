@@ -85,8 +85,8 @@ impl Person {
         }
         let through = || (roll(3) > 0).then_some(self.handle);
         let told = self.answer(&gate, self.choose(&gate), through()).await;
-        if told == Told::Unconfirmed && roll(4) > 0 {
-            pause(roll(50)).await;
+        if matches!(told, Told::Unconfirmed | Told::TakenHere) && roll(4) > 0 {
+            pause(roll(3) * roll(25)).await;
             let choice = if roll(2) == 0 { Choice::Deny } else { self.choose(&gate) };
             self.answer(&gate, choice, through()).await;
         }

@@ -5,22 +5,27 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
 use harness_gate::{PermissionReviewSubject, ReviewView};
+use harness_hook::Outcome;
 use harness_rig::{
-    Answer, Approval, AuditQuery, Choice, Decider, Gate, Ledger, Refusal, SessionError, Timeouts,
+    Answer, Approval, AuditQuery, Choice, Decider, Gate, GateCaps, Ledger, Refusal, SessionError,
+    Timeouts,
 };
 use libtest_mimic::Trial;
 use tokio::sync::Semaphore;
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 
 use crate::support::child::{self, Child};
 use crate::support::host::{Host, Judge, SCOPE, call, define, prompt_timeouts, session};
-use crate::support::{Backend, Place, assert_is, open, tap, trials};
+use crate::support::{Backend, Place, assert_is, deaf, open, tap, trials};
 
 pub(crate) fn trials() -> Vec<Trial> {
     trials![Backend::DURABLE;
         of_two_answers_one_wins_and_the_waiting_holder_obeys_it,
         of_two_restores_one_wins,
-        of_two_workers_one_claims_an_approval,
+        a_holder_that_is_superseded_as_it_starts_claims_nothing,
+        of_two_joined_workers_one_claims_an_approval,
+        of_two_joined_workers_one_gets_the_last_place_under_the_cap,
+        an_answer_from_another_process_wakes_a_holder_that_never_polls,
         a_denial_that_the_holder_has_not_seen_beats_its_classifier,
         a_denial_that_races_the_classifier_wins_or_is_told,
         a_scope_neither_sees_nor_answers_anothers_gates,
@@ -60,6 +65,14 @@ pub(crate) async fn operator(address: &str) {
                 let restored = Host::try_open(session(define(store.clone()), id)).await;
                 said(restored.map(|restored| host = Some(restored)))
             }
+            ["join", id] => {
+                let define = define(store.clone()).gate_caps(GateCaps::new().max_open(1));
+                let joined = Host::within(session(define, id).join().await.unwrap()).await;
+                said(joined.map(|joined| host = Some(joined)))
+            }
+            ["submit", number] => said(
+                host.as_ref().unwrap().turn.submit(call("deploy", number.parse().unwrap())).await,
+            ),
             ["run", number] => {
                 said(host.as_ref().unwrap().run(call("deploy", number.parse().unwrap())).await)
             }
@@ -132,13 +145,51 @@ async fn of_two_restores_one_wins(place: &Place) {
 }
 
 /// Restores that do not overlap both succeed, and the earlier holder is told as it starts a call.
-async fn of_two_workers_one_claims_an_approval(place: &Place) {
+async fn a_holder_that_is_superseded_as_it_starts_claims_nothing(place: &Place) {
+    let [mut earlier, mut later] = rivals(place);
+    holder(place).await.answer(call("deploy", 0), Choice::ApproveOnce).await;
+    assert_eq!(["restore s", "poise", "run 0"].map(|line| earlier.ask(line)), [DONE, DONE, POISED]);
+    assert_eq!(later.ask("restore s"), DONE);
+    assert_eq!(earlier.ask("go"), SessionError::Superseded.to_string());
+    assert_eq!(later.ask("run 0"), DONE);
+}
+
+async fn of_two_joined_workers_one_claims_an_approval(place: &Place) {
+    let (host, mut rivals) = (holder(place).await, rivals(place));
+    rivals.iter_mut().for_each(|rival| assert_eq!(rival.ask("join s"), DONE));
+    let late = [Refusal::OutcomeUnknown, Refusal::AlreadyRan(Outcome::Completed)];
+    for round in 0..ROUNDS {
+        host.answer(call("deploy", round), Choice::ApproveOnce).await;
+        let mut told = race(&mut rivals, [(); 2].map(|()| format!("run {round}")), true);
+        told.sort();
+        assert!(late.iter().any(|late| told == [DONE, &late.to_string()]), "{told:?}");
+    }
+}
+
+/// Both have counted the open gates before either writes.
+async fn of_two_joined_workers_one_gets_the_last_place_under_the_cap(place: &Place) {
     let mut rivals = rivals(place);
     for round in 0..ROUNDS {
-        holder(place).await.answer(call("deploy", round), Choice::ApproveOnce).await;
-        rivals.iter_mut().for_each(|rival| assert_eq!(rival.ask("restore s"), DONE));
-        let told = race(&mut rivals, [(); 2].map(|()| format!("run {round}")), true);
-        assert_eq!(told, [SessionError::Superseded.to_string(), DONE.into()]);
+        let join = format!("join {round}");
+        rivals.iter_mut().for_each(|rival| assert_eq!(rival.ask(&join), DONE));
+        let mut told = race(&mut rivals, ["submit 0", "submit 1"].map(Into::into), true);
+        told.sort();
+        assert_eq!(told, [DONE.into(), Refusal::OverCapacity.to_string()]);
+    }
+}
+
+async fn an_answer_from_another_process_wakes_a_holder_that_never_polls(place: &Place) {
+    let timeouts = Timeouts::new().poll(Duration::from_hours(1));
+    let host = Host::open(session(define(place.open().await).timeouts(timeouts), "s")).await;
+    let mut person = Child::start("operator", place);
+    for round in 0..5 {
+        let (gate, waiter) = (host.pending(call("deploy", round)).await, host.clone());
+        let waiting = tokio::spawn(async move { waiter.run(call("deploy", round)).await });
+        // If it is not asleep by now, the round tests less and still passes.
+        sleep(Duration::from_millis(50)).await;
+        assert_eq!(person.ask(&answer("approve", &gate)), DONE);
+        let ran = timeout(Duration::from_mins(1), waiting).await.expect("it was left to poll");
+        assert_is!(ran.unwrap(), Ok(Approval::User(_)));
     }
 }
 
@@ -152,7 +203,8 @@ async fn reviewing_holder(place: &Place) -> (Host, Arc<Semaphore>) {
     });
     let timeouts = Timeouts::new().poll(Duration::from_hours(1)).review_grace(Duration::ZERO);
     (
-        Host::open(session(judge.on(define(place.open().await)).timeouts(timeouts), "s")).await,
+        Host::open(session(judge.on(define(deaf(place.open().await))).timeouts(timeouts), "s"))
+            .await,
         verdicts,
     )
 }

@@ -153,7 +153,8 @@ impl Call {
         let answers: Vec<_> = answers.collect();
         keep(Promise::NoAnswerLost, self.acknowledged.is_none_or(|choice| answers == [choice]))?;
 
-        let starts = events.iter().filter(|event| ***event == Event::ExecutionStarted).count();
+        let count = |wanted| events.iter().filter(|event| ***event == wanted).count() as i64;
+        let starts = count(Event::ExecutionStarted) - count(Event::StartWithdrawn);
         let is_true = match self.end.ok_or(Promise::WorkGoesOn)? {
             End::Finished => starts == 1 && self.has_run,
             End::OutcomeUnknown => starts == 1 && self.was_interrupted,

@@ -112,7 +112,10 @@ pub(crate) struct Host {
 impl Host {
     /// Opens or restores the session, and its one turn.
     pub(crate) async fn try_open(draft: SessionDraft) -> Result<Self, SessionError> {
-        let session = draft.open().await?;
+        Self::within(draft.open().await?).await
+    }
+
+    pub(crate) async fn within(session: Session) -> Result<Self, SessionError> {
         let turn = session.turn("do the work").id("turn").await?;
         Ok(Self { session, turn, runs: Arc::default() })
     }

@@ -11,7 +11,7 @@ use std::error::Error;
 use harness_rig::store::{Batch, Entry, EntryFilter, Row, Store, StoreError, StoreErrorKind};
 use libtest_mimic::{Completion, Trial};
 pub(crate) use place::{Backend, Place, open, postgres_url};
-pub(crate) use tap::tap;
+pub(crate) use tap::{deaf, tap};
 
 /// Tests of these `async fn(&Place)`, on each of the backends.
 macro_rules! trials {

@@ -8,7 +8,8 @@ use harness_rig::store::{
     Batch, EntryFilter, Row, Scan, Store, StoreError, StoreFuture, StoredEntry,
 };
 
-struct Tap<F>(Arc<dyn Store>, F);
+/// The store, the function, and whether it wakes waiters.
+struct Tap<F>(Arc<dyn Store>, F, bool);
 
 pub(crate) fn tap<F>(
     store: Arc<dyn Store>,
@@ -17,7 +18,12 @@ pub(crate) fn tap<F>(
 where
     F: Future<Output = Result<(), StoreError>> + Send + 'static,
 {
-    Arc::new(Tap(store, commit))
+    Arc::new(Tap(store, commit, true))
+}
+
+/// The same store, but for leaving its waiters to poll.
+pub(crate) fn deaf(store: Arc<dyn Store>) -> Arc<dyn Store> {
+    Arc::new(Tap(store, async |store: Arc<dyn Store>, batch| store.commit(&batch).await, false))
 }
 
 impl<C, F> Store for Tap<C>
@@ -55,6 +61,6 @@ where
         seen: &'a [(String, Option<i64>)],
         poll: Duration,
     ) -> BoxFuture<'a, ()> {
-        self.0.changed(scope, seen, poll)
+        if self.2 { self.0.changed(scope, seen, poll) } else { Box::pin(tokio::time::sleep(poll)) }
     }
 }
