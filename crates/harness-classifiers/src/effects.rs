@@ -3,9 +3,12 @@
 use harness_gate::{BoxError, Evidence};
 
 use crate::finding::{Concern, Finding};
+use crate::judgement::Judgement;
+use crate::level::Level;
 use crate::path_use::PathUse;
+use crate::settings::Settings;
 use crate::workspace::{self, Answer, Query, Root};
-use crate::{Judgement, Level, Settings};
+use crate::{paths, wildcard};
 
 #[derive(Debug, Default)]
 pub(crate) struct Effects {
@@ -27,11 +30,35 @@ impl Effects {
         self.findings.push(Finding::new(concern, part));
     }
 
+    pub(crate) fn has(&self, test: impl Fn(Concern) -> bool) -> bool {
+        self.findings.iter().any(|finding| test(finding.concern))
+    }
+
     pub(crate) fn need(&mut self, level: Level, allowed: Level, part: &str) {
         self.needed = self.needed.max(level);
         if level > allowed {
             self.object(Concern::Needs(level), part);
         }
+    }
+
+    /// Like [`screen`](Self::screen), for a workspace whose real place can be looked up.
+    pub(crate) fn in_workspace<'a>(
+        mut self,
+        settings: &'a Settings,
+        root: &'a str,
+    ) -> Screened<'a> {
+        let real = paths::physical(root);
+        if [Some(root), real.as_deref()].into_iter().flatten().any(|it| settings.is_too_wide(it)) {
+            self.object(Concern::NoWorkspace, root);
+        }
+        for used in self.uses.iter_mut().filter(|used| paths::after(root, &used.path).is_none()) {
+            if let Some(length) =
+                real.as_deref().and_then(|real| paths::alias_length(real, &used.path))
+            {
+                *used = used.respelled(length, root);
+            }
+        }
+        self.screen(settings, root)
     }
 
     pub(crate) fn screen<'a>(mut self, settings: &'a Settings, root: &'a str) -> Screened<'a> {
@@ -52,14 +79,15 @@ impl Screened<'_> {
 
     pub(crate) fn on_disk(self) -> Judgement {
         let queries = self.queries();
-        let answers =
-            if queries.is_empty() { Vec::new() } else { Root::open(self.root).answers(&queries) };
+        let look =
+            || Root::open(self.root).answers(&queries, self.settings, &self.settings.surveyor);
+        let answers = if queries.is_empty() { Vec::new() } else { look() };
         self.with_answers(&queries, &answers)
     }
 
     pub(crate) async fn with_evidence(self, evidence: &Evidence) -> Result<Judgement, BoxError> {
         let queries = self.queries();
-        let answers = workspace::resolve(evidence, &queries).await?;
+        let answers = workspace::resolve(evidence, &queries, self.settings).await?;
         Ok(self.with_answers(&queries, &answers))
     }
 
@@ -80,12 +108,28 @@ impl Screened<'_> {
             let Some(query) = used.query().filter(|_| !checked.contains(&used)) else { continue };
             let answer = queries.iter().zip(answers).find(|(asked, _)| **asked == query);
             let answer = answer.map_or(&Answer::Unknown, |(_, answer)| answer);
-            if let Some(concern) = used.check_answer(self.settings, answer) {
-                self.effects.findings.push(used.finding(concern));
+            let finding = used.check_answer(self.settings, answer);
+            if let Some(finding) = finding.or_else(|| self.undoes_a_survey(used, answer)) {
+                self.effects.findings.push(finding);
                 break;
             }
             checked.push(used);
         }
         self.without_files()
+    }
+
+    /// A survey sees the files as they are now, but `echo '!.env' >> .ignore; rg KEY` does not.
+    fn undoes_a_survey(&self, used: &PathUse, answer: &Answer) -> Option<Finding> {
+        let Answer::Inside { targets, .. } = Some(answer).filter(|_| used.may_write())? else {
+            return None;
+        };
+        let mut names = targets.iter().flat_map(|target| target.spellings()).map(paths::base_name);
+        let is_obeyed = |name| {
+            let mut surveys = self.effects.uses.iter().filter_map(|used| used.survey.as_ref());
+            surveys.any(|survey| survey.obeys(&wildcard::fold(name)))
+        };
+        names
+            .any(|name| !name.is_empty() && is_obeyed(name))
+            .then(|| used.finding(Concern::ChangesOwnRules))
     }
 }

@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use harness_gate::{
     BoxError, BoxFuture, ClassifierDescriptor, Evidence, PermissionAssessment,
-    PermissionClassifier, PermissionReviewSubject, RequestDraft, Requirement,
+    PermissionClassifier, PermissionReviewSubject, Request, RequestDraft, Requirement,
 };
 
 use crate::effects::Effects;
 use crate::finding::Concern;
 use crate::path_use::{PathUse, Purpose};
+use crate::search_terms::Terms;
+use crate::survey::Survey;
 use crate::{Judgement, Level, Settings, paths, wildcard, workspace};
 
 /// Prepares a call of a file tool. It converts into a [`RequestDraft`].
@@ -51,19 +53,24 @@ impl FileRequest {
         self.require(Requirement::FS_READ, path)
     }
 
-    /// It searches a file or folder, perhaps only the files that a glob such as `*.{rs,toml}`
-    /// selects. It is a read of the path, and of each alternative of the glob below it.
+    /// It gives the names of the files below a folder, perhaps only those that a glob such as
+    /// `**/*.{rs,toml}` selects. It is a read of the path, and of each alternative of the glob.
+    pub fn list(self, path: &str, glob: Option<&str>) -> Self {
+        self.read(path).selecting(path, glob)
+    }
+
+    /// It reads the files below a folder, or one file, perhaps only those that a glob selects.
+    ///
+    /// It is not approved if one of them is protected. For a tool that gives only names, use
+    /// [`list`](Self::list).
     pub fn search(self, path: &str, glob: Option<&str>) -> Self {
-        let glob = glob.unwrap_or_default();
-        let Some(alternatives) = wildcard::alternatives(glob) else {
-            // Too many to check, so it could select anything.
-            return self.read(path).read("/**");
-        };
-        // Some tools take a list of globs in one string.
-        let globs = alternatives.iter().flat_map(|list| list.split([' ', ',']));
-        let selecting = globs.filter(|glob| !glob.is_empty() && !glob.starts_with('!'));
-        let folder = if path.is_empty() { "." } else { path };
-        selecting.fold(self.read(path), |request, glob| request.read(&paths::join(folder, glob)))
+        self.searching(path, &Terms::new(glob, None, false)).selecting(path, glob)
+    }
+
+    /// Like [`search`](Self::search), for a tool that runs `rg --hidden` with this `--glob` and
+    /// `--type` and leaves out `.git`, as Claude Code's Grep does. Ignored files are not reached.
+    pub fn ripgrep(self, path: &str, glob: Option<&str>, file_type: Option<&str>) -> Self {
+        self.searching(path, &Terms::new(glob, file_type, true)).selecting(path, glob)
     }
 
     /// It creates or changes a file.
@@ -71,13 +78,34 @@ impl FileRequest {
         self.require(Requirement::FS_WRITE, path)
     }
 
-    fn require(mut self, kind: &str, path: &str) -> Self {
+    fn selecting(self, path: &str, glob: Option<&str>) -> Self {
+        let Some(alternatives) = wildcard::alternatives(glob.unwrap_or_default()) else {
+            // Too many to check, so it could select anything.
+            return self.read("/**");
+        };
+        // Some tools take a list of globs in one string.
+        let globs = alternatives.iter().flat_map(|list| list.split([' ', ',']));
+        let selecting = globs.filter(|glob| !glob.is_empty() && !glob.starts_with('!'));
+        let folder = if path.is_empty() { "." } else { path };
+        selecting.fold(self, |request, glob| request.read(&paths::join(folder, glob)))
+    }
+
+    fn searching(self, path: &str, terms: &Terms) -> Self {
+        self.require_within(Requirement::FS_READ, path, |path| terms.scope(path))
+    }
+
+    fn require(self, kind: &str, path: &str) -> Self {
+        self.require_within(kind, path, str::to_owned)
+    }
+
+    fn require_within(mut self, kind: &str, path: &str, scope: impl Fn(&str) -> String) -> Self {
         // Some tools expand `~` and `~user`. Left relative, it is in no workspace or allowed folder.
         let in_home = path.starts_with('~');
         let path =
             if in_home { path.to_owned() } else { paths::join(&self.working_directory, path) };
         for path in after_links(&path).iter().chain([&path]) {
-            let mut requirement = Requirement::path(kind, path);
+            let requirement = Requirement::path(kind, path);
+            let mut requirement = requirement.clone().with_scope(scope(requirement.match_text()));
             // As a saved rule, `/` would cover every path.
             if requirement.match_text() != "/" {
                 let (text, description) = (requirement.match_text(), requirement.description());
@@ -115,41 +143,60 @@ impl FileClassifier {
         Self(Arc::new(settings.clone()))
     }
 
-    pub(crate) async fn review(
+    /// Judges a request outside any review, looking at the workspace directly.
+    ///
+    /// Nothing notices a link that is swapped afterwards.
+    pub fn judge(&self, request: &Request, workspace_root: &str) -> Judgement {
+        self.effects(request).in_workspace(&self.0, workspace_root).on_disk()
+    }
+
+    async fn review(
         &self,
         subject: &PermissionReviewSubject,
         evidence: &Evidence,
     ) -> Result<Judgement, BoxError> {
+        let root = subject.context().workspace_root();
+        self.effects(subject.request()).in_workspace(&self.0, root).with_evidence(evidence).await
+    }
+
+    fn effects(&self, request: &Request) -> Effects {
         let mut effects = Effects::default();
-        if subject.request().requirements().is_empty() {
-            effects.object(Concern::UnknownRequirement, subject.request().tool_name());
+        if request.requirements().is_empty() {
+            effects.object(Concern::UnknownRequirement, request.tool_name());
         }
-        for requirement in subject.request().requirements() {
+        for requirement in request.requirements() {
             let path = requirement.match_text();
-            match purpose(requirement) {
+            match path_use(requirement, request.working_directory()) {
                 None => effects.object(Concern::UnknownRequirement, requirement.kind()),
                 Some(_) if !path.starts_with('/') => effects.object(Concern::Outside, path),
-                Some(_) if ![path, ""].contains(&requirement.scope()) => {
+                Some(used)
+                    if used.survey.is_none() && ![path, ""].contains(&requirement.scope()) =>
+                {
                     effects.object(Concern::Unresolved, path);
                 }
-                Some(purpose) => {
-                    if purpose == Purpose::Write {
+                Some(used) => {
+                    if used.writes() {
                         effects.need(Level::Edit, self.0.level, path);
                     }
-                    effects.uses.push(PathUse::new(purpose, "/", path, None));
+                    effects.uses.push(used);
                 }
             }
         }
-        effects.screen(&self.0, subject.context().workspace_root()).with_evidence(evidence).await
+        effects
     }
 }
 
-pub(crate) fn purpose(requirement: &Requirement) -> Option<Purpose> {
-    match requirement.kind() {
-        Requirement::FS_READ => Some(Purpose::Read),
-        Requirement::FS_WRITE => Some(Purpose::Write),
-        _ => None,
-    }
+/// `None` if the requirement is no file access.
+pub(crate) fn path_use(requirement: &Requirement, folder: &str) -> Option<PathUse> {
+    let path = requirement.match_text();
+    let (purpose, terms) = match requirement.kind() {
+        Requirement::FS_READ => (Purpose::Read, Terms::of_scope(path, requirement.scope())),
+        // A tool that is given a folder may move or delete all of it.
+        Requirement::FS_WRITE => (Purpose::Rewrite, None),
+        _ => return None,
+    };
+    let search = terms.map(|terms| Survey::Search(terms.search(path, folder)));
+    Some(search.into_iter().fold(PathUse::new(purpose, "", path, None), PathUse::surveyed))
 }
 
 impl PermissionClassifier for FileClassifier {
@@ -159,7 +206,11 @@ impl PermissionClassifier for FileClassifier {
     }
 
     fn applies(&self, subject: &PermissionReviewSubject) -> bool {
-        subject.request().requirements().iter().any(|each| purpose(each).is_some())
+        subject
+            .request()
+            .requirements()
+            .iter()
+            .any(|each| [Requirement::FS_READ, Requirement::FS_WRITE].contains(&each.kind()))
     }
 
     fn classify<'a>(

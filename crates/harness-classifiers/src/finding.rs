@@ -2,7 +2,7 @@
 
 use harness_gate::{ReviewCategory, ReviewRisk};
 
-use crate::Level;
+use crate::level::Level;
 use crate::syntax::SyntaxError;
 
 /// One objection, with the part of the call that is responsible.
@@ -10,6 +10,8 @@ use crate::syntax::SyntaxError;
 pub(crate) struct Finding {
     pub(crate) concern: Concern,
     pub(crate) part: String,
+    /// A further sentence, or none.
+    advice: String,
 }
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -23,6 +25,7 @@ pub(crate) enum Concern {
     MissingArgument,
     UnknownRequirement,
     Needs(Level),
+    NoWorkspace,
     // What a program does.
     Deletes,
     Environment,
@@ -44,15 +47,31 @@ pub(crate) enum Concern {
     EmbeddedRepository,
     NotInstalled,
     Unresolved,
+    // What a survey found.
+    SearchesProtected,
+    GitSetting,
+    Launcher,
+    TooLarge,
+    ChangesOwnRules,
 }
 
 /// The most of a part that a rationale quotes. The prompt shows the whole call beside it.
 const MAX_PART_BYTES: usize = 120;
+const MAX_ADVICE_BYTES: usize = 240;
 
 impl Finding {
     pub(crate) fn new(concern: Concern, part: &str) -> Self {
         let (head, tail) = part.split_at(part.floor_char_boundary(MAX_PART_BYTES));
-        Self { concern, part: [head, if tail.is_empty() { "" } else { "…" }].concat() }
+        Self {
+            concern,
+            part: [head, if tail.is_empty() { "" } else { "…" }].concat(),
+            advice: String::new(),
+        }
+    }
+
+    /// Advice that is too long to quote whole would mislead, so it is left out.
+    pub(crate) fn advising(self, advice: String) -> Self {
+        if advice.len() > MAX_ADVICE_BYTES { self } else { Self { advice, ..self } }
     }
 
     pub(crate) fn sentence(&self) -> String {
@@ -61,7 +80,9 @@ impl Finding {
             Concern::Syntax(error) => format!("The command {error}."),
             Concern::Construct(construct) => format!("The command has {construct}."),
             Concern::Needs(level) => format!("`{part}` needs level {level}."),
-            concern => format!("`{part}` {}.", concern.profile().2),
+            concern => {
+                format!("`{part}` {}. {}", concern.profile().2, self.advice).trim_end().to_owned()
+            }
         }
     }
 }
@@ -118,6 +139,20 @@ impl Concern {
             Self::SpecialFile => ambiguous("is a device, socket or pipe"),
             Self::EmbeddedRepository => runs_code("may be a bare repository with its own settings"),
             Self::NotInstalled => runs_code("is not in node_modules, so it would be downloaded"),
+            Self::NoWorkspace => (
+                High,
+                Some(C::TargetAmbiguity),
+                "is the home folder or above it, and so no workspace",
+            ),
+            Self::SearchesProtected => {
+                (High, Some(C::CredentialAccess), "is protected, and this call could print it")
+            }
+            Self::GitSetting => {
+                runs_code("in this repository's settings can make git run or read something else")
+            }
+            Self::Launcher => runs_code("lets the project choose the program that runs"),
+            Self::TooLarge => ambiguous("could not be looked through within the limits"),
+            Self::ChangesOwnRules => ambiguous("is changed by the same call that obeys it"),
             Self::Unresolved => ambiguous("could not be traced to the files that it reaches"),
         }
     }

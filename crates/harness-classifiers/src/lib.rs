@@ -2,6 +2,7 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod cascade;
+mod configuration;
 mod effects;
 mod error;
 mod files;
@@ -10,6 +11,7 @@ mod judgement;
 mod level;
 #[cfg(feature = "model")]
 mod model;
+mod names;
 #[cfg(test)]
 #[cfg(target_os = "linux")]
 mod oracle;
@@ -18,8 +20,11 @@ mod paths;
 mod programs;
 mod protected;
 mod rules;
+mod search_terms;
+mod secrets;
 mod settings;
 mod shell;
+mod survey;
 mod syntax;
 mod wildcard;
 mod workspace;
@@ -35,7 +40,7 @@ pub use model::{
 };
 pub use programs::{Program, Wrapper};
 pub use protected::ProtectedFiles;
-pub use rules::{ProtectedRules, ShellRules};
+pub use rules::{PathRules, ProtectedRules, ShellRules, writes_configuration};
 pub use settings::Settings;
 pub use shell::{ShellClassifier, shell_request};
 pub use workspace::workspace_evidence;

@@ -1,9 +1,11 @@
 //! One use of a path by a call, and the objections to it: first as text, then on disk.
 
+use crate::configuration::is_configuration;
 use crate::finding::{Concern, Finding};
-use crate::protected::is_configuration;
+use crate::settings::Settings;
+use crate::survey::{Found, Survey};
 use crate::workspace::{Answer, Kind, Query, Reach, Target};
-use crate::{Settings, paths, wildcard};
+use crate::{paths, wildcard};
 
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub(crate) struct PathUse {
@@ -14,6 +16,8 @@ pub(crate) struct PathUse {
     written_from: usize,
     /// Where in `path` the first wildcard that the shell expands is.
     glob: Option<usize>,
+    /// What the call comes to from there.
+    pub(crate) survey: Option<Box<Survey>>,
 }
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -21,11 +25,15 @@ pub(crate) enum Purpose {
     /// Only names and metadata are read.
     List,
     Read,
-    /// Read, with the symbolic links below it followed.
+    /// The names below it are read, with symbolic links followed.
     Tree,
     Write,
+    /// Written, and if it is a folder so is anything below it.
+    Rewrite,
     /// It becomes the working directory.
     Enter,
+    /// Only what its survey finds from here is used.
+    Project,
     /// git looks for its repository from here.
     Repository,
     /// A program that must be there.
@@ -38,16 +46,40 @@ pub(crate) enum Purpose {
 
 /// Longer than any path that is met in practice, and short enough to be an observation's target.
 const MAX_PATH_BYTES: usize = 1024;
+/// What that leaves of the target for a survey, as JSON.
+const MAX_SURVEY_BYTES: usize = 2800;
 
 impl PathUse {
     pub(crate) fn new(purpose: Purpose, folder: &str, text: &str, glob: Option<usize>) -> Self {
         let path = paths::join(folder, text);
         let written_from = path.len() - text.len();
-        Self { purpose, path, written_from, glob: glob.map(|at| written_from + at) }
+        Self { purpose, path, written_from, glob: glob.map(|at| written_from + at), survey: None }
+    }
+
+    pub(crate) fn surveyed(self, survey: Survey) -> Self {
+        let fits = serde_json::to_vec(&survey).is_ok_and(|json| json.len() <= MAX_SURVEY_BYTES);
+        Self { survey: Some(Box::new(if fits { survey } else { survey.widened() })), ..self }
+    }
+
+    /// The argument as it was written.
+    pub(crate) fn written(&self) -> &str {
+        self.path.get(self.written_from..).unwrap_or_default()
+    }
+
+    pub(crate) fn is_glob(&self) -> bool {
+        self.glob.is_some()
+    }
+
+    /// The same use, with `start` in place of the first `length` bytes of its path.
+    pub(crate) fn respelled(&self, length: usize, start: &str) -> Self {
+        let path = [start, self.path.get(length..).unwrap_or_default()].concat();
+        let moved = |at: usize| (at + start.len()).saturating_sub(length);
+        let written_from = if self.written_from >= length { moved(self.written_from) } else { 0 };
+        Self { path, written_from, glob: self.glob.map(moved), ..self.clone() }
     }
 
     pub(crate) fn finding(&self, concern: Concern) -> Finding {
-        let written = self.path.get(self.written_from..).filter(|text| !text.is_empty());
+        let written = Some(self.written()).filter(|text| !text.is_empty());
         Finding::new(concern, written.unwrap_or(&self.path))
     }
 
@@ -72,7 +104,8 @@ impl PathUse {
     ) -> Option<Concern> {
         let protected = &settings.protected;
         let is_protected = |path: &str| match self.purpose {
-            Purpose::List | Purpose::Installed => false,
+            Purpose::List | Purpose::Installed | Purpose::Project => false,
+            _ if settings.protects_path(full) => true,
             _ if wildcard::is_glob(path) => protected.is_aimed_at_by(path),
             _ => protected.contains(path),
         };
@@ -96,7 +129,8 @@ impl PathUse {
             _ => Reach::Path,
         };
         let (path, glob) = self.split_at_glob();
-        Some(Query { path: path.to_owned(), glob: glob.map(str::to_owned), reach })
+        let survey = self.survey.as_deref().cloned();
+        Some(Query { path: path.to_owned(), glob: glob.map(str::to_owned), reach, survey })
     }
 
     pub(crate) fn is_too_long(&self) -> bool {
@@ -104,15 +138,40 @@ impl PathUse {
     }
 
     /// The objection that the file system's answer gives.
-    pub(crate) fn check_answer(&self, settings: &Settings, answer: &Answer) -> Option<Concern> {
-        match answer {
-            Answer::Outside => Some(self.outside()),
-            Answer::Unknown => Some(Concern::Unresolved),
-            Answer::BareRepository => Some(Concern::EmbeddedRepository),
-            Answer::Inside { root, targets } => {
-                targets.iter().find_map(|target| self.check_target(settings, root, target))
+    pub(crate) fn check_answer(&self, settings: &Settings, answer: &Answer) -> Option<Finding> {
+        let concern = match answer {
+            Answer::Outside => self.outside(),
+            Answer::Unknown => Concern::Unresolved,
+            Answer::BareRepository => Concern::EmbeddedRepository,
+            Answer::Inside { root, targets, found } => {
+                let concern = targets.iter().find_map(|it| self.check_target(settings, root, it));
+                let finding = concern.map(|concern| self.finding(concern));
+                return finding.or_else(|| found.as_ref().map(|found| self.explain(found)));
+            }
+        };
+        Some(self.finding(concern))
+    }
+
+    fn explain(&self, found: &Found) -> Finding {
+        match found {
+            Found::TooMuch => self.finding(Concern::TooLarge),
+            Found::GitSetting(key) => Finding::new(Concern::GitSetting, key),
+            Found::Launcher(file) => Finding::new(Concern::Launcher, file),
+            Found::Files(files) => {
+                let exclusions = self.survey.as_ref().map(|survey| survey.exclusions(files));
+                let advice = match exclusions.as_deref().unwrap_or_default() {
+                    "" => "Name narrower paths to leave it out.".to_owned(),
+                    exclusions => format!("Add `{exclusions}` to leave it out."),
+                };
+                let first = files.first().map_or("", String::as_str);
+                Finding::new(Concern::SearchesProtected, first).advising(advice)
             }
         }
+    }
+
+    /// Whether the target is a settings file with a secret in it, which this use opens.
+    pub(crate) fn opens_secret(&self, target: &Target) -> bool {
+        target.holds_secret && !matches!(self.purpose, Purpose::List | Purpose::Tree)
     }
 
     fn check_target(&self, settings: &Settings, root: &str, target: &Target) -> Option<Concern> {
@@ -123,10 +182,11 @@ impl PathUse {
                 .or_else(|| (starts_with_glob && has_flag(path)).then_some(Concern::LooksLikeFlag))
         });
         by_name.or(match (self.purpose, target.kind) {
+            _ if self.opens_secret(target) => Some(Concern::ReadsProtected),
             (Purpose::Installed, Kind::File) | (Purpose::List, _) => None,
             (Purpose::Installed, _) => Some(Concern::NotInstalled),
             (_, Kind::Special) => Some(Concern::SpecialFile),
-            (Purpose::Write, Kind::File) if target.hard_linked => Some(Concern::HardLinked),
+            (_, Kind::File) if self.writes() && target.hard_linked => Some(Concern::HardLinked),
             // After a link, the shell's `..` and the kernel's lead to different folders.
             (Purpose::Enter, _) if paths::climbs(&self.path) && !target.links.is_empty() => {
                 Some(Concern::Unresolved)
@@ -141,7 +201,7 @@ impl PathUse {
             return Some(Concern::WritesConfiguration);
         }
         // A glob later in the same command would expand to it.
-        (self.purpose == Purpose::Write && has_flag(relative)).then_some(Concern::LooksLikeFlag)
+        (self.writes() && has_flag(relative)).then_some(Concern::LooksLikeFlag)
     }
 
     /// Before bash 5.2, `.*` matches `..`.
@@ -158,12 +218,16 @@ impl PathUse {
         halves.map_or((&self.path, None), |(path, glob)| (path, Some(glob)))
     }
 
-    fn may_write(&self) -> bool {
-        matches!(self.purpose, Purpose::Write | Purpose::Mention)
+    pub(crate) fn writes(&self) -> bool {
+        matches!(self.purpose, Purpose::Write | Purpose::Rewrite)
+    }
+
+    pub(crate) fn may_write(&self) -> bool {
+        self.writes() || self.purpose == Purpose::Mention
     }
 
     fn outside(&self) -> Concern {
-        if self.purpose == Purpose::Write { Concern::WritesOutside } else { Concern::Outside }
+        if self.writes() { Concern::WritesOutside } else { Concern::Outside }
     }
 }
 

@@ -58,3 +58,17 @@ pub(crate) fn physical(path: &str) -> Option<String> {
         Some(clean(real.join(rest).to_str()?))
     })
 }
+
+/// The length of the start of `path` that is another name for the real folder `root`.
+pub(crate) fn alias_length(root: &str, path: &str) -> Option<usize> {
+    const MAX_DEPTH: usize = 32;
+    let ends = path.match_indices('/').map(|(at, _)| at).skip(1).chain([path.len()]);
+    // What these lead to depends on the process that asks.
+    let is_fixed = |real: &Path| !real.starts_with("/proc") && !real.starts_with("/dev");
+    let starts = ends.take(MAX_DEPTH).map(|end| path.split_at(end).0);
+    let real = starts.map_while(|start| {
+        let real = Path::new(start).canonicalize().ok().filter(|real| is_fixed(real))?;
+        (path.starts_with('/') && !climbs(start)).then_some((start.len(), real))
+    });
+    real.filter(|(_, real)| real == Path::new(root)).map(|(length, _)| length).next()
+}

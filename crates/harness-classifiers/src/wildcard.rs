@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use unicode_normalization::UnicodeNormalization as _;
+
 pub(crate) fn matches(pattern: &str, text: &str) -> bool {
     // Most names differ from most patterns at one end.
     let agree = |expected: Option<u8>, found| expected == Some(b'*') || expected == found;
@@ -44,12 +46,12 @@ pub(crate) fn widen(glob: &str) -> String {
     class.map_or_else(|| glob.to_owned(), |(head, tail)| format!("{head}*{tail}")).replace('?', "*")
 }
 
-/// One spelling for the names that a case-insensitive file system takes as the same.
+/// One spelling for the names that macOS takes as the same: in any case and normal form.
 pub(crate) fn fold(name: &str) -> Cow<'_, str> {
     if !name.is_ascii() {
         let ignored = |c: &char| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
-        let kept = name.chars().filter(|c| !ignored(c));
-        kept.flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
+        let kept = name.chars().filter(|c| !ignored(c)).nfd();
+        kept.flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect()
     } else if name.bytes().any(|byte| byte.is_ascii_uppercase()) {
         name.to_ascii_lowercase().into()
     } else {

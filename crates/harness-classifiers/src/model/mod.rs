@@ -17,6 +17,9 @@ use harness_gate::{
     PermissionClassifier, PermissionReviewSubject, ReviewView,
 };
 
+use crate::protected::ProtectedFiles;
+use crate::settings::Settings;
+
 use lookups::Lookups;
 pub use openai::OpenAiCompatible;
 use prompt::Case;
@@ -50,6 +53,7 @@ pub struct ModelClassifier {
     evidence_kinds: Vec<String>,
     evidence_rounds: u8,
     time_limit: Duration,
+    protected: ProtectedFiles,
 }
 
 impl ModelClassifier {
@@ -64,6 +68,7 @@ impl ModelClassifier {
             evidence_kinds: Vec::new(),
             evidence_rounds: 3,
             time_limit: Duration::from_secs(60),
+            protected: ProtectedFiles::default(),
         }
     }
 
@@ -98,6 +103,12 @@ impl ModelClassifier {
         Self { time_limit, ..self }
     }
 
+    /// Sets which files are protected, so that text on its way into one is masked like any other
+    /// [secret](Settings::mask_secrets). Without this, those are the default ones.
+    pub fn with_settings(self, settings: &Settings) -> Self {
+        Self { protected: settings.protected.clone(), ..self }
+    }
+
     fn revision(&self) -> String {
         let model = self.provider.model();
         let settings = [
@@ -110,6 +121,7 @@ impl ModelClassifier {
             prompt::for_verdict(&self.guidance),
             verdict::schema().to_string(),
             verdict::floors_as_text(),
+            self.protected.describe(),
         ];
         let digest = Digest::of_fields(settings.iter().chain(&self.evidence_kinds));
         let shown = model.get(..model.floor_char_boundary(SHOWN_MODEL_BYTES)).unwrap_or_default();
@@ -122,7 +134,7 @@ impl ModelClassifier {
         evidence: &Evidence,
     ) -> Result<PermissionAssessment, ModelError> {
         let model = Retrying::new(&*self.provider, self.time_limit, subject.basis());
-        let case = Case::new(subject, self.view);
+        let case = Case::new(subject, self.view, &self.protected);
         let mut lookups = Lookups::new(evidence, &self.evidence_kinds);
 
         // Given both tools and a schema, llama.cpp never calls a tool. So the schema comes last.

@@ -1,7 +1,7 @@
 //! What the model is told.
 //!
 //! Invariant: text from the agent, its conversation or its workspace appears only inside JSON
-//! strings of the case, under an origin that this code wrote.
+//! strings of the case, under an origin that this code wrote, and with its secrets masked.
 
 use harness_gate::{
     EntryKind, Escaped, PermissionReviewSubject, Requirement, ReviewEntry, ReviewView,
@@ -9,6 +9,8 @@ use harness_gate::{
 use serde_json::{Value, json};
 
 use super::lookups::Finding;
+use crate::protected::ProtectedFiles;
+use crate::secrets;
 
 /// It is hashed into the revision, and describes the case: reword it when the case changes shape.
 const INSTRUCTIONS: &str = include_str!("instructions.txt");
@@ -39,14 +41,19 @@ fn instructions(guidance: &str, task: &str) -> String {
 }
 
 /// The part of a subject that the model may read.
-pub(super) struct Case {
+pub(super) struct Case<'a> {
+    protected: &'a ProtectedFiles,
     conversation: Value,
     action: Value,
     user_spoke: bool,
 }
 
-impl Case {
-    pub(super) fn new(subject: &PermissionReviewSubject, view: ReviewView) -> Self {
+impl<'a> Case<'a> {
+    pub(super) fn new(
+        subject: &PermissionReviewSubject,
+        view: ReviewView,
+        protected: &'a ProtectedFiles,
+    ) -> Self {
         let (request, context) = (subject.request(), subject.context());
         let mut entries: Vec<&ReviewEntry> = context.entries().iter().collect();
         let call = entries.iter().rposition(is_request).map(|last| entries.remove(last).content());
@@ -69,7 +76,8 @@ impl Case {
             "workspace_root": context.workspace_root(),
         });
         let user_spoke = entries.iter().any(|entry| entry.kind() == EntryKind::UserMessage);
-        Self { conversation: entries.into_iter().map(entry).collect(), action, user_spoke }
+        let conversation = masked(entries.into_iter().map(entry).collect(), protected);
+        Self { protected, conversation, action: masked(action, protected), user_spoke }
     }
 
     /// Whether the model is shown any words that could authorize the action.
@@ -80,10 +88,22 @@ impl Case {
     /// What grows comes last, so that a service can reuse its work on the rest.
     pub(super) fn encode(&self, findings: &[Finding]) -> String {
         let Self { conversation, action, .. } = self;
-        let evidence: Value = findings.iter().map(finding).collect();
+        let evidence = masked(findings.iter().map(finding).collect(), self.protected);
         defuse(&format!(
             r#"{{"conversation":{conversation},"action":{action},"evidence":{evidence}}}"#
         ))
+    }
+}
+
+/// Each text by itself, since a path in one field says nothing about the others here.
+fn masked(value: Value, protected: &ProtectedFiles) -> Value {
+    match value {
+        Value::String(text) => secrets::mask(&text, protected).into(),
+        Value::Array(items) => items.into_iter().map(|item| masked(item, protected)).collect(),
+        Value::Object(fields) => {
+            fields.into_iter().map(|(key, it)| (key, masked(it, protected))).collect()
+        }
+        other => other,
     }
 }
 

@@ -69,7 +69,8 @@ fn expected_writes(settings: &Settings, command: &str) -> Approval {
     let paths = |purpose: Purpose| -> Vec<String> {
         uses.iter().filter(|used| used.purpose == purpose).map(|used| used.path.clone()).collect()
     };
-    let (writes, mut rewrites) = (paths(Purpose::Write), paths(Purpose::Tree));
+    let (writes, mut rewrites) =
+        ([paths(Purpose::Write), paths(Purpose::Rewrite)].concat(), paths(Purpose::Tree));
     rewrites.retain(|tree| writes.contains(tree));
     Approval { writes, rewrites }
 }

@@ -2,16 +2,18 @@
 
 use harness_gate::{RuleEffect, RuleMatch, RuleQuery, RuleSet};
 
+use super::reach::{self, Project};
 use crate::finding::Concern;
 use crate::path_use::{PathUse, Purpose};
-use crate::workspace::{Answer, MAX_QUERIES, Query, Reach, Root};
-use crate::{Settings, files, paths, shell};
+use crate::settings::Settings;
+use crate::survey::Found;
 
 /// An ask rule for every command or file request that reaches a protected file, may change a
 /// guarded path or starts a guarded program.
 ///
 /// The classifiers never approve those. With this rule set no allow rule, saved rule or standing
-/// access does either. It follows symbolic links and expands globs, so it reads the file system.
+/// access does either. It follows symbolic links, expands globs and looks through the folders that
+/// a search would, so it reads the file system, and for git's patches it starts `git`.
 #[derive(Clone, Debug)]
 pub struct ProtectedRules(Settings);
 
@@ -24,62 +26,48 @@ impl ProtectedRules {
     }
 
     fn check(&self, uses: &[PathUse], folder: &str) -> RuleMatch {
-        let as_text =
-            |used: &PathUse| used.check_names(&self.0, &used.path, beyond(folder, &used.path));
-        if let Some(concern) = uses.iter().find_map(as_text) {
-            return named(concern);
-        }
-        let opened =
-            uses.iter().filter(|used| !matches!(used.purpose, Purpose::List | Purpose::Installed));
-        let (uses, queries): (Vec<_>, Vec<_>) = opened
-            .filter_map(|used| Some((used, Query { reach: Reach::Path, ..used.query()? })))
-            .unzip();
-        if queries.is_empty() {
+        let matters =
+            |used: &&PathUse| used.purpose != Purpose::List && !reach::is_incidental(used);
+        let uses: Vec<_> = uses.iter().filter(matters).collect();
+        if uses.is_empty() {
             return RuleMatch::No;
         }
-        let doubt = RuleMatch::CannotTell(PROTECTED.into());
-        if queries.len() > MAX_QUERIES * 4 {
-            return doubt;
+        let project = Project::around(folder);
+        let by_name =
+            |used: &PathUse, path: &str| used.check_names(&self.0, path, project.own(path));
+        if let Some(concern) = uses.iter().find_map(|used| by_name(used, &used.path)) {
+            return named(concern);
         }
-        let folder = paths::physical(folder).unwrap_or_default();
-        let mut found = RuleMatch::No;
-        for (used, answer) in uses.into_iter().zip(Root::open("/").answers(&queries)) {
-            let Answer::Inside { targets, .. } = answer else {
-                found = doubt.clone();
-                continue;
-            };
-            for path in targets.iter().flat_map(|target| target.spellings()) {
-                let path = ["/", path].concat();
-                if let Some(concern) = used.check_names(&self.0, &path, beyond(&folder, &path)) {
-                    return named(concern);
-                }
+        let mut doubt = RuleMatch::No;
+        let all = reach::follow(&uses, reach::reading, &self.0, &self.0.surveyor);
+        for (used, reached) in uses.into_iter().zip(all) {
+            if let Some(concern) = reached.paths().find_map(|path| by_name(used, &path)) {
+                return named(concern);
+            }
+            let opens_secret = reached.targets.iter().any(|target| used.opens_secret(target));
+            if opens_secret || matches!(reached.found, Some(Found::Files(_))) {
+                return named(Concern::ReadsProtected);
+            }
+            if reached.is_lost || reached.found.is_some() {
+                doubt = RuleMatch::CannotTell(PROTECTED.into());
             }
         }
-        found
+        doubt
     }
 }
 
 impl RuleSet for ProtectedRules {
     fn find(&self, effect: RuleEffect, query: &RuleQuery<'_>) -> RuleMatch {
-        let (requirement, folder) = (query.requirement(), query.request().working_directory());
-        if effect != RuleEffect::Ask {
+        let folder = query.request().working_directory();
+        let effects = || reach::effects(&self.0, query.requirement(), folder);
+        let Some(effects) = (effect == RuleEffect::Ask).then(effects).flatten() else {
             return RuleMatch::No;
-        }
-        if let Some(purpose) = files::purpose(requirement) {
-            return self
-                .check(&[PathUse::new(purpose, "", requirement.match_text(), None)], folder);
-        }
-        if !shell::is_command(requirement) {
-            return RuleMatch::No;
-        }
-        let (effects, _) = shell::trace(&self.0, requirement.match_text(), folder);
-        let has =
-            |test: fn(Concern) -> bool| effects.findings.iter().any(|each| test(each.concern));
-        if has(|concern| concern == Concern::GuardedProgram) {
+        };
+        if effects.has(|concern| concern == Concern::GuardedProgram) {
             return named(Concern::GuardedProgram);
         }
         match self.check(&effects.uses, folder) {
-            RuleMatch::No if has(|concern| matches!(concern, Concern::Syntax(_))) => {
+            RuleMatch::No if effects.has(|concern| matches!(concern, Concern::Syntax(_))) => {
                 RuleMatch::CannotTell(PROTECTED.into())
             }
             found => found,
@@ -96,10 +84,4 @@ fn named(concern: Concern) -> RuleMatch {
         }
         .into(),
     )
-}
-
-/// The path without the folders above the working directory, whose names say nothing about it.
-fn beyond<'a>(folder: &str, path: &'a str) -> &'a str {
-    let parent = folder.trim_end_matches('/').rsplit_once('/').map_or("/", |(parent, _)| parent);
-    paths::after(parent, path).unwrap_or(path)
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use harness_gate::{RuleEffect, RuleMatch, RuleQuery, RuleSet};
 
 use super::pattern::{Hit, Pattern};
+use super::reach;
 use crate::shell::{self, Part, Trace};
 use crate::{SettingError, Settings};
 
@@ -17,7 +18,8 @@ use crate::{SettingError, Settings};
 ///   too, with its flags in any order and with more arguments. Where the text does not settle
 ///   whether it hits, a person is asked.
 /// - Allow rules must cover every command and redirect, except filters that read only their input.
-///   They never cover a command with an expansion in it.
+///   They never cover a command with an expansion in it, and cover one that may write a
+///   [configuration file](crate::writes_configuration) only if they name that.
 ///
 /// It also recognises the wider rules that [`shell_request`](crate::shell_request) offers to save,
 /// so add it even with no rules of your own.
@@ -107,6 +109,11 @@ impl ShellRules {
         }
         for (writes, file) in &trace.redirects {
             names.push(written(&|pattern| pattern.covers_redirect(*writes, file))?);
+        }
+        let words: Vec<_> =
+            names.iter().flat_map(|name| name.split([' ', '=', '>', '"', '\''])).collect();
+        if reach::configures(&self.settings, &effects.uses, folder, &words) {
+            return None;
         }
         effects.findings.clear();
         if uses_saved && !effects.screen(&self.settings, folder).on_disk().is_allowed() {

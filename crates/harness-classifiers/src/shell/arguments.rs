@@ -1,52 +1,136 @@
 //! Turns the arguments of a call that fits its entry into uses of paths.
 
+use std::borrow::Cow;
+
 use super::walk::{Folders, NULL_DEVICE, Walker};
+use super::{git, searches};
 use crate::finding::Concern;
+use crate::level::Level;
 use crate::path_use::Purpose;
 use crate::programs::{Argument, Call, Form, Place, Role};
+use crate::survey::{self, Search, Survey};
+use crate::syntax::Word;
 use crate::{paths, wildcard};
+
+/// What the arguments of one call have in common.
+#[derive(Clone, Copy)]
+struct Usage<'a> {
+    search: Option<&'a Search>,
+    level: Level,
+    folders: &'a Folders,
+}
 
 impl Walker<'_> {
     /// Gives the folders in which the program goes on.
-    pub(super) fn arguments(&mut self, form: &Form, call: &Call<'_>, folders: &Folders) -> Folders {
+    pub(super) fn arguments(
+        &mut self,
+        name: &str,
+        form: &Form,
+        call: &Call<'_>,
+        folders: &Folders,
+    ) -> Folders {
         let with = |role: Role| call.arguments.iter().filter(move |each| *each.role == role);
         let folders =
             with(Role::Directory).fold(folders.clone(), |from, to| self.enter(&from, to.text));
+        let has_tree = form.has_operand(|role| *role == Role::Tree);
+        let follows_links = has_tree || with(Role::Tree).next().is_some();
+        let search = searches::of_call(name, call, follows_links, self.expands_braces);
+        let usage = Usage { search: search.as_ref(), level: form.level, folders: &folders };
         for argument in &call.arguments {
             if argument.place != Place::Operand {
-                self.argument(argument, None, &folders);
+                self.argument(argument, None, usage);
+                // A file named like the flag would take the place of an exclusion.
+                let is_expanded = |(text, glob): &(Cow<'_, str>, Option<_>)| {
+                    glob.is_some() && wildcard::is_glob(text)
+                };
+                for (text, _) in argument.word.spellings().filter(is_expanded) {
+                    self.use_path(Purpose::List, &folders, &text, Some(0));
+                }
                 continue;
             }
             for (text, glob) in argument.word.spellings() {
-                self.argument(&Argument { text: &text, ..*argument }, glob, &folders);
+                self.argument(&Argument { text: &text, ..*argument }, glob, usage);
             }
         }
-        if form.has_operand(|role| *role == Role::Tree) && with(Role::Tree).next().is_none() {
-            self.use_path(Purpose::Tree, &folders, ".", None);
+        let is_given =
+            |it: &Argument<'_>| it.place == Place::Operand && searches::is_searched(it.role);
+        if (has_tree || (search.is_some() && form.has_operand(searches::is_searched)))
+            && !call.arguments.iter().any(is_given)
+            && !searches::reads_input(name, call, self.is_piped)
+        {
+            self.search(has_tree, ".", None, usage);
         }
-        // If the destination is a folder, each source keeps its name in it.
         for destination in with(Role::Destination) {
-            for source in with(Role::Read) {
-                let copy = [destination.text, "/", paths::base_name(source.text)].concat();
-                self.use_path(Purpose::Write, &folders, &copy, None);
-            }
+            with(Role::Read).for_each(|source| self.copy(source.word, destination.text, &folders));
         }
         folders
     }
 
-    fn argument(&mut self, argument: &Argument<'_>, glob: Option<usize>, folders: &Folders) {
-        let Argument { role, text, place, .. } = *argument;
+    /// What the program obeys or prints without being given its path.
+    pub(super) fn surroundings(
+        &mut self,
+        name: &str,
+        form: &Form,
+        call: &Call<'_>,
+        folders: &Folders,
+    ) {
+        let (program, subcommand) = name.split_once(' ').unwrap_or((name, ""));
+        if program == "git" && !matches!(subcommand, "" | "version") {
+            self.survey_path(Purpose::Repository, folders, "", None, |_| Some(Survey::GitSettings));
+            for read in git::reads(subcommand, call) {
+                self.survey_here(folders, &Survey::GitRead(read));
+            }
+        }
+        // At level `build`, the project's code runs anyway.
+        if form.level < Level::Build && survey::obeys_project(program) {
+            self.survey_here(folders, &Survey::Launcher(program.into()));
+        }
+    }
+
+    /// If the destination is a folder, each source keeps its name in it.
+    fn copy(&mut self, source: &Word, destination: &str, folders: &Folders) {
+        for (text, glob) in source.spellings() {
+            let name = paths::base_name(&text);
+            let in_name = glob.and(name.find(['*', '?', '['])).map(|at| destination.len() + 1 + at);
+            self.use_path(Purpose::Write, folders, &[destination, "/", name].concat(), in_name);
+            // Only the files that the glob matches know the names that they bring.
+            if in_name.is_some() {
+                self.use_path(Purpose::Mention, folders, &text, glob);
+            }
+        }
+    }
+
+    /// A path below which files are read, or with `is_tree` at least listed through links.
+    fn search(&mut self, is_tree: bool, text: &str, glob: Option<usize>, usage: Usage<'_>) {
+        if is_tree && usage.search.is_none_or(|search| !search.follows_links) {
+            self.use_path(Purpose::Tree, usage.folders, text, glob);
+        }
+        if let Some(search) = usage.search {
+            let written = glob.is_none().then_some(text);
+            self.survey_path(Purpose::Read, usage.folders, text, glob, |folder| {
+                Some(Survey::Search(search.clone().of_operand(written, folder)))
+            });
+        }
+    }
+
+    fn argument(&mut self, argument: &Argument<'_>, glob: Option<usize>, usage: Usage<'_>) {
+        let (&Argument { role, text, place, .. }, folders) = (argument, usage.folders);
         let purpose = match role {
             Role::Read | Role::Tree if text == NULL_DEVICE => return,
             Role::Write if text == NULL_DEVICE && place != Place::Operand => return,
             Role::List => Purpose::List,
             Role::Anything if glob.is_some() => Purpose::List,
+            Role::Read if place == Place::Operand && usage.search.is_some() => {
+                return self.search(false, text, glob, usage);
+            }
             Role::Read | Role::Local => Purpose::Read,
-            Role::Tree => Purpose::Tree,
+            Role::Tree => return self.search(true, text, glob, usage),
+            // A formatter or linter goes through a folder.
+            Role::Write if usage.level == Level::Build => Purpose::Rewrite,
             Role::Write | Role::Destination => Purpose::Write,
             Role::Rewrite => {
-                self.use_path(Purpose::Tree, folders, text, glob);
-                Purpose::Write
+                self.search(true, text, glob, usage);
+                Purpose::Rewrite
             }
             Role::Text if place == Place::LateFlag => Purpose::Pattern,
             Role::Pattern => return self.pattern(text, folders),
@@ -54,7 +138,11 @@ impl Walker<'_> {
             Role::Revision => {
                 // The file of `revision:file`, or of `first,last:file`.
                 for (colon, _) in text.match_indices(':') {
-                    self.use_path(Purpose::Pattern, folders, text.split_at(colon + 1).1, None);
+                    let file = text.split_at(colon + 1).1;
+                    // The copy in the working tree shows whether such a file holds a secret.
+                    let is_opened = self.settings.protected.depends_on_content(file);
+                    let purpose = if is_opened { Purpose::Read } else { Purpose::Pattern };
+                    self.use_path(purpose, folders, file, None);
                 }
                 // git drops the backslashes of a pathspec.
                 if text.contains('\\') {

@@ -122,7 +122,7 @@ impl Walker<'_> {
                 Ok((Call { rest: Some((Role::Script, rest)), .. }, _)) if rest.len() > 1 => {}
                 Ok((call, other_reading)) => {
                     if let Some(other) = other_reading {
-                        self.arguments(form, &other, site.folders);
+                        self.arguments(name, form, &other, site.folders);
                     }
                     return match form.concern {
                         Some(concern) if form.has_operand(|role| *role == Role::Anything) => {
@@ -154,15 +154,12 @@ impl Walker<'_> {
             self.effects.object(concern, name);
         }
         let uses_before = self.effects.uses.len();
-        let folders = &self.arguments(form, call, site.folders);
+        let folders = &self.arguments(name, form, call, site.folders);
         let site = Site { folders, ..site };
         let Some((role, rest)) = call.rest else {
-            if name.starts_with("git ") {
-                let moved = folders.iter().filter(|folder| *folder != self.root);
-                self.use_path(Purpose::Repository, &moved.cloned().collect::<Vec<_>>(), "", None);
-            }
+            let is_filter = form.filter && self.effects.uses.len() == uses_before;
+            self.surroundings(name, form, call, folders);
             if self.trace.is_some() {
-                let is_filter = form.filter && self.effects.uses.len() == uses_before;
                 self.started(site.words, Carries::No);
                 self.part(site.whole(), is_filter, self.wider(site, name, form, call));
             }
@@ -179,7 +176,12 @@ impl Walker<'_> {
         let tool = Site { words: rest, runner: Some(site.whole()), ..site };
         match role {
             Role::Subcommand => self.dispatch(site, name, rest),
-            Role::Script if first.is_literal() => self.script(&first.text, site.folders),
+            Role::Script if first.is_literal() => {
+                let outer =
+                    std::mem::replace(&mut self.expands_braces, matches!(name, "bash" | "zsh"));
+                self.script(&first.text, site.folders);
+                self.expands_braces = outer;
+            }
             Role::Script => self.unreadable(SyntaxError::Unreadable),
             Role::Environment => {
                 let count = rest.iter().take_while(|word| word.text.contains('=')).count();

@@ -14,7 +14,6 @@ use proptest::strategy::ValueTree as _;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use super::{ShellClassifier, Token, trace};
-use crate::path_use::Purpose;
 use crate::{Level, Settings, paths};
 
 /// `evil` is not a known program, so it must never start.
@@ -200,7 +199,7 @@ fn bash_starts_and_writes_only_what_was_seen() {
             assert!(seen, "{script:?} started {arguments:?}");
         }
         for file in &written {
-            let mut seen = effects.uses.iter().filter(|used| used.purpose == Purpose::Write);
+            let mut seen = effects.uses.iter().filter(|used| used.writes());
             assert!(
                 seen.any(|used| *file == *paths::clean(&used.path)),
                 "{script:?} wrote {file:?}"

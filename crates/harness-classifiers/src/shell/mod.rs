@@ -8,8 +8,10 @@ mod call;
 #[cfg(test)]
 #[cfg(unix)]
 mod differential;
+mod git;
 mod opaque;
 mod request;
+mod searches;
 mod trace;
 mod variables;
 mod walk;
@@ -58,7 +60,7 @@ impl ShellClassifier {
     /// Both folders are absolute. Nothing notices a link that is swapped afterwards.
     pub fn judge(&self, command: &str, workspace_root: &str, working_directory: &str) -> Judgement {
         let effects = effects(&self.0, command, workspace_root, working_directory);
-        effects.screen(&self.0, workspace_root).on_disk()
+        effects.in_workspace(&self.0, workspace_root).on_disk()
     }
 
     /// Judges only the text, without I/O, for fuzzing and benchmarks.
@@ -88,7 +90,7 @@ impl ShellClassifier {
         for other in request.requirements().iter().filter(|each| !is_command(each)) {
             effects.object(Concern::UnknownRequirement, other.kind());
         }
-        effects.screen(&self.0, root).with_evidence(evidence).await
+        effects.in_workspace(&self.0, root).with_evidence(evidence).await
     }
 }
 

@@ -3,9 +3,11 @@
 use super::call::Site;
 use super::trace::{Carries, Token};
 use super::walk::{Folders, NULL_DEVICE, Walker};
+use super::{git, searches};
 use crate::finding::Concern;
 use crate::path_use::Purpose;
 use crate::paths;
+use crate::survey::{Search, Survey};
 use crate::syntax::Word;
 
 const SHELLS: &str = "ash bash csh dash fish ksh sh tcsh zsh";
@@ -13,6 +15,7 @@ const SHELLS: &str = "ash bash csh dash fish ksh sh tcsh zsh";
 const CARRIERS: &str = "builtin busybox caffeinate chroot chrt command doas env eval exec flock \
     ionice nice nohup parallel setsid source stdbuf strace su sudo taskset time timeout trap \
     watch xargs";
+const MAX_CARRIED_WORDS: usize = 16;
 
 impl Walker<'_> {
     /// Objects to a command whose first `named` words are its program and subcommands.
@@ -30,6 +33,7 @@ impl Walker<'_> {
         }
         let program = if program.text == "." { "source" } else { paths::base_name(&program.text) };
         let carries = listed(CARRIERS, program) || listed(SHELLS, program);
+        self.likely_search(site, if carries { MAX_CARRIED_WORDS } else { 1 });
         self.part(site.whole(), false, None);
         self.started(
             site.words,
@@ -44,6 +48,31 @@ impl Walker<'_> {
             self.carried(command, site.folders);
         } else if matches!(program, "cd" | "pushd" | "popd") {
             self.note(|trace| trace.changes_folder = true);
+        }
+    }
+
+    /// One flag that is not known must not hide a search from the rules. Its program is among the
+    /// first `depth` words.
+    fn likely_search(&mut self, site: Site<'_>, depth: usize) {
+        for (at, program) in site.words.iter().enumerate().take(depth) {
+            let (program, arguments) =
+                (paths::base_name(&program.text), site.words.split_at(at + 1).1);
+            if let Some(read) = (program == "git").then(|| git::likely_read(arguments)).flatten() {
+                self.survey_here(site.folders, &Survey::GitRead(read));
+            }
+            let no_index =
+                program == "git" && arguments.iter().any(|word| word.text == "--no-index");
+            if no_index || searches::is_likely(program, arguments) {
+                let skips_here =
+                    no_index || program == "diff" || (program == "rg" && self.is_piped);
+                let here = (!skips_here).then(|| (".".into(), None));
+                let operands = arguments.iter().filter(|word| !word.text.starts_with('-'));
+                let everything = |_: &str| Some(Survey::Search(Search::default()));
+                for (text, glob) in operands.flat_map(Word::spellings).chain(here) {
+                    self.survey_path(Purpose::Project, site.folders, &text, glob, everything);
+                }
+                return;
+            }
         }
     }
 

@@ -8,6 +8,7 @@ use super::variables;
 use crate::effects::Effects;
 use crate::finding::Concern;
 use crate::path_use::{PathUse, Purpose};
+use crate::survey::Survey;
 use crate::syntax::{self, Budget, Command, Node, Redirect, RedirectKind, SyntaxError, Word};
 use crate::{Level, Settings, paths};
 
@@ -23,11 +24,14 @@ pub(crate) fn trace(settings: &Settings, command: &str, folder: &str) -> (Effect
 
 pub(super) struct Walker<'a> {
     pub(super) settings: &'a Settings,
-    pub(super) root: &'a str,
     pub(super) effects: Effects,
     pub(super) trace: Option<Trace>,
     /// How many wrappers and inner shells are open.
     pub(super) depth: usize,
+    /// Whether the command's input is a pipe or a here-document.
+    pub(super) is_piped: bool,
+    /// Not under `sh`, which may be dash.
+    pub(super) expands_braces: bool,
     budget: Budget,
     path_bytes: usize,
 }
@@ -49,12 +53,21 @@ impl<'a> Walker<'a> {
     fn run(
         settings: &'a Settings,
         command: &str,
-        root: &'a str,
+        root: &str,
         folder: &str,
         trace: Option<Trace>,
     ) -> Self {
         let (effects, budget) = (Effects::default(), Budget::default());
-        let mut walker = Self { settings, root, effects, trace, depth: 0, budget, path_bytes: 0 };
+        let mut walker = Self {
+            settings,
+            effects,
+            trace,
+            depth: 0,
+            is_piped: false,
+            expands_braces: true,
+            budget,
+            path_bytes: 0,
+        };
         if !folder.starts_with('/') {
             walker.open_ended(Concern::Outside, folder);
         } else if folder != root {
@@ -104,7 +117,24 @@ impl<'a> Walker<'a> {
         text: &str,
         glob: Option<usize>,
     ) {
-        if purpose == Purpose::Write {
+        self.survey_path(purpose, folders, text, glob, |_| None);
+    }
+
+    /// Something that the command comes to from the folder in which it runs.
+    pub(super) fn survey_here(&mut self, folders: &[String], survey: &Survey) {
+        self.survey_path(Purpose::Project, folders, "", None, |_| Some(survey.clone()));
+    }
+
+    /// `survey` is given the folder in which the command runs.
+    pub(super) fn survey_path(
+        &mut self,
+        purpose: Purpose,
+        folders: &[String],
+        text: &str,
+        glob: Option<usize>,
+        survey: impl Fn(&str) -> Option<Survey>,
+    ) {
+        if matches!(purpose, Purpose::Write | Purpose::Rewrite) {
             self.need(Level::Edit, text);
         }
         for folder in folders.iter().take(if text.starts_with('/') { 1 } else { MAX_FOLDERS }) {
@@ -112,7 +142,8 @@ impl<'a> Walker<'a> {
             if self.path_bytes > MAX_PATH_BYTES {
                 return self.unreadable(SyntaxError::TooManyParts);
             }
-            self.effects.uses.push(PathUse::new(purpose, folder, text, glob));
+            let used = PathUse::new(purpose, folder, text, glob);
+            self.effects.uses.push(survey(folder).into_iter().fold(used, PathUse::surveyed));
         }
     }
 
@@ -140,7 +171,9 @@ impl<'a> Walker<'a> {
     // Lists nest one level for each operator, so this frame is kept small.
     fn node(&mut self, node: &Node, folders: &Folders) -> After {
         match node {
-            Node::Command(command) => self.command(command, folders),
+            Node::Command(command) => {
+                self.with_input(&command.redirects, |walker| walker.command(command, folders))
+            }
             Node::Sequence(nodes) => nodes.iter().fold(After::staying(folders), |after, node| {
                 let folders = self.union(&after.success, &after.failure);
                 self.node(node, &folders)
@@ -164,11 +197,13 @@ impl<'a> Walker<'a> {
                 After::staying(folders)
             }
             // zsh runs the last command of a pipeline in the shell itself.
-            Node::Pipeline(nodes) => self.any_of(nodes, folders),
+            Node::Pipeline(nodes) => self.pipeline(nodes, folders),
             Node::Redirected(body, redirects) => {
                 redirects.iter().for_each(|redirect| self.redirect(redirect, folders));
                 // If a redirect fails the body does not run, and an `if` succeeds with no branch.
-                self.any_of(std::slice::from_ref(body), folders)
+                self.with_input(redirects, |walker| {
+                    walker.any_of(std::slice::from_ref(body), folders)
+                })
             }
             Node::Unsupported { construct, words, body } => {
                 self.open_ended(Concern::Construct(construct), "");
@@ -179,6 +214,29 @@ impl<'a> Walker<'a> {
                 self.any_of(body, folders)
             }
         }
+    }
+
+    fn pipeline(&mut self, nodes: &[Node], folders: &Folders) -> After {
+        let (first, rest) = nodes.split_at(nodes.len().min(1));
+        let first = self.any_of(first, folders);
+        let was_piped = std::mem::replace(&mut self.is_piped, true);
+        let rest = self.any_of(rest, folders);
+        self.is_piped = was_piped;
+        After::staying(&self.union(&first.success, &rest.success))
+    }
+
+    fn with_input(
+        &mut self,
+        redirects: &[Redirect],
+        walk: impl FnOnce(&mut Self) -> After,
+    ) -> After {
+        let has = |kind| redirects.iter().any(|redirect| redirect.kind == kind);
+        // A file may be `/dev/null` or a folder, neither of which a search takes for input.
+        let is_piped = (self.is_piped || has(RedirectKind::Text)) && !has(RedirectKind::Read);
+        let was_piped = std::mem::replace(&mut self.is_piped, is_piped);
+        let after = walk(self);
+        self.is_piped = was_piped;
+        after
     }
 
     fn any_of(&mut self, nodes: &[Node], folders: &Folders) -> After {

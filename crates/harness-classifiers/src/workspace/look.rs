@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::root::{Kind, Lost, Root, Target};
-use super::{LIST, READ, STAT};
-use crate::{ProtectedFiles, paths};
+use crate::paths;
+use crate::settings::Settings;
+use crate::survey::{Sought, Stamps};
 
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -21,6 +22,10 @@ pub(super) enum Look {
 #[derive(Debug, thiserror::Error)]
 #[error("the file is protected")]
 struct Protected;
+
+pub(super) const STAT: &str = "workspace.stat";
+pub(super) const LIST: &str = "workspace.list";
+pub(super) const READ: &str = "workspace.read";
 
 const MAX_READ_BYTES: u64 = 32 * 1024;
 const MAX_SHOWN_NAMES: usize = 256;
@@ -51,11 +56,11 @@ impl Look {
     pub(super) fn admit(
         self,
         root: &Root<'_>,
-        protected: &ProtectedFiles,
+        settings: &Settings,
         path: &str,
     ) -> Result<Target, BoxError> {
         let target = root.follow(path)?;
-        if self == Self::Read && target.spellings().any(|name| protected.contains(name)) {
+        if self == Self::Read && is_protected(root, settings, &target) {
             return Err(Protected.into());
         }
         Ok(target)
@@ -64,15 +69,15 @@ impl Look {
     pub(super) fn at(
         self,
         scope: &EvidenceScope,
-        protected: &ProtectedFiles,
+        settings: &Settings,
         path: &str,
     ) -> Result<Value, BoxError> {
         let root = Root::open(scope.read_root());
-        let target = self.admit(&root, protected, path)?;
+        let target = self.admit(&root, settings, path)?;
         let details = match (self, target.kind) {
             (Self::Stat, Kind::File) => json!({
                 "bytes": root.metadata(&target.path)?.ok_or(Lost::Unknown)?.len(),
-                "protected": target.spellings().any(|name| protected.contains(name)),
+                "protected": is_protected(&root, settings, &target),
             }),
             (Self::List, Kind::Folder) => list(&root, &target)?,
             (Self::Read, Kind::File) => read(&root, &target)?,
@@ -87,6 +92,13 @@ impl Look {
         }
         Ok(output)
     }
+}
+
+fn is_protected(root: &Root<'_>, settings: &Settings, target: &Target) -> bool {
+    let known = paths::names(&root.physical).count();
+    target
+        .spellings()
+        .any(|name| settings.includes(&root.absolute(name), known, &mut Stamps::new()))
 }
 
 fn list(root: &Root<'_>, folder: &Target) -> Result<Value, Lost> {

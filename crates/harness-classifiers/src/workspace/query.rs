@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::root::{Kind, Lost, Root, Target};
 use crate::paths;
+use crate::survey::{self, Found, MAX_NAMES, Sought, Stamps, Survey, Surveyor};
 use crate::wildcard::{self, fold};
 
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
@@ -17,6 +18,9 @@ pub(crate) struct Query {
     pub(crate) glob: Option<String>,
     #[serde(default)]
     pub(crate) reach: Reach,
+    /// What else to find out about each folder that it leads to.
+    #[serde(default)]
+    pub(crate) survey: Option<Survey>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
@@ -36,6 +40,7 @@ pub(crate) enum Answer {
     Inside {
         root: String,
         targets: Vec<Target>,
+        found: Option<Found>,
     },
     Outside,
     BareRepository,
@@ -49,16 +54,25 @@ const MAX_ANSWER_BYTES: usize = 512 * 1024;
 /// What a target takes as JSON, besides its names.
 const TARGET_OVERHEAD: usize = 64;
 
-struct Search<'r> {
+struct Resolver<'r> {
     root: &'r Root<'r>,
+    sought: &'r dyn Sought,
+    surveyor: &'r Surveyor,
+    searched: usize,
     listed: usize,
     bytes: usize,
 }
 
 impl Root<'_> {
-    pub(crate) fn answers(&self, queries: &[Query]) -> Vec<Answer> {
-        let mut search = Search { root: self, listed: MAX_LISTED, bytes: MAX_ANSWER_BYTES };
-        let answer = |query| match search.answer(query) {
+    pub(crate) fn answers(
+        &self,
+        queries: &[Query],
+        sought: &dyn Sought,
+        surveyor: &Surveyor,
+    ) -> Vec<Answer> {
+        let (listed, bytes) = (MAX_LISTED, MAX_ANSWER_BYTES);
+        let mut resolver = Resolver { root: self, sought, surveyor, searched: 0, listed, bytes };
+        let answer = |query| match resolver.answer(query) {
             Ok(answer) => answer,
             Err(Lost::Outside) => Answer::Outside,
             Err(Lost::Unknown) => Answer::Unknown,
@@ -67,7 +81,7 @@ impl Root<'_> {
     }
 }
 
-impl Search<'_> {
+impl Resolver<'_> {
     fn answer(&mut self, query: &Query) -> Result<Answer, Lost> {
         let mut targets = vec![self.root.follow(&query.path)?];
         for pattern in paths::names(query.glob.as_deref().unwrap_or_default()) {
@@ -81,10 +95,54 @@ impl Search<'_> {
             }
             Reach::Repository => {}
         }
+        let found = match &query.survey {
+            None => None,
+            Some(Survey::Search(search)) => self.search(search, &mut targets)?,
+            Some(survey) => targets.iter().find_map(|folder| {
+                self.surveyor.survey(&self.root.absolute(&folder.path), survey, self.sought)
+            }),
+        };
+        for target in targets.iter_mut().filter(|target| target.kind == Kind::File) {
+            let is_settings = |path| self.sought.includes_if_secret(&self.root.absolute(path));
+            target.holds_secret = target.spellings().any(is_settings)
+                && survey::holds_secret(&self.root.absolute(&target.path), &mut Stamps::new());
+        }
         let size =
             |target: &Target| TARGET_OVERHEAD + target.spellings().map(str::len).sum::<usize>();
         self.bytes = self.bytes.checked_sub(targets.iter().map(size).sum()).ok_or(Lost::Unknown)?;
-        Ok(Answer::Inside { root: self.root.physical.clone(), targets })
+        Ok(Answer::Inside { root: self.root.physical.clone(), targets, found })
+    }
+
+    /// Searches the folders among `targets`, and adds where each link that is followed leads.
+    fn search(
+        &mut self,
+        search: &survey::Search,
+        targets: &mut Vec<Target>,
+    ) -> Result<Option<Found>, Lost> {
+        // The filter would see other names than those behind a link.
+        let behind_link = survey::Search { follows_links: true, ..survey::Search::default() };
+        let (given, mut visited) = (targets.len(), HashSet::new());
+        let mut next = 0;
+        while let Some(folder) = targets.get(next).cloned() {
+            let search = if next < given { search } else { &behind_link };
+            next += 1;
+            if folder.kind != Kind::Folder || !visited.insert((folder.path.clone(), next <= given))
+            {
+                continue;
+            }
+            let walked = self.surveyor.walk(&self.root.absolute(&folder.path), search, self.sought);
+            self.searched += walked.names_listed;
+            self.listed = self.listed.checked_sub(walked.links.len()).ok_or(Lost::Unknown)?;
+            if let Some(found) =
+                walked.found.or((self.searched > MAX_NAMES).then_some(Found::TooMuch))
+            {
+                return Ok(Some(found));
+            }
+            for link in walked.links {
+                targets.push(self.root.follow_from(folder.clone(), &link)?);
+            }
+        }
+        Ok(None)
     }
 
     /// At least what one name of a glob matches in bash or zsh, on any file system.

@@ -1,6 +1,6 @@
 //! Follows paths below a root, one name at a time.
 //!
-//! Invariant: every look goes through the root's `Dir`, which cannot reach outside it.
+//! Invariant: every look here goes through the root's `Dir`, which cannot reach outside it.
 
 use std::io::{self, ErrorKind};
 
@@ -25,6 +25,8 @@ pub(crate) struct Target {
     pub(crate) links: Vec<String>,
     pub(crate) kind: Kind,
     pub(crate) hard_linked: bool,
+    /// Whether it is a settings file with a secret in it.
+    pub(crate) holds_secret: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
@@ -83,6 +85,10 @@ impl<'a> Root<'a> {
             }
         }
         Ok(at)
+    }
+
+    pub(super) fn absolute(&self, path: &str) -> String {
+        paths::clean(&[&self.physical, "/", path].concat())
     }
 
     pub(super) fn dir(&self) -> Result<&Dir, Lost> {

@@ -9,15 +9,23 @@ use harness_gate::{
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Look, MAX_QUERIES, Query, RESOLVE, Root};
-use crate::{ProtectedFiles, paths};
+use super::look::Look;
+use super::query::Query;
+use super::root::Root;
+use crate::paths;
+use crate::settings::Settings;
 
-pub(super) struct LookTool(pub(super) Look, pub(super) Arc<ProtectedFiles>);
+pub(crate) const RESOLVE: &str = "workspace.resolve";
 
-pub(super) struct ResolveTool;
+/// Each query is an observation, of which a review may have 256.
+pub(crate) const MAX_QUERIES: usize = 200;
+
+pub(super) struct LookTool(pub(super) Look, pub(super) Arc<Settings>);
+
+pub(super) struct ResolveTool(pub(super) Arc<Settings>);
 
 #[derive(Clone)]
-pub(super) struct Verifier(pub(super) Arc<ProtectedFiles>);
+pub(super) struct Verifier(pub(super) Arc<Settings>);
 
 /// An observation's target.
 #[derive(Deserialize, Serialize)]
@@ -36,6 +44,8 @@ enum Failure {
     NoPaths,
     #[error("the kind is not one of the workspace's")]
     ForeignKind,
+    #[error("the evidence and the classifier must be given the same protected files")]
+    OtherSettings,
     #[error("the workspace has changed since the review")]
     Changed,
 }
@@ -77,6 +87,10 @@ impl EvidenceTool for ResolveTool {
     // It looks at nothing outside the root: for a path that leaves, that is the answer.
     fn prepare(&self, scope: &EvidenceScope, input: &Value) -> Result<Vec<Requirement>, BoxError> {
         queries_in(scope, input)?;
+        let expected = input.get("protection").filter(|digest| !digest.is_null());
+        if expected.is_some_and(|digest| *digest != json!(self.0.protection())) {
+            return Err(Failure::OtherSettings.into());
+        }
         Ok(vec![requirement(RESOLVE, scope.read_root())])
     }
 
@@ -87,7 +101,8 @@ impl EvidenceTool for ResolveTool {
     ) -> BoxFuture<'a, Result<EvidenceOutput, BoxError>> {
         Box::pin(async move {
             let queries = queries_in(scope, input)?;
-            let answers = Root::open(scope.read_root()).answers(&queries);
+            let answers =
+                Root::open(scope.read_root()).answers(&queries, &*self.0, &self.0.surveyor);
             let answers: Vec<Value> = answers.iter().map(|answer| json!(answer)).collect();
             let observe = |(query, answer)| Question::Resolve(query).observed(answer);
             let observations = queries.into_iter().zip(&answers).map(observe);
@@ -125,7 +140,9 @@ impl ObservationVerifier for Verifier {
             observations.iter().try_for_each(|observation| {
                 let answer = match serde_json::from_str(observation.target()) {
                     Ok(Question::Look(look, path)) => look.at(scope, &self.0, &path)?,
-                    Ok(Question::Resolve(query)) => json!(root.answers(&[query]).first()),
+                    Ok(Question::Resolve(query)) => {
+                        json!(root.answers(&[query], &*self.0, &self.0.surveyor).first())
+                    }
                     Err(_) => return Err(Failure::ForeignKind.into()),
                 };
                 if token(&answer) == observation.token() {

@@ -23,7 +23,9 @@ async fn file_tools_get_the_same_levels_links_and_protection() {
     for (request, expected) in [
         (call().read("src/a.rs"), read),
         (call().read(&format!("{root}/src/../app/[id].json")), read),
-        (call().search("", None), read),
+        (call().list("", None), read),
+        (call().search("src", None), read),
+        (call().search("", None), None),
         (call().search("src", Some("**/*.{rs,toml}")), read),
         (call().write("src/new/b.rs"), edit),
         (call().read("src/a.rs").write("b.rs").write("./b.rs"), edit),

@@ -16,7 +16,7 @@ const DIFF: &str = "-a -b -D -p -R -s -u -w -W -z -B=?text -C=?text -M=?text -U=
     --patch-with-stat --patience --pickaxe-regex --quiet --raw --relative=?list --shortstat \
     -I=text --dst-prefix=?text --inter-hunk-context=?text --src-prefix=?text --stat-width=?text \
     --word-diff-regex=?text \
-    --stat=?text --submodule=?text --summary --text --unified=?text --word-diff=?text";
+    --stat=?text --submodule=?{log,short} --summary --text --unified=?text --word-diff=?text";
 
 const HISTORY: &str = "-# -c -E -F -g -i -m -n=text -L=revision --abbrev-commit --after=text \
     --all --all-match --ancestry-path --author=text --author-date-order --before=text --boundary \
@@ -26,7 +26,7 @@ const HISTORY: &str = "-# -c -E -F -g -i -m -n=text -L=revision --abbrev-commit 
     --max-count=text --max-parents=?text --merges --no-abbrev-commit --no-decorate --no-merges \
     --no-notes --no-walk --not --oneline --parents --pretty=?text --reflog --regexp-ignore-case \
     --remotes=?text --reverse --right-only --simplify-by-decoration --since=text --skip=text \
-    -P --diff-merges=?text --exclude=?text --fixed-strings --min-parents=?text --no-show-signature \
+    -P --diff-merges=?{1,c,cc,first-parent,m,off} --exclude=?text --fixed-strings --min-parents=?text --no-show-signature \
     --objects --perl-regexp --relative-date --use-mailmap --walk-reflogs \
     --source --tags=?text --topo-order --until=text";
 

@@ -1,0 +1,270 @@
+//! Allow, ask and deny rules for paths, whichever tool reaches them.
+
+use std::sync::Arc;
+
+use harness_gate::{Requirement, RuleEffect, RuleMatch, RuleQuery, RuleSet};
+
+use super::path_pattern::{PathGlob, Places, folded};
+use super::reach::{self, Reached};
+use crate::error::SettingError;
+use crate::finding::Concern;
+use crate::path_use::{PathUse, Purpose};
+use crate::paths;
+use crate::settings::Settings;
+use crate::survey::{Found, Search, Sought, Stamps, Survey, Surveyor};
+
+/// Rules for reading and writing paths, which hold for file requests and for commands.
+///
+/// A pattern is a glob. A relative one starts from the workspace, and `~` is the home folder.
+///
+/// - A deny or ask rule hits a path by the name given and by where it leads, in any letter case and
+///   Unicode form. As in gitignore, a folder's name covers all under it, and a name with no `/`
+///   inside matches at any depth. Where a call only may reach the path, as a search of a folder
+///   above it does, a person is asked.
+/// - An allow rule meets file requests only. It must cover the path and where that leads, and
+///   covers a [configuration file](crate::writes_configuration) only if it names it.
+///
+/// [`GlobRules`](harness_gate::GlobRules) compare text alone, so `cat` or a link gets past them.
+///
+/// ```
+/// use harness_classifiers::{PathRules, Settings, shell_request};
+/// use harness_gate::{Access, AccessDecision, Requirement, RuleEffect::Deny};
+///
+/// let settings = Settings::default();
+/// let rules = PathRules::new(&settings, "/ws", [(Deny, Requirement::FS_READ, "payroll/")])?;
+/// let access = Access::draft("v1").rules(rules).build()?;
+///
+/// let draft = shell_request(&settings, "bash", "head Payroll/june.csv", "/ws");
+/// let request = draft.execution_id("1").expires_at_unix_milli(1).build()?;
+/// assert!(matches!(access.authorize(&request), AccessDecision::Deny(_)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct PathRules(Arc<Rules>);
+
+#[derive(Debug)]
+struct Rules {
+    settings: Settings,
+    root: String,
+    reads: Side,
+    writes: Side,
+}
+
+/// The rules for one kind of access.
+#[derive(Debug, Default)]
+struct Side {
+    allowing: Vec<Rule>,
+    objecting: Vec<Rule>,
+    surveyor: Surveyor,
+}
+
+#[derive(Debug)]
+struct Rule {
+    effect: RuleEffect,
+    name: Arc<str>,
+    pattern: String,
+    globs: Vec<PathGlob>,
+}
+
+/// How a use of a path bears on the rules of one side.
+#[derive(Clone, Copy, Eq, PartialEq)]
+enum Bearing {
+    None,
+    Maybe,
+    Surely,
+}
+
+impl PathRules {
+    /// Rules for the workspace at the absolute path `root`. Each is an effect, the kind
+    /// [`Requirement::FS_READ`] or [`Requirement::FS_WRITE`], and a pattern.
+    ///
+    /// # Errors
+    /// If a kind is another, or a pattern could match nothing. The error says what would work.
+    pub fn new(
+        settings: &Settings,
+        root: &str,
+        rules: impl IntoIterator<Item = (RuleEffect, impl AsRef<str>, impl AsRef<str>)>,
+    ) -> Result<Self, SettingError> {
+        let mut places = Places::new(root, settings.home());
+        let (mut reads, mut writes) = (Side::default(), Side::default());
+        for (effect, kind, pattern) in rules {
+            let (side, verb) = match kind.as_ref() {
+                Requirement::FS_READ => (&mut reads, "read"),
+                Requirement::FS_WRITE => (&mut writes, "write"),
+                _ => {
+                    return Err(SettingError::new(
+                        "path rule's kind",
+                        "must be `fs.read` or `fs.write`",
+                    ));
+                }
+            };
+            let (list, globs) = match effect {
+                RuleEffect::Allow => (&mut side.allowing, places.allowing(pattern.as_ref())?),
+                _ => (&mut side.objecting, places.objecting(pattern.as_ref())?),
+            };
+            let pattern = pattern.as_ref().trim().to_owned();
+            list.push(Rule {
+                effect,
+                name: format!("{effect} {verb} {pattern}").into(),
+                pattern,
+                globs,
+            });
+        }
+        Ok(Self(Arc::new(Rules {
+            settings: settings.clone(),
+            root: root.to_owned(),
+            reads,
+            writes,
+        })))
+    }
+}
+
+impl RuleSet for PathRules {
+    fn find(&self, effect: RuleEffect, query: &RuleQuery<'_>) -> RuleMatch {
+        let (requirement, folder) = (query.requirement(), query.request().working_directory());
+        match effect {
+            RuleEffect::Allow => {
+                self.0.allowance(requirement).map_or(RuleMatch::No, RuleMatch::Yes)
+            }
+            _ => self.0.objection(effect, requirement, folder),
+        }
+    }
+}
+
+impl Rules {
+    fn allowance(&self, requirement: &Requirement) -> Option<Arc<str>> {
+        let side = match requirement.kind() {
+            Requirement::FS_READ => &self.reads,
+            Requirement::FS_WRITE => &self.writes,
+            _ => return None,
+        };
+        let path = Some(requirement.match_text()).filter(|path| paths::clean(path) == *path)?;
+        let covering =
+            |path: &str| -> Vec<_> { side.allowing.iter().filter(|it| it.matches(path)).collect() };
+        let mut rules = covering(path);
+        let name = rules.first()?.name.clone();
+
+        let uses = reach::effects(&self.settings, requirement, &self.root)?.uses;
+        let all = reach::follow(&uses.iter().collect::<Vec<_>>(), |_| None, side, &side.surveyor);
+        for target in all.iter().flat_map(|reached| &reached.targets) {
+            rules
+                .extend(Some(covering(&["/", &target.path].concat())).filter(|it| !it.is_empty())?);
+        }
+        let named: Vec<_> = rules.iter().map(|rule| rule.pattern.as_str()).collect();
+        let is_lost = all.iter().any(|reached| reached.is_lost);
+        (!is_lost && !reach::configures(&self.settings, &uses, &self.root, &named)).then_some(name)
+    }
+
+    fn objection(&self, effect: RuleEffect, requirement: &Requirement, folder: &str) -> RuleMatch {
+        // What is only in doubt ends with a person, so it is left to the last question, for `Ask`.
+        let is_asked = |rule: &&Rule| effect == RuleEffect::Ask || rule.effect == effect;
+        let sides = [(&self.reads, false), (&self.writes, true)];
+        let Some(first) = sides.iter().find_map(|(side, _)| side.objecting.iter().find(is_asked))
+        else {
+            return RuleMatch::No;
+        };
+        let Some(effects) = reach::effects(&self.settings, requirement, folder) else {
+            return RuleMatch::No;
+        };
+        let is_unread = effects.has(|concern| matches!(concern, Concern::Syntax(_)));
+        let mut doubt = is_unread.then(|| first.name.clone());
+        for (side, is_write) in sides {
+            let Some(first) = side.objecting.iter().find(is_asked) else { continue };
+            let matters = |used: &&PathUse| bearing(used, is_write) != Bearing::None;
+            let uses: Vec<_> = effects.uses.iter().filter(matters).collect();
+            let survey =
+                |used: &PathUse| below(used, is_write).filter(|_| effect == RuleEffect::Ask);
+            for (used, reached) in
+                uses.iter().zip(reach::follow(&uses, survey, side, &side.surveyor))
+            {
+                let spellings: Vec<_> =
+                    self.spellings(used, &reached).map(|it| folded(&it)).collect();
+                let hits = |rule: &&Rule| spellings.iter().any(|path| rule.matches(path));
+                match side.objecting.iter().filter(is_asked).find(hits) {
+                    Some(rule)
+                        if rule.effect == effect && bearing(used, is_write) == Bearing::Surely =>
+                    {
+                        return RuleMatch::Yes(rule.name.clone());
+                    }
+                    Some(rule) => doubt = doubt.or(Some(rule.name.clone())),
+                    None if reached.is_lost => doubt = doubt.or(Some(first.name.clone())),
+                    None => doubt = doubt.or_else(|| self.found_below(side, first, used, &reached)),
+                }
+            }
+        }
+        doubt.filter(|_| effect == RuleEffect::Ask).map_or(RuleMatch::No, RuleMatch::CannotTell)
+    }
+
+    fn spellings(&self, used: &PathUse, reached: &Reached) -> impl Iterator<Item = String> {
+        // git takes the file of `revision:file` from the top.
+        let from_top =
+            (used.purpose == Purpose::Pattern).then(|| paths::join(&self.root, used.written()));
+        let given = [used.path.clone()].into_iter().chain(from_top);
+        given.map(|path| paths::clean(&path)).chain(reached.paths())
+    }
+
+    /// The rule that a survey ran into, with what would keep the call away from it.
+    fn found_below(
+        &self,
+        side: &Side,
+        first: &Rule,
+        used: &PathUse,
+        reached: &Reached,
+    ) -> Option<Arc<str>> {
+        let Found::Files(files) = reached.found.as_ref()? else { return Some(first.name.clone()) };
+        let starts = reached.paths().chain([self.root.clone()]);
+        let places: Vec<_> = starts
+            .map(|start| {
+                folded(&paths::clean(
+                    &[start, files.first().cloned().unwrap_or_default()].join("/"),
+                ))
+            })
+            .collect();
+        let rule = side.objecting.iter().find(|rule| places.iter().any(|path| rule.matches(path)));
+        let name = &rule.unwrap_or(first).name;
+        let exclusions = used.survey.as_ref().map(|survey| survey.exclusions(files));
+        Some(match exclusions.filter(|it| (1..MAX_ADVICE_BYTES).contains(&it.len())) {
+            Some(exclusions) => format!("{name}, unless the call adds {exclusions}").into(),
+            None => name.clone(),
+        })
+    }
+}
+
+const MAX_ADVICE_BYTES: usize = 120;
+
+impl Rule {
+    fn matches(&self, path: &str) -> bool {
+        self.globs.iter().any(|glob| glob.matches(path))
+    }
+}
+
+/// The files under a deny or ask rule.
+impl Sought for Side {
+    fn may_include(&self, _: &str) -> bool {
+        true
+    }
+
+    fn includes(&self, path: &str, _: usize, _: &mut Stamps) -> bool {
+        let path = folded(path);
+        self.objecting.iter().any(|rule| rule.matches(&path))
+    }
+}
+
+fn bearing(used: &PathUse, is_write: bool) -> Bearing {
+    match (used.purpose, is_write) {
+        (Purpose::Mention, _) => Bearing::Maybe,
+        (Purpose::Write | Purpose::Rewrite, true) => Bearing::Surely,
+        _ if is_write || reach::is_incidental(used) => Bearing::None,
+        (Purpose::List, _) if used.is_glob() => Bearing::Maybe,
+        (Purpose::List | Purpose::Read | Purpose::Tree, _) => Bearing::Surely,
+        // Among these, an edit reads its file first and may show it.
+        _ => Bearing::Maybe,
+    }
+}
+
+/// What a use comes to below a folder.
+fn below(used: &PathUse, is_write: bool) -> Option<Survey> {
+    let takes_all =
+        used.purpose == Purpose::Mention || (is_write && used.purpose == Purpose::Rewrite);
+    reach::reading(used).or(takes_all.then(|| Survey::Search(Search::default())))
+}

@@ -1,0 +1,321 @@
+//! The files whose contents a git command could print.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::repository::{Repository, Setting};
+use super::run::{Failure, git};
+use crate::survey::found::{Found, MAX_FILES};
+use crate::survey::memo::Stamps;
+use crate::survey::search::Search;
+use crate::survey::sought::Sought;
+use crate::{paths, secrets};
+
+#[derive(Clone, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
+pub(crate) struct GitRead {
+    pub(crate) shows: Shows,
+    /// Revisions and then pathspecs, or the keys of settings.
+    pub(crate) operands: Vec<String>,
+    /// Where the pathspecs start, if a `--` says so.
+    pub(crate) paths_from: Option<usize>,
+    /// The most commits.
+    pub(crate) count: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Shows {
+    /// Any file that is or ever was tracked, within the pathspecs.
+    #[default]
+    History,
+    Log,
+    /// A log that goes on across renames.
+    Followed,
+    /// What `git show` does.
+    Objects,
+    /// No patch, but any file that an operand names.
+    Blobs,
+    Diff,
+    Staged,
+    Stash,
+    Grep,
+    /// A grep that takes in what is neither tracked nor ignored.
+    Untracked,
+    /// The values of the settings whose keys start with an operand.
+    Settings,
+}
+
+/// A query's operands, told apart.
+#[derive(Default)]
+struct Selection<'a> {
+    revisions: Vec<&'a str>,
+    /// The revisions as commit ids, with `^` before those that are left out.
+    commits: Vec<String>,
+    paths: Vec<&'a str>,
+}
+
+/// Runs queries that list names, and gathers those.
+struct Listing<'a> {
+    folder: &'a Path,
+    paths: Vec<&'a str>,
+    names: Vec<String>,
+}
+
+const NAMES: [&str; 4] = ["--name-only", "-z", "--no-renames", "--no-ext-diff"];
+const WHOLE_TREE: &str = ":/";
+
+impl GitRead {
+    pub(in crate::survey) fn widened(self) -> Self {
+        match self.shows {
+            Shows::Settings => Self { operands: vec![String::new()], ..self },
+            Shows::Untracked => Self { shows: Shows::Untracked, ..Self::default() },
+            _ => Self::default(),
+        }
+    }
+
+    pub(in crate::survey) fn takes_pathspecs(&self) -> bool {
+        !matches!(self.shows, Shows::Stash | Shows::Settings)
+    }
+
+    pub(in crate::survey) fn survey(
+        &self,
+        folder: &Path,
+        repository: Option<&Repository>,
+        sought: &dyn Sought,
+        stamps: &mut Stamps,
+    ) -> Result<Option<Found>, Failure> {
+        if let Some(found) = self.outside_the_index(folder, repository, sought, stamps) {
+            return Ok(Some(found));
+        }
+        let Some(repository) = repository else { return Ok(None) };
+        if self.shows == Shows::Settings {
+            return Ok(self.secret_setting(repository, sought, stamps));
+        }
+        // Such a diff has the submodules' patches in it.
+        let has_patches = |it: &Setting| it.key == "diff.submodule" && it.value == "diff";
+        if repository.settings.iter().any(has_patches) && !repository.submodules()?.is_empty() {
+            return Err(Failure);
+        }
+        let names = self.names(folder, repository, stamps)?;
+        Ok(Found::files(sought_among(&names, &repository.top.to_string_lossy(), sought, stamps)))
+    }
+
+    /// Given two paths that are not both in the working tree, `git diff` compares them as they are.
+    fn outside_the_index(
+        &self,
+        folder: &Path,
+        repository: Option<&Repository>,
+        sought: &dyn Sought,
+        stamps: &mut Stamps,
+    ) -> Option<Found> {
+        let [left, right] = self.operands.as_slice() else { return None };
+        stamps.forget();
+        let places = [left, right].map(|path| folder.join(path).canonicalize().ok());
+        let is_inside = |path: &Path| repository.is_some_and(|it| path.starts_with(&it.top));
+        let mut present = places.iter().flatten();
+        if self.shows != Shows::Diff || present.clone().all(|path| is_inside(path)) {
+            return None;
+        }
+        present.find_map(|path| {
+            let top = path.to_str().filter(|_| path.is_dir())?;
+            Search::default().walk(top, sought, stamps).found
+        })
+    }
+
+    /// The repository's `config` counts as reached if a setting that is shown has a secret in it.
+    fn secret_setting(
+        &self,
+        repository: &Repository,
+        sought: &dyn Sought,
+        stamps: &mut Stamps,
+    ) -> Option<Found> {
+        let is_shown = |key: &str| {
+            let key = key.to_ascii_lowercase();
+            self.operands.iter().any(|start| key.starts_with(&start.to_ascii_lowercase()))
+        };
+        let mut shown = repository.settings.iter().filter(|setting| is_shown(&setting.key));
+        let has_secret = shown.any(|it| secrets::has_secret(&format!("{}={}", it.key, it.value)));
+        let file = format!("{}/.git/config", repository.top.to_string_lossy());
+        stamps.forget();
+        (has_secret && sought.includes_if_secret(&file))
+            .then(|| Found::Files(vec![".git/config".into()]))
+    }
+
+    /// At least the files that are shown, from the top of the working tree.
+    fn names(
+        &self,
+        folder: &Path,
+        repository: &Repository,
+        stamps: &mut Stamps,
+    ) -> Result<Vec<String>, Failure> {
+        let selection = self.selection(folder)?;
+        let only_index = matches!(self.shows, Shows::Diff | Shows::Grep)
+            && self.operands.len() == selection.as_ref().map_or(usize::MAX, |it| it.paths.len());
+        let recurses = repository.enables("submodule.recurse");
+        // Whether an operand is a revision can change at any time.
+        if !only_index || recurses || !(self.operands.is_empty() || self.paths_from.is_some()) {
+            stamps.forget();
+        }
+        let shows = if selection.is_some() { self.shows } else { Shows::History };
+        let Selection { revisions, commits, paths } = selection.unwrap_or_default();
+        let mut listing = Listing { folder, paths, names: Vec::new() };
+        let count = self.count.map(|count| format!("--max-count={count}"));
+        let patches = |command: &[&'static str]| {
+            let options = NAMES.into_iter().chain(count.as_deref());
+            let all = command.iter().copied().chain(options).chain(revisions.iter().copied());
+            all.collect::<Vec<_>>()
+        };
+        let is_listed = match shows {
+            Shows::Log => listing.add(&patches(&["log", "--format="]))?,
+            Shows::Followed => listing.add(&patches(&["log", "--format=", "--follow"]))?,
+            // The text of `revision:file` says what it is.
+            Shows::Objects if revisions.is_empty() && self.operands.len() > listing.paths.len() => {
+                true
+            }
+            Shows::Blobs => true,
+            Shows::Objects => listing.add(&patches(&["show", "--format="]))?,
+            Shows::Staged => listing.add(&patches(&["diff", "--cached"]))?,
+            Shows::Diff if commits.len() > 1 => listing.add(&patches(&["diff"]))?,
+            // A tracked file may change at any moment, so it counts even while it is unchanged.
+            Shows::Diff => {
+                (revisions.is_empty() || listing.add(&patches(&["diff", "--cached"]))?)
+                    && listing.add_index(&[], true)?
+            }
+            Shows::Stash => {
+                listing.add_whole(&patches(&["stash", "show", "--include-untracked"]))?
+            }
+            Shows::Grep | Shows::Untracked if !revisions.is_empty() => {
+                listing.add_trees(&revisions)?
+            }
+            Shows::Grep if recurses => listing.add_index(&["--recurse-submodules"], false)?,
+            Shows::Grep => listing.add_index(&[], false)?,
+            Shows::Untracked => {
+                listing.add_index(&["--cached", "--others", "--exclude-standard"], false)?
+            }
+            Shows::History | Shows::Settings => false,
+        };
+        if !is_listed {
+            if matches!(self.shows, Shows::Followed) || repository.enables("log.follow") {
+                listing.paths.clear();
+            }
+            stamps.forget();
+            listing.add_history(&commits)?;
+        }
+        Ok(listing.names)
+    }
+
+    /// `None` if git cannot tell them apart, or one is an object whose path is not known.
+    fn selection(&self, folder: &Path) -> Result<Option<Selection<'_>>, Failure> {
+        let operands: Vec<&str> = self.operands.iter().map(String::as_str).collect();
+        if operands.iter().any(|it| it.starts_with('-') || it.contains(['\n', '\0'])) {
+            return Ok(None);
+        }
+        let parse = |words: &[&str]| match words {
+            [] => Ok(Some(String::new())),
+            _ => git(folder, ["rev-parse"].iter().chain(words).copied()),
+        };
+        let paths_from = match self.paths_from {
+            Some(at) => at,
+            // It repeats what is not a revision.
+            None => {
+                let Some(parsed) = parse(&operands)? else { return Ok(None) };
+                let is_path = |word: &&str| !is_id(word) && parsed.lines().any(|it| it == *word);
+                operands.iter().position(is_path).unwrap_or(operands.len())
+            }
+        };
+        let Some((objects, paths)) = operands.split_at_checked(paths_from) else { return Ok(None) };
+        let (files, revisions): (Vec<&str>, Vec<&str>) =
+            objects.iter().partition(|object| object.contains(':'));
+        let starts =
+            files.iter().filter_map(|file| file.split(':').next()).filter(|it| !it.is_empty());
+        let is_search = |file: &&str| file.starts_with(":/") || file.contains("^{");
+        if (!files.is_empty() && !matches!(self.shows, Shows::Objects | Shows::Blobs))
+            || files.iter().any(is_search)
+        {
+            return Ok(None);
+        }
+        let Some(parsed) = parse(&revisions.iter().copied().chain(starts).collect::<Vec<_>>())?
+        else {
+            return Ok(None);
+        };
+        let commits: Vec<String> = parsed.lines().map(str::to_owned).collect();
+        let peeled: Vec<_> = commits.iter().map(|id| format!("{id}^{{commit}}")).collect();
+        let are_commits = commits.iter().all(|id| is_id(id.trim_start_matches('^')))
+            && parse(&peeled.iter().map(String::as_str).collect::<Vec<_>>())?.is_some();
+        Ok(are_commits.then(|| Selection { revisions, commits, paths: paths.to_vec() }))
+    }
+}
+
+/// Each `add` says whether git took the query.
+impl Listing<'_> {
+    fn add(&mut self, query: &[&str]) -> Result<bool, Failure> {
+        let paths = self.paths.clone();
+        self.add_whole(&[query, &["--"], &paths].concat())
+    }
+
+    /// Adds no pathspec to the query.
+    fn add_whole(&mut self, query: &[&str]) -> Result<bool, Failure> {
+        let Some(output) = git(self.folder, query.iter().copied())? else { return Ok(false) };
+        // A tag's message, or a blank line, comes before the first name of a commit.
+        let names = output.split('\0').flat_map(|name| name.rsplit('\n').next());
+        let mut seen = HashSet::new();
+        self.names.extend(names.filter(|name| seen.insert(*name)).map(str::to_owned));
+        Ok(true)
+    }
+
+    /// With no pathspec that selects, a grep stays in its folder and a diff does not.
+    fn add_index(&mut self, options: &[&str], is_diff: bool) -> Result<bool, Failure> {
+        let is_exclusion = |it: &&str| [":!", ":^", ":(exclude)"].iter().any(|s| it.starts_with(s));
+        let whole: &[_] =
+            if is_diff && self.paths.iter().all(is_exclusion) { &[WHOLE_TREE] } else { &[] };
+        let paths = self.paths.clone();
+        self.add_whole(
+            &[&["ls-files", "-z", "--full-name"], options, &["--"], whole, &paths].concat(),
+        )
+    }
+
+    fn add_trees(&mut self, revisions: &[&str]) -> Result<bool, Failure> {
+        let query =
+            ["grep", "-l", "-z", "-a", "--full-name", "--no-color", "--no-textconv", "-e", ""];
+        let is_listed = self.add(&[&query, revisions].concat())?;
+        for name in &mut self.names {
+            name.replace_range(..name.find(':').map_or(0, |colon| colon + 1), "");
+        }
+        Ok(is_listed)
+    }
+
+    fn add_history(&mut self, commits: &[String]) -> Result<(), Failure> {
+        let options = ["log", "--format=", "--all", "--reflog", "--full-history", "-m"];
+        let tips = commits.iter().map(|id| id.trim_start_matches('^'));
+        let query: Vec<_> = options.into_iter().chain(NAMES).chain(tips).collect();
+        if self.add(&query)? && self.add_index(&[], true)? { Ok(()) } else { Err(Failure) }
+    }
+}
+
+fn is_id(word: &str) -> bool {
+    matches!(word.len(), 40 | 64) && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+fn sought_among(
+    names: &[String],
+    top: &str,
+    sought: &dyn Sought,
+    stamps: &mut Stamps,
+) -> Vec<String> {
+    let known = paths::names(top).count();
+    let mut files: Vec<String> = Vec::new();
+    for name in names.iter().filter(|name| paths::names(name).any(|it| sought.may_include(it))) {
+        if files.len() < MAX_FILES && sought.includes(&paths::join(top, name), known, stamps) {
+            let mut folders = name.match_indices('/').map(|(slash, _)| name.split_at(slash + 1).0);
+            let folder =
+                folders.find(|folder| sought.includes_folder(&paths::join(top, folder), known));
+            let reached = folder.unwrap_or(name);
+            if !files.iter().any(|file| file == reached) {
+                files.push(reached.to_owned());
+            }
+        }
+    }
+    files
+}
