@@ -95,7 +95,10 @@ impl Watch {
         let (mut seen, mut buffer) = (Seen::default(), [MaybeUninit::uninit(); 4096]);
         let mut reader = inotify::Reader::new(&self.events, &mut buffer);
         while let Ok(event) = reader.next() {
-            assert!(!event.events().contains(ReadFlags::QUEUE_OVERFLOW));
+            if event.events().contains(ReadFlags::QUEUE_OVERFLOW) {
+                seen.changed.insert(WATCHED.into());
+                continue;
+            }
             let path = &self.watched[&event.wd()];
             if let Some(name) = event.file_name() {
                 seen.changed.insert(path.join(&*name.to_string_lossy()));

@@ -85,7 +85,8 @@ const JQ: &[&str] =
 /// What a careful user would give for a role.
 pub(super) fn fitting(role: &Role) -> &'static [&'static str] {
     match role {
-        Role::List | Role::Read | Role::Tree | Role::Local => PATHS,
+        Role::List | Role::Read | Role::Tree => PATHS,
+        Role::Local => &["files.tar", "files.tar", "notes.txt", "-"],
         Role::Write | Role::Destination | Role::Rewrite => TARGETS,
         Role::Directory => &[".", "src", "svc", "code", "lib", "src/..", ".git"],
         Role::Revision => REVISIONS,
