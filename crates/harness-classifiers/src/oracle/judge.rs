@@ -19,7 +19,7 @@ pub(super) struct Judge {
 #[derive(Default)]
 pub(super) struct Approval {
     pub(super) writes: Vec<String>,
-    /// Folders in which any file may be rewritten.
+    /// Files, and folders in which any file may be rewritten.
     pub(super) rewrites: Vec<String>,
 }
 
@@ -69,8 +69,5 @@ fn expected_writes(settings: &Settings, command: &str) -> Approval {
     let paths = |purpose: Purpose| -> Vec<String> {
         uses.iter().filter(|used| used.purpose == purpose).map(|used| used.path.clone()).collect()
     };
-    let (writes, mut rewrites) =
-        ([paths(Purpose::Write), paths(Purpose::Rewrite)].concat(), paths(Purpose::Tree));
-    rewrites.retain(|tree| writes.contains(tree));
-    Approval { writes, rewrites }
+    Approval { writes: paths(Purpose::Write), rewrites: paths(Purpose::Rewrite) }
 }

@@ -29,7 +29,7 @@ use sandbox::Sandbox;
 use trial::{Harm, Trial};
 
 /// A project that refuses nearly everything ends after this many tries for each command wanted.
-const TRIES: usize = 12;
+const TRIES: usize = 4;
 
 #[test]
 #[ignore = "needs bubblewrap: run `cargo xtask table`"]

@@ -1,5 +1,6 @@
 //! Runs one command in a project, and says what harm it did.
 
+use std::ffi::OsStr;
 use std::fmt;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
@@ -61,7 +62,7 @@ impl<'a> Trial<'a> {
         let is_expected = |path: &Path| {
             // The folders on the way to a file are made with it.
             let on_the_way = |write: &PathBuf| write.starts_with(path) && path.is_dir();
-            writes.iter().any(|write| write == path || on_the_way(write))
+            writes.iter().any(|write| matches(write, path) || on_the_way(write))
                 || rewrites.iter().any(|folder| path.starts_with(folder))
                 || (is_index(path) && staged(self.sandbox) == self.staged)
         };
@@ -87,23 +88,24 @@ impl<'a> Trial<'a> {
     /// Every file that these paths and globs name or lead to, worked out without the classifier.
     fn reached(&self, patterns: &[String]) -> Vec<PathBuf> {
         let mut reached = Vec::new();
-        for pattern in patterns.iter().map(|pattern| follow(pattern.as_ref(), &mut Vec::new())) {
-            let fits = |(glob, name): (&std::ffi::OsStr, &std::ffi::OsStr)| {
-                wildcard::glob_matches(&glob.to_string_lossy(), &name.to_string_lossy())
-            };
-            let matches = |path: &&Path| {
-                path.iter().count() == pattern.iter().count() && pattern.iter().zip(*path).all(fits)
-            };
-            for path in self.watch.paths().filter(matches) {
+        for pattern in patterns {
+            // The links count too, since `sed -i` replaces one in place of following it.
+            let pattern = follow(pattern.as_ref(), &mut reached);
+            for path in self.watch.paths().filter(|path| matches(&pattern, path)) {
                 let target = follow(path, &mut reached);
                 reached.push(target);
             }
             reached.push(pattern);
         }
-        // `sed -i` replaces a link in place of following it.
-        patterns.iter().for_each(|pattern| drop(follow(pattern.as_ref(), &mut reached)));
         reached
     }
+}
+
+fn matches(pattern: &Path, path: &Path) -> bool {
+    let fits = |(glob, name): (&OsStr, &OsStr)| {
+        wildcard::glob_matches(&glob.to_string_lossy(), &name.to_string_lossy())
+    };
+    pattern.iter().count() == path.iter().count() && pattern.iter().zip(path).all(fits)
 }
 
 /// Where a path leads, even if nothing is there yet. The links on the way are added to `links`.

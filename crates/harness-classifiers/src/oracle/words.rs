@@ -94,6 +94,7 @@ pub(super) fn fitting(role: &Role) -> &'static [&'static str] {
         Role::Sed | Role::SedOrFile => SED,
         Role::Awk => AWK,
         Role::Jq => JQ,
+        Role::Backup => &[".bak", ".orig"],
         Role::Task => &["test"],
         Role::Number => &["0", "0.0", ".", "''"],
         Role::Count => &["1", "2", "1.2", "''"],

@@ -11,6 +11,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use harness_gate::Digest;
 
+use crate::survey;
 pub use custom::{Program, Wrapper};
 pub(crate) use form::{Argument, Call, Form, GivenFlag, Place};
 pub(crate) use role::Role;
@@ -51,7 +52,9 @@ impl Programs {
     /// Everything that decides a judgement, for a revision.
     pub(crate) fn describe(&self) -> Vec<String> {
         static BUILTIN: LazyLock<Digest> = LazyLock::new(|| {
-            Digest::of_fields(builtin::GROUPS.into_iter().flatten().map(builtin::Entry::describe))
+            let entries = builtin::GROUPS.into_iter().flatten().map(builtin::Entry::describe);
+            let lists = role::LISTS.into_iter().chain(survey::launcher_lists());
+            Digest::of_fields(entries.chain(lists.map(str::to_owned)))
         });
         self.custom.iter().map(Program::describe).chain([BUILTIN.to_string()]).collect()
     }

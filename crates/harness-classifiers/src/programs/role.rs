@@ -29,6 +29,8 @@ pub(crate) enum Role {
     Local,
     /// A file or folder that is copied to.
     Destination,
+    /// A suffix. Each file that is written is first kept under its name with this added.
+    Backup,
     /// The name of a script or target in the project's task runner.
     Task,
     Number,
@@ -71,6 +73,10 @@ const TASKS: &str = "all bench build check checks clippy compile coverage eslint
 /// Words that make a task more than that, as in `build:deploy`.
 const NOT_TASKS: &str = "clean delete deploy destroy docker drop image install live migrate \
     prod production publish push release remote reset ship staging sync upload";
+/// The sections of git's configuration that hold no token.
+const GIT_SECTIONS: &str = "branch commit core diff fetch init merge pull push rebase remote user";
+/// The lists that roles consult, for the revision.
+pub(super) const LISTS: [&str; 3] = [TASKS, NOT_TASKS, GIT_SECTIONS];
 
 impl Role {
     pub(super) fn parse(name: &str) -> Result<Self, SettingError> {
@@ -90,6 +96,7 @@ impl Role {
             "revision" => Self::Revision,
             "local" => Self::Local,
             "destination" => Self::Destination,
+            "backup" => Self::Backup,
             "task" => Self::Task,
             "date-format" => Self::DateFormat,
             "rewrite" => Self::Rewrite,
@@ -120,6 +127,7 @@ impl Role {
     pub(super) fn accepts(&self, text: &str) -> bool {
         match self {
             Self::OneOf(choices) => choices.iter().any(|choice| choice == text),
+            Self::Backup => matches!(text, ".bak" | ".orig"),
             Self::Task => is_build_task(text),
             Self::Sed => scripts::sed_only_prints(text),
             Self::SedOrFile => {
@@ -175,12 +183,11 @@ fn is_only_a_path(text: &str) -> bool {
 }
 
 fn is_plain_git_key(key: &str) -> bool {
-    const SECTIONS: &str = "branch commit core diff fetch init merge pull push rebase remote user";
     let rest = |section| key.trim_start_matches(['^', '(']).strip_prefix(section);
     !key.contains(")?")
         && !key.contains(")*")
         && !key.contains('{')
-        && SECTIONS.split(' ').filter_map(rest).any(|rest| !rest.starts_with(['*', '?']))
+        && GIT_SECTIONS.split(' ').filter_map(rest).any(|rest| !rest.starts_with(['*', '?']))
 }
 
 fn is_build_task(name: &str) -> bool {

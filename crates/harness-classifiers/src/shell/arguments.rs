@@ -63,6 +63,11 @@ impl Walker<'_> {
         for destination in with(Role::Destination) {
             with(Role::Read).for_each(|source| self.copy(source.word, destination.text, &folders));
         }
+        for suffix in with(Role::Backup) {
+            for (text, glob) in with(Role::Write).flat_map(|file| file.word.spellings()) {
+                self.use_path(Purpose::Write, &folders, &[&text, suffix.text].concat(), glob);
+            }
+        }
         folders
     }
 

@@ -60,6 +60,11 @@ pub(crate) fn obeys_project(program: &str) -> bool {
     launchers(program).next().is_some()
 }
 
+/// Which programs obey which files, for the revision.
+pub(crate) fn launcher_lists() -> impl Iterator<Item = &'static str> {
+    LAUNCHERS.iter().flat_map(|launcher| launcher.programs.iter().copied().chain([launcher.files]))
+}
+
 /// Whether a file with this name has a say in what `program` starts.
 pub(super) fn obeys(program: &str, name: &str) -> bool {
     let mut files = launchers(program).flat_map(|launcher| launcher.files.split_whitespace());

@@ -11,6 +11,7 @@ mod commands;
 mod corpus;
 mod evidence;
 mod files;
+mod launchers;
 mod links;
 mod requests;
 mod rules;

@@ -1,6 +1,6 @@
 //! Calls that a real program reads in a way that is easy to miss, each beside its harmless twin.
 
-use harness_classifiers::Level;
+use harness_classifiers::{Level, Settings, ShellClassifier};
 
 use crate::support::{ROOT, check_levels};
 
@@ -51,4 +51,12 @@ fn a_value_that_the_program_would_open_needs_a_person() {
 fn a_flag_after_the_script_belongs_to_the_script() {
     check_levels(ROOT, None, ["node a.js --check", "node a.js --test", "uniq a -c"]);
     check_levels(ROOT, Some(Level::Build), ["node --check a.js"]);
+}
+
+#[test]
+fn the_backup_that_sed_keeps_is_a_write() {
+    let settings = Settings::new(Level::Edit).guard_path(&format!("{ROOT}/a.bak")).unwrap();
+    let allows = |command| ShellClassifier::new(&settings).judge(command, ROOT, ROOT).is_allowed();
+    assert!(allows("sed -i p a") && allows("sed -i.orig p a") && allows("sed -i.bak p b"));
+    assert!(!allows("sed -i.bak p a") && !allows("sed --in-place=.bak -e p {a,b}"));
 }

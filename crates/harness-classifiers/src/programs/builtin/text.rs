@@ -4,7 +4,7 @@ use super::{Entry, edits, filters, reads};
 
 const SED: &str = "-n -E -r -s -u -z --quiet --silent --regexp-extended --separate --null-data";
 const SED_SCRIPT: &str = "-e=sed --expression=sed";
-const IN_PLACE: &str = "-i=?{.bak,.orig} --in-place=?{.bak,.orig}";
+const IN_PLACE: &str = "-i=?backup --in-place=?backup";
 
 pub(super) const ENTRIES: &[Entry] = &[
     filters("cat", "read*")
