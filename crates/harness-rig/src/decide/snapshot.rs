@@ -5,16 +5,18 @@ use std::{sync::Arc, time::Duration};
 use harness_gate::AccessDecision;
 use harness_hook::Outcome;
 
-use crate::model::answer::Ending;
-use crate::model::error::Stop;
-use crate::model::gate::{Denial, Gate, GateFacts, GateId, StoredGate};
-use crate::model::review::Review;
-use crate::model::time::Time;
+use crate::model::*;
 
 /// The one input of [`decide`](super::next::decide), but for the time.
+#[derive(Default)]
 pub(crate) struct Snapshot {
     pub(crate) goal: Goal,
-    pub(crate) terms: Terms,
+    // What the configuration and the call lay down.
+    pub(crate) is_headless: bool,
+    /// That of its request, or of its permit if that is earlier.
+    pub(crate) expires_at: Time,
+    pub(crate) approval_lasts: Duration,
+    pub(crate) timeout_is_allowed: bool,
     pub(crate) stored: Stored,
     pub(crate) held: Held,
     // These three cost something, so each is `None` until a step needs it.
@@ -24,23 +26,17 @@ pub(crate) struct Snapshot {
 }
 
 /// What the asker wants.
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq)]
 pub(crate) enum Goal {
     /// To store what is owed, and end an open gate that needs no person. Nobody wants the call.
+    #[default]
     Settle,
+    /// A permit, or else the gate that a person has to answer.
+    Submit,
     Permit,
     Start,
-    /// To start on a permit that lapses at this time, and without a new gate.
-    Redeem(Time),
-}
-
-/// What the configuration and the call lay down.
-#[derive(Clone, Copy)]
-pub(crate) struct Terms {
-    pub(crate) is_headless: bool,
-    pub(crate) expires_at: Time,
-    pub(crate) approval_lasts: Duration,
-    pub(crate) timeout_is_allowed: bool,
+    /// To start on a permit, and so without a new gate.
+    Redeem,
 }
 
 /// What the store says. Each part has a version, which a commit can insist on.
@@ -67,28 +63,21 @@ pub(crate) enum Progress {
 /// commit, and [`Marks`] are compared after that.
 #[derive(Default)]
 pub(crate) struct Held {
-    pub(crate) stop: Option<Stop>,
     /// A denial or time-out of this call's gate that has taken effect here, and is not stored.
     pub(crate) refusal: Option<(GateId, Ending)>,
     /// Of this call or an identical one: being stored, or not stored.
     pub(crate) denial: Option<Denial>,
-    pub(crate) doubt: Option<Doubt>,
+    /// A write to the call's row has landed or still may, and nobody here is going to act on it.
+    pub(crate) has_stray_write: bool,
     /// A gate that is not stored yet, since no person has to see it.
     pub(crate) draft: Option<Arc<GateFacts>>,
     pub(crate) is_abandoned: bool,
     pub(crate) review: Reviewing,
+    /// The user has said nothing, in any process, since an eligible review began.
+    pub(crate) is_review_current: bool,
     /// The call's latest gate, if this asker has seen it undecided.
     pub(crate) awaited: Option<Gate>,
     pub(crate) marks: Marks,
-}
-
-/// A write to the call's row that nobody here is going to act on.
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub(crate) enum Doubt {
-    /// It has not arrived, and still could.
-    MayLand,
-    /// It is a start that has arrived, and that the host was never given.
-    Unhanded,
 }
 
 /// This process's review of the call's latest gate.
@@ -97,14 +86,9 @@ pub(crate) enum Reviewing {
     /// There is none, or it is recorded and did not approve.
     #[default]
     Over,
-    Running {
-        is_in_grace: bool,
-    },
-    /// The policy found it eligible. It is current if the user has said nothing since it began.
-    Eligible {
-        review: Arc<Review>,
-        is_current: bool,
-    },
+    InGrace,
+    Running,
+    Eligible(Arc<Review>),
     /// It did not approve, and is not recorded yet.
     Declined(Arc<Review>),
 }
@@ -118,10 +102,37 @@ pub(crate) struct Room {
     pub(crate) drafts: usize,
 }
 
-/// Counts of what has happened in this process, any of which can speak against a start.
+/// What has happened in this process, any of which can speak against a start.
 #[derive(Clone, Copy, Default, Eq, PartialEq)]
 pub(crate) struct Marks {
-    pub(crate) is_stopped: bool,
+    pub(crate) stop: Option<Stop>,
+    /// It changes with each denial of an identical call.
     pub(crate) denials: u64,
     pub(crate) user_messages: u64,
+}
+
+impl Stored {
+    pub(crate) fn gate_id(&self) -> Option<GateId> {
+        self.gate.as_ref().map(|gate| gate.facts().id)
+    }
+
+    pub(crate) fn open_gate(&self) -> Option<&Arc<GateFacts>> {
+        self.gate.as_ref().filter(|gate| gate.ended().is_none()).map(StoredGate::facts)
+    }
+
+    pub(crate) fn ended_gate(&self) -> Option<&EndedGate> {
+        self.gate.as_ref()?.ended()
+    }
+}
+
+impl Snapshot {
+    /// The gate that is drafted or open.
+    pub(crate) fn undecided_gate(&self) -> Option<&Arc<GateFacts>> {
+        self.held.draft.as_ref().or(self.stored.open_gate())
+    }
+
+    /// The gate that has ended, unless a draft is to take its place.
+    pub(crate) fn ended_gate(&self) -> Option<&EndedGate> {
+        self.stored.ended_gate().filter(|_| self.held.draft.is_none())
+    }
 }

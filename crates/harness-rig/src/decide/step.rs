@@ -2,46 +2,31 @@
 
 use harness_gate::Unmet;
 
-use crate::model::answer::Ending;
-use crate::model::approval::Approval;
-use crate::model::gate::GateId;
-use crate::model::record::Ruling;
-use crate::model::refusal::Refusal;
-use crate::model::review::ReviewResult;
-use crate::model::time::Time;
+use crate::model::*;
 
 pub(crate) enum Step {
-    /// The call does not run. That stands even if the commit which notes it fails.
-    Refuse(Refusal, Option<Commit>),
-    /// Fetch this, and ask again.
-    Need(Need),
+    /// The call does not run. That stands even if this note of it, which rests on [`THE_CALL`], fails.
+    Refuse(Refusal, Option<Action>),
+    // Fetch this, and ask again.
+    NeedRules,
+    NeedRoom,
+    NeedObservations,
     /// Draft a gate in memory and start its review, unless this is why it gets none.
     Draft(Unmet, Option<ReviewResult>),
     /// The review was eligible, and for this reason it does not approve.
     Decline(ReviewResult),
-    /// Review is under way, and no person has to be asked yet. Ask again by this time.
-    WaitForReview(Option<Time>),
-    /// The gate is a person's to answer. Ask again by this time.
+    /// There is nothing to do until something changes, or until this time.
+    Wait(Option<Time>),
+    /// The same, at a gate that is a person's to answer.
     WaitForPerson(Option<Time>),
     /// The call could start now, and until this time if nothing changes.
     Permit(Approval, Time),
-    Commit(Commit),
-    /// There is nothing to settle.
-    Done,
+    /// Write this, but only while each of these facts is as it was read.
+    Commit(Action, &'static [Fact]),
 }
 
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub(crate) enum Need {
-    Rules,
-    Room,
-    Observations,
-}
-
-/// A write that may happen only while every fact of its basis is as it was read.
-pub(crate) struct Commit {
-    pub(crate) action: Action,
-    pub(crate) basis: &'static [Fact],
-}
+/// What every step rests on that moves a call or its gate on.
+pub(crate) const THE_CALL: &[Fact] = &[Fact::Session, Fact::Call, Fact::Gate];
 
 pub(crate) enum Action {
     /// Store the drafted gate, for a person to see.
@@ -53,15 +38,13 @@ pub(crate) enum Action {
     /// Record a refusal that no gate made.
     Record(Ruling),
     /// Record the open gate's review, which did not approve.
-    ReportReview,
+    Report,
     /// Use up the ended gate's answer.
     Spend,
     /// Store a refusal whose gate has ended in some other way, and take back an unused approval.
     Overrule(GateId, Ending),
-    /// Undo a start.
-    GiveBack,
-    /// Give the call's row a new version, so that a write which is still on its way conflicts.
-    Fence,
+    /// Undo a stray start, and make a stray write that has not landed conflict.
+    Withdraw,
 }
 
 /// Something stored that a step can rest on.

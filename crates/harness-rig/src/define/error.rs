@@ -33,47 +33,27 @@ pub enum DefinitionErrorKind {
 }
 
 impl DefinitionError {
-    /// What is wrong.
-    pub fn kind(&self) -> DefinitionErrorKind {
-        self.kind
+    getters! {
+        /// What is wrong.
+        kind -> DefinitionErrorKind = kind;
+
+        /// The name of the [`Define`](crate::Define) method at fault.
+        option -> &'static str = option;
     }
 
-    /// The name of the [`Define`](crate::Define) method at fault.
-    pub fn option(&self) -> &'static str {
-        self.option
-    }
-
-    pub(super) fn duplicate(option: &'static str) -> Self {
-        Self::new(DefinitionErrorKind::Duplicate, option, "is given twice: remove one".to_owned())
+    /// `what` is the option to add or remove, or what is wrong with this one.
+    pub(super) fn new(kind: DefinitionErrorKind, option: &'static str, what: impl Display) -> Self {
+        use DefinitionErrorKind::*;
+        let advice = match kind {
+            Duplicate => "is given twice: remove one".to_owned(),
+            Incomplete | Missing => format!("is missing: add it, or remove {what}"),
+            Unused => format!("is unused: remove it, or add {what}"),
+            Invalid | InvalidHooks => format!("is invalid: {what}"),
+        };
+        Self { kind, option, advice, source: None }
     }
 
     pub(super) fn invalid_hooks(cause: SetError) -> Self {
-        let error = Self::invalid("hooks", cause);
-        Self { kind: DefinitionErrorKind::InvalidHooks, source: Some(cause), ..error }
-    }
-
-    pub(super) fn incomplete(absent: &'static str, given: &str) -> Self {
-        Self {
-            kind: DefinitionErrorKind::Incomplete,
-            ..Self::missing(absent, &format!("`{given}`"))
-        }
-    }
-
-    pub(super) fn missing(option: &'static str, user: &str) -> Self {
-        let advice = format!("is missing: add it, or remove {user}");
-        Self::new(DefinitionErrorKind::Missing, option, advice)
-    }
-
-    pub(super) fn unused(option: &'static str, needs: &str) -> Self {
-        let advice = format!("is unused: remove it, or add {needs}");
-        Self::new(DefinitionErrorKind::Unused, option, advice)
-    }
-
-    pub(super) fn invalid(option: &'static str, advice: impl Display) -> Self {
-        Self::new(DefinitionErrorKind::Invalid, option, format!("is invalid: {advice}"))
-    }
-
-    fn new(kind: DefinitionErrorKind, option: &'static str, advice: String) -> Self {
-        Self { kind, option, advice, source: None }
+        Self { source: Some(cause), ..Self::new(DefinitionErrorKind::InvalidHooks, "hooks", cause) }
     }
 }

@@ -1,24 +1,9 @@
 //! Stores a person's answer. Whether that lets the call start is for `decide` to say, later.
 
-use std::sync::Arc;
+use std::collections::HashMap;
 
-use super::rows::{key, shelf};
-use super::{handle::retry, scope::Scope};
-use crate::model::answer::{Answer, AnswerError, Ending};
-use crate::model::breaker::{PermissionReviewLimits, Tally};
-use crate::model::gate::{GateFacts, GateId, StoredGate};
-use crate::model::store_error::StoreError;
-
-/// What a session can add to an answer.
-#[derive(Default)]
-pub(crate) struct Answerer<'a> {
-    /// It answers only its own gates.
-    pub(crate) session: Option<&'a str>,
-    /// The gate as it knows it, which saves decoding it.
-    pub(crate) gate: Option<&'a Arc<GateFacts>>,
-    /// It has told a person that their approval failed, so their denial outranks that approval.
-    pub(crate) has_doubted_approval: bool,
-}
+use super::{handle::retry, rows::Known, rows::key, rows::shelf, scope::Scope};
+use crate::model::{Answer, AnswerError, AnswerResult, Choice, Ending, GateId, StoreResult, Tally};
 
 impl Scope {
     /// Answers a gate. Once this succeeds the answer is durable, and the gate's session notices it.
@@ -26,87 +11,66 @@ impl Scope {
     /// # Errors
     ///
     /// If the gate is not in this scope, has ended, or does not offer the answer.
-    pub async fn respond(
-        &self,
-        gate: GateId,
-        answer: impl Into<Answer>,
-    ) -> Result<(), AnswerError> {
-        self.answer(gate, &answer.into(), &Answerer::default()).await.map(drop)
+    pub async fn respond(&self, gate: GateId, answer: impl Into<Answer>) -> AnswerResult {
+        self.answer(gate, &answer.into().checked(&self.ledger.mask)?, None, None, false).await
     }
 
     /// Records the time-outs that no session was left to record.
     ///
     /// Until its gate ends, a request is in the store unmasked.
-    pub async fn end_overdue_gates(&self) -> Result<(), StoreError> {
-        for shelf in [shelf::OPEN_GATES, shelf::HEADLESS_GATES] {
-            for gate in self.unended(shelf, None).await? {
-                if gate.is_overdue(self.ledger.now()) {
-                    self.time_out(&gate).await?;
-                }
+    pub async fn end_overdue_gates(&self) -> StoreResult {
+        for gate in self.unended(shelf::OPEN_GATES, None, &HashMap::new()).await? {
+            // An answer that comes too late stores the time-out in its place.
+            if gate.is_overdue(self.ledger.now())
+                && let Err(AnswerError::Store(error)) = self.respond(gate.id, Choice::Deny).await
+            {
+                return Err(error);
             }
         }
         Ok(())
     }
 
-    /// Gives the ending as it is stored.
+    /// A `session` answers only its own gates, and one that is `known` need not be decoded. If a
+    /// person was told that their approval failed, their denial outranks that `doubted` approval.
     pub(crate) async fn answer(
         &self,
         id: GateId,
         answer: &Answer,
-        by: &Answerer<'_>,
-    ) -> Result<Ending, AnswerError> {
+        session: Option<&str>,
+        known: Known<'_>,
+        is_doubted: bool,
+    ) -> AnswerResult {
         retry(|| async {
             let read = self.get(&[key::gate(id)]).await?;
-            let stored = read.gate(id, by.gate)?.ok_or(AnswerError::NotFound)?;
-            let gate = stored.facts();
-            if gate.headless || by.session.is_some_and(|session| *session != *gate.owner.session) {
+            let stored = read.gate(id, known)?.ok_or(AnswerError::NotFound)?;
+            let (gate, ending) = (stored.facts(), Ending::Answered(answer.clone()));
+            if gate.headless || session.is_some_and(|session| *session != *gate.owner.session) {
                 return Err(AnswerError::NotFound);
             }
-            let ending = Ending::Answered(answer.clone().masked(&self.ledger.mask));
-            let mut change = self.change(Some(&gate.owner));
-            match (&stored, ending.denial()) {
-                (StoredGate::Ended(first), Some(denial))
-                    if by.has_doubted_approval && first.is_unused_approval() =>
-                {
-                    change.take_back(first, &ending);
-                    change.put_denial(gate.site.digest, id, denial);
+            let (mut change, mut told) = (self.change(Some(&gate.owner)), Ok(Some(())));
+            let is_offered = gate.choices().contains(&answer.choice());
+            let outranks = is_doubted && !ending.is_approval();
+            match stored.ended() {
+                Some(first) if outranks && first.is_unused_approval() => {
+                    change.overrule(&gate.call(), id, &ending, Some(first));
                 }
-                (StoredGate::Ended(first), _) => {
-                    return Err(AnswerError::Ended(first.ending.clone()));
-                }
+                Some(first) => return Err(AnswerError::Ended(first.ending.clone())),
                 // Stored before it is told, since an approval could still be on its way.
-                _ if gate.is_overdue(change.now) => {
-                    return self.time_out(gate).await.map(|()| None).map_err(Into::into);
+                None if gate.is_overdue(change.now) => {
+                    change.end_gate(gate, &Ending::TimedOut, false);
+                    told = Err(AnswerError::Ended(Ending::TimedOut));
                 }
-                _ => {
-                    answer.check(gate.choices())?;
-                    change.end_gate(gate, &ending, false);
-                }
+                None if is_offered => change.end_gate(gate, &ending, false),
+                None => return Err(AnswerError::NotOffered),
             }
-            if ending.is_approval() {
-                let keys = key::breakers(&gate.site.turn, &gate.owner.session);
-                let counts = self.get(&keys).await?;
-                // This tally only resets, so it needs no limit.
-                let limits = PermissionReviewLimits::all(None);
-                change.count((keys, &counts), &[Tally::ApprovedByPerson], &gate.request, limits)?;
+            if ending.is_approval() && told.is_ok() {
+                let counts = self.get(&key::breakers(&gate.site.turn, &gate.owner.session)).await?;
+                change.count(&counts, &gate.call(), &[Tally::ApprovedByPerson])?;
             }
             change.expect(key::gate(id), &read);
             change.send_mail();
-            Ok(self.commit(&change).await?.map(|()| ending))
+            self.commit(&change).await?.map_or(Ok(None), |()| told)
         })
         .await
-    }
-
-    /// Does nothing if the gate has ended.
-    async fn time_out(&self, gate: &GateFacts) -> Result<(), StoreError> {
-        let read = self.get(&[key::gate(gate.id)]).await?;
-        if read.gate(gate.id, None)?.is_none_or(|stored| stored.ended().is_some()) {
-            return Ok(());
-        }
-        let mut change = self.change(Some(&gate.owner));
-        change.expect(key::gate(gate.id), &read);
-        change.end_gate(gate, &Ending::TimedOut, false);
-        change.send_mail();
-        self.commit(&change).await.map(drop)
     }
 }

@@ -1,16 +1,14 @@
 //! A store, with the clock, time limit and mask under which it is used.
 
 use std::time::{Duration, SystemTime};
-use std::{borrow::Cow, fmt, sync::Arc};
+use std::{borrow::Cow, sync::Arc};
 
 use harness_hook::Runner;
 
 use super::{audit::AuditQuery, rows::decode};
-use crate::contain::{Fault, contain};
-use crate::model::store_error::{StoreError, StoreErrorKind};
-use crate::model::time::{Clock, Time};
-use crate::model::{mask::Mask, record::Record, timeouts::Timeouts};
-use crate::store::interface::{Store, StoreFuture, StoredEntry};
+use crate::contain::contain;
+use crate::model::*;
+use crate::store::{EntryFilter, Store, StoreFuture, StoredEntry};
 
 /// A write goes round again only when another has won, so this bounds contention, not failure.
 pub(crate) const MAX_ROUNDS: usize = 1000;
@@ -36,27 +34,28 @@ pub struct Ledger {
     pub(crate) time_limit: Duration,
     pub(crate) hooks: Runner,
     pub(crate) mask: Mask,
+    /// Only a rig with classifiers counts anything up, so any other has no use for these.
+    pub(crate) limits: PermissionReviewLimits,
 }
 
 impl Ledger {
     /// The ledger in this store, for a process that has no rig. A rig has [its own](crate::Rig::ledger).
     pub fn new(store: impl Store + 'static) -> Self {
         let (store, clock) = (Arc::new(store), Arc::new(SystemTime::now));
-        let (hooks, mask) = Default::default();
-        Self { store, clock, time_limit: Timeouts::new().store, hooks, mask }
+        let (hooks, mask, limits) = Default::default();
+        Self { store, clock, time_limit: Timeouts::new().store, hooks, mask, limits }
     }
 
-    /// Sets how long one call to the store may take. Deleting many sessions can need minutes.
-    #[must_use]
-    pub fn with_time_limit(self, time_limit: Duration) -> Self {
-        Self { time_limit, ..self }
-    }
+    setters! {
+        /// Sets how long one call to the store may take. Deleting many sessions can need minutes.
+        #[must_use]
+        with_time_limit(time_limit: Duration) => time_limit = time_limit;
 
-    /// Masks secrets in what it writes, such as an answer's note, as
-    /// [`Define::mask_secrets`](crate::Define::mask_secrets) does for a rig.
-    #[must_use]
-    pub fn with_mask(self, mask: impl Fn(&str) -> Cow<'_, str> + Send + Sync + 'static) -> Self {
-        Self { mask: Mask::new(mask), ..self }
+        /// Masks secrets in what it writes, such as an answer's note, as
+        /// [`Define::mask_secrets`](crate::Define::mask_secrets) does for a rig.
+        #[must_use]
+        with_mask(mask: impl Fn(&str) -> Cow<'_, str> + Send + Sync + 'static)
+            => mask = Mask::new(mask);
     }
 
     /// One page of the record of all scopes, oldest first.
@@ -64,31 +63,21 @@ impl Ledger {
     /// # Errors
     ///
     /// If the store fails.
-    pub async fn audit(&self, query: &AuditQuery) -> Result<Vec<Record>, StoreError> {
-        self.records(None, query).await
+    pub async fn audit(&self, query: &AuditQuery) -> StoreResult<Vec<Record>> {
+        self.records(query.filter(None)).await
     }
 
     pub(crate) fn now(&self) -> Time {
         (self.clock)().into()
     }
 
-    pub(super) async fn records(
-        &self,
-        scope: Option<&str>,
-        query: &AuditQuery,
-    ) -> Result<Vec<Record>, StoreError> {
-        let Some(filter) = query.filter(scope) else { return Ok(Vec::new()) };
+    pub(super) async fn records(&self, filter: Option<EntryFilter>) -> StoreResult<Vec<Record>> {
+        let Some(filter) = filter else { return Ok(Vec::new()) };
         let record = |StoredEntry { position, scope, entry }| {
             let (session, session_label) = (entry.tags.session, entry.tags.label);
-            let (position, time) = (i64::unsigned_abs(position), Time(entry.time));
-            Ok(Record {
-                position,
-                time,
-                scope,
-                session,
-                session_label,
-                body: decode(&entry.bytes)?,
-            })
+            let (position, time) = (position.cast_unsigned(), Time(entry.time));
+            let body = decode(&entry.bytes)?;
+            Ok(Record { position, time, scope, session, session_label, body })
         };
         self.ask(|store| store.entries(&filter)).await?.into_iter().map(record).collect()
     }
@@ -96,12 +85,10 @@ impl Ledger {
     pub(super) async fn ask<'a, T>(
         &'a self,
         call: impl FnOnce(&'a dyn Store) -> StoreFuture<'a, T>,
-    ) -> Result<T, StoreError> {
-        match contain(self.time_limit, || call(&*self.store)).await {
-            Ok(result) => result,
-            Err(Fault::TimedOut) => Err(StoreErrorKind::TimedOut.into()),
-            Err(Fault::Panicked) => Err(StoreError::new(StoreErrorKind::Other, "it panicked")),
-        }
+    ) -> StoreResult<T> {
+        let answer = contain(self.time_limit, || call(&*self.store)).await;
+        let answer = answer.ok_or_else(|| StoreError::new(StoreErrorKind::Other, "it panicked"))?;
+        answer.or(Err(StoreErrorKind::TimedOut))?
     }
 }
 
@@ -117,8 +104,4 @@ pub(crate) async fn retry<T, E: From<StoreError>, F: Future<Output = Result<Opti
     Err(StoreError::conflict().into())
 }
 
-impl fmt::Debug for Ledger {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Ledger").finish_non_exhaustive()
-    }
-}
+debug_only!(Ledger, |_|);

@@ -1,16 +1,13 @@
 //! What outlasts a process's knowledge of a session, and deleting sessions that are old.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::handle::{Ledger, retry};
-use super::rows::{decode, key, shelf};
-use super::scope::{ROOTS, Scope};
-use crate::model::error::SessionError;
-use crate::model::text::check_name;
-use crate::model::{gate::Owner, store_error::StoreError, time::Time};
-use crate::store::interface::Row;
+use super::scope::Scope;
+use super::{handle::Ledger, handle::retry, rows::decode, rows::key, rows::shelf, scope::ROOTS};
+use crate::model::{Owner, SessionResult, StoreResult, Time, check_name};
+use crate::store::Row;
 
 /// Format 1 has a whole session's row here, which holds the same root.
 #[derive(Deserialize, Serialize)]
@@ -29,20 +26,16 @@ impl Ledger {
     /// # Errors
     ///
     /// If the id or the folder is not usable as one, or the store fails.
-    pub async fn first_workspace_root(
-        &self,
-        id: &str,
-        folder: &str,
-    ) -> Result<String, SessionError> {
+    pub async fn first_workspace_root(&self, id: &str, folder: &str) -> SessionResult<String> {
         check_name("session.id", id)?;
-        let roots = Scope::new(self, ROOTS);
+        let (roots, owner) = (Scope::new(self, ROOTS), Owner { session: id.into(), label: None });
         retry(|| async {
             if let Some(first) = roots.value::<FirstRoot>(key::session(id)).await? {
                 return Ok(Some(first.workspace_root));
             }
             let workspace_root = self.scope(folder)?.name().to_owned();
             let first = FirstRoot { workspace_root, at: Some(self.now()) };
-            let mut change = roots.change(Some(&Owner { session: Arc::from(id), label: None }));
+            let mut change = roots.change(Some(&owner));
             change.batch.expects.push((key::session(id), None));
             change.put(key::session(id), shelf::ROOTS, &first);
             Ok(roots.commit(&change).await?.map(|()| first.workspace_root))
@@ -57,7 +50,7 @@ impl Ledger {
     /// # Errors
     ///
     /// If the store fails.
-    pub async fn delete_closed_sessions(&self, idle_for: Duration) -> Result<u64, StoreError> {
+    pub async fn delete_closed_sessions(&self, idle_for: Duration) -> StoreResult<u64> {
         self.prune(&[shelf::CLOSED_SESSIONS], idle_for).await
     }
 
@@ -68,10 +61,7 @@ impl Ledger {
     /// # Errors
     ///
     /// If the store fails.
-    pub async fn delete_idle_headless_sessions(
-        &self,
-        idle_for: Duration,
-    ) -> Result<u64, StoreError> {
+    pub async fn delete_idle_headless_sessions(&self, idle_for: Duration) -> StoreResult<u64> {
         self.prune(&[shelf::HEADLESS_SESSIONS], idle_for).await
     }
 
@@ -82,12 +72,12 @@ impl Ledger {
     /// # Errors
     ///
     /// If the store fails.
-    pub async fn delete_idle_sessions(&self, idle_for: Duration) -> Result<u64, StoreError> {
+    pub async fn delete_idle_sessions(&self, idle_for: Duration) -> StoreResult<u64> {
         let shelves = [shelf::CLOSED_SESSIONS, shelf::HEADLESS_SESSIONS, shelf::SESSIONS];
         self.prune(&shelves, idle_for).await
     }
 
-    async fn prune(&self, shelves: &[&str], idle_for: Duration) -> Result<u64, StoreError> {
+    async fn prune(&self, shelves: &[&str], idle_for: Duration) -> StoreResult<u64> {
         let (before, mut deleted) = (self.now().minus(idle_for), 0);
         for shelf in shelves {
             deleted += self.ask(|store| store.prune(shelf, before.0)).await?;
@@ -99,9 +89,7 @@ impl Ledger {
             let (home, keys) = (Scope::new(self, &workspace_root), vec![key.clone()]);
             // A new root may be there before its session is.
             if at < Some(before) && home.get(&keys).await?.0.is_empty() {
-                let mut change = roots.change(None);
-                (change.batch.expects, change.batch.deletes) = (vec![(key, Some(version))], keys);
-                roots.commit(&change).await?;
+                roots.delete(keys, vec![(key, Some(version))]).await?;
             }
         }
         Ok(deleted)

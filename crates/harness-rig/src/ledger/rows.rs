@@ -6,12 +6,8 @@ use harness_gate::{Digest, SavedRule};
 use harness_hook::Outcome;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::model::gate::{GateFacts, GateId, Owner, StoredGate};
-use crate::model::manifest::Manifest;
-use crate::model::record::{Decision, OutcomeName, RecordedCall};
-use crate::model::store_error::{StoreError, StoreErrorKind};
-use crate::model::time::Time;
-use crate::store::interface::Row;
+use crate::model::*;
+use crate::store::{Row, Version};
 
 /// The host's text comes last in a key, so no two keys can collide.
 pub(crate) mod key {
@@ -21,14 +17,10 @@ pub(crate) mod key {
         format!("session/{session}")
     }
 
-    /// Its version changes whenever one of the session's gates opens or ends.
+    /// Its version changes whenever one of the session's gates opens or ends. That of the session
+    /// with no id changes whenever a rule is saved in the scope.
     pub(crate) fn mail(session: &str) -> String {
         format!("mail/{session}")
-    }
-
-    /// Its version changes whenever a rule is saved in the scope. No session's id is empty.
-    pub(crate) fn rules_mail() -> String {
-        mail("")
     }
 
     /// Its version changes whenever the user speaks. It holds the token of the handle that heard.
@@ -36,16 +28,9 @@ pub(crate) mod key {
         format!("conversation/{session}")
     }
 
-    /// The counts of one turn, or of the whole session.
-    pub(crate) fn breaker(turn: Option<&str>, session: &str) -> String {
-        match turn {
-            Some(turn) => format!("breaker/{}/{session}", Digest::of_fields([turn])),
-            None => format!("breaker//{session}"),
-        }
-    }
-
+    /// The counts of a turn, and those of its session.
     pub(crate) fn breakers(turn: &str, session: &str) -> [String; 2] {
-        [breaker(Some(turn), session), breaker(None, session)]
+        [format!("breaker/{}/{session}", Digest::of_fields([turn])), format!("breaker//{session}")]
     }
 
     pub(crate) fn name(name: &str, session: &str) -> String {
@@ -103,7 +88,9 @@ pub(crate) struct StoredSession {
 
 /// A session, as its store has it.
 #[derive(Clone, Debug, Eq, PartialEq)]
-pub struct SessionInfo(pub(crate) StoredSession);
+pub struct SessionInfo {
+    pub(super) row: StoredSession,
+}
 
 /// Every change of a call's state is a compare-and-set on this row, which is why it runs at most once.
 #[derive(Default, Deserialize, Serialize)]
@@ -145,11 +132,14 @@ pub struct ListedRule {
     pub(super) approver: Option<String>,
 }
 
+/// An open gate as its reader last saw it.
+pub(crate) type Known<'a> = Option<&'a Arc<GateFacts>>;
+
 /// What one read found.
 #[derive(Default)]
 pub(crate) struct Rows(pub(super) Vec<Row>);
 
-pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, StoreError> {
+pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> StoreResult<T> {
     // serde's own message can quote the row.
     serde_json::from_slice(bytes)
         .map_err(|_| StoreError::new(StoreErrorKind::Corrupt, "a row or record cannot be decoded"))
@@ -164,23 +154,21 @@ impl Rows {
         self.get(key).map(|row| row.version)
     }
 
-    pub(crate) fn value<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>, StoreError> {
+    pub(super) fn versioned(&self, key: String) -> Version {
+        let version = self.version(&key);
+        (key, version)
+    }
+
+    pub(crate) fn value<T: DeserializeOwned>(&self, key: &str) -> StoreResult<Option<T>> {
         self.get(key).map(|row| decode(&row.bytes)).transpose()
     }
 
     /// An open gate's row never changes, so one that is `known` need not be decoded.
-    pub(super) fn gate(
-        &self,
-        id: GateId,
-        known: Option<&Arc<GateFacts>>,
-    ) -> Result<Option<StoredGate>, StoreError> {
+    pub(super) fn gate(&self, id: GateId, known: Known<'_>) -> StoreResult<Option<StoredGate>> {
         let key = key::gate(id);
-        match (self.get(&key), known) {
-            (Some(row), Some(known)) if known.id == id && row.shelf == shelf::OPEN_GATES => {
-                Ok(Some(StoredGate::Open(known.clone())))
-            }
-            _ => self.value(&key),
-        }
+        let is_open = self.get(&key).is_some_and(|row| row.shelf == shelf::OPEN_GATES);
+        let known = known.filter(|known| is_open && known.id == id);
+        known.map_or_else(|| self.value(&key), |known| Ok(Some(StoredGate::Open(known.clone()))))
     }
 }
 
@@ -200,75 +188,57 @@ impl CallState {
 }
 
 impl PastCall {
-    /// Its key in its session.
-    pub fn key(&self) -> &str {
-        &self.key
-    }
+    getters! {
+        /// Its key in its session.
+        key -> &str = &key;
 
-    /// What the call was last told. While it waits for a person, that is
-    /// [`ApprovalRequired`](Decision::ApprovalRequired).
-    pub fn decision(&self) -> Decision {
-        self.decision
-    }
+        /// What the call was last told. While it waits for a person, that is
+        /// [`ApprovalRequired`](Decision::ApprovalRequired).
+        decision -> Decision = decision;
 
-    /// When that was.
-    pub fn time(&self) -> SystemTime {
-        self.at.into()
-    }
+        /// When that was.
+        time -> SystemTime = at.into();
 
-    /// Its start, for [`Scope::finish`](crate::Scope::finish), while nobody has reported its outcome.
-    pub fn started(&self) -> Option<&StartedCall> {
-        self.started.as_ref()
+        /// Its start, for [`Scope::finish`](crate::Scope::finish), while nobody has reported its outcome.
+        started -> Option<&StartedCall> = started.as_ref();
     }
 }
 
 impl SessionInfo {
-    /// The host's label for it.
-    pub fn label(&self) -> Option<&str> {
-        self.0.owner.label.as_deref()
-    }
+    getters! {
+        /// The host's label for it.
+        label -> Option<&str> = row.owner.label.as_deref();
 
-    /// Its folder.
-    pub fn workspace_root(&self) -> Option<&str> {
-        self.0.workspace_root.as_deref()
-    }
+        /// Its folder.
+        workspace_root -> Option<&str> = row.workspace_root.as_deref();
 
-    /// The configuration that it last ran under.
-    pub fn manifest(&self) -> &Manifest {
-        &self.0.manifest
-    }
+        /// The configuration that it last ran under.
+        manifest -> &Manifest = &row.manifest;
 
-    /// Whether it has closed, and so cannot be restored.
-    pub fn is_closed(&self) -> bool {
-        self.0.is_closed
+        /// Whether it has closed, and so cannot be restored.
+        is_closed -> bool = row.is_closed;
     }
 }
 
 impl StartedCall {
-    /// The id of its session.
-    pub fn session(&self) -> &str {
-        &self.owner.session
-    }
+    getters! {
+        /// The id of its session.
+        session -> &str = &owner.session;
 
-    /// The call.
-    pub fn call(&self) -> &RecordedCall {
-        &self.call
+        /// The call.
+        call -> &RecordedCall = &call;
     }
 }
 
 impl ListedRule {
-    /// The rule.
-    pub fn rule(&self) -> &SavedRule {
-        &self.rule
-    }
+    getters! {
+        /// The rule.
+        rule -> &SavedRule = &rule;
 
-    /// The one session that it holds in, or `None` if it holds in the whole scope.
-    pub fn session(&self) -> Option<&str> {
-        self.session.as_deref()
-    }
+        /// The one session that it holds in, or `None` if it holds in the whole scope.
+        session -> Option<&str> = session.as_deref();
 
-    /// Who saved it.
-    pub fn approver(&self) -> Option<&str> {
-        self.approver.as_deref()
+        /// Who saved it.
+        approver -> Option<&str> = approver.as_deref();
     }
 }

@@ -2,21 +2,18 @@
 //!
 //! Invariant: nothing here reads or writes outside its scope, or needs a session.
 
-use std::sync::Arc;
+use std::{collections::HashMap, slice, sync::Arc};
 
 use harness_gate::ValidationError;
 use harness_hook::{Call, Operation, Origin, Outcome};
 use serde::de::DeserializeOwned;
 use tracing::Instrument;
 
-use super::rows::{CallState, ListedRule, Rows, SessionInfo, StartedCall, decode, key, shelf};
-use super::{audit::AuditQuery, change::Change, handle::Ledger};
-use crate::model::answer::Ending;
-use crate::model::gate::{EndedGate, Gate, GateFacts, Owner, StoredGate};
-use crate::model::record::{Event, Record};
-use crate::model::store_error::StoreError;
-use crate::model::text::{check_line, is_name};
-use crate::store::interface::{Batch, Row, Scan};
+use super::rows::shelf;
+use super::{audit::AuditQuery, change::Change, handle::Ledger, rows::CallState, rows::ListedRule};
+use super::{rows::Rows, rows::SessionInfo, rows::StartedCall, rows::decode, rows::key};
+use crate::model::*;
+use crate::store::{Batch, Row, Scan, Version};
 
 const MAX_SCOPE_BYTES: usize = 1024;
 const PAGE_ROWS: usize = 1000;
@@ -60,46 +57,43 @@ impl Ledger {
     /// # Errors
     ///
     /// If the store fails.
-    pub async fn scopes(&self) -> Result<Vec<Scope>, StoreError> {
+    pub async fn scopes(&self) -> StoreResult<Vec<Scope>> {
         let names = self.ask(|store| store.scopes()).await?;
         Ok(names.iter().filter(|name| *name != ROOTS).map(|name| Scope::new(self, name)).collect())
     }
 }
 
 impl Scope {
-    /// The scope's name.
-    pub fn name(&self) -> &str {
-        &self.name
+    getters! {
+        /// The scope's name.
+        name -> &str = &name;
     }
 
     /// The gates of all its sessions that can be answered now, oldest first.
-    pub async fn open_gates(&self) -> Result<Vec<Gate>, StoreError> {
+    pub async fn open_gates(&self) -> StoreResult<Vec<Gate>> {
         let now = self.ledger.now();
-        let gates = self.unended(shelf::OPEN_GATES, None).await?.into_iter();
+        let gates = self.unended(shelf::OPEN_GATES, None, &HashMap::new()).await?.into_iter();
         Ok(gates.filter(|gate| !gate.is_overdue(now)).map(Gate::as_stored).collect())
     }
 
     /// The gates that have their answer, and whose calls have not come back for it, oldest first.
-    pub async fn answered_gates(&self) -> Result<Vec<(Gate, Ending)>, StoreError> {
+    pub async fn answered_gates(&self) -> StoreResult<Vec<(Gate, Ending)>> {
         let mut gates = self.uncollected(None).await?;
         gates.sort_by_key(|gate| gate.at);
         Ok(gates.into_iter().map(|gate| (Gate::as_stored(gate.facts), gate.ending)).collect())
     }
 
     /// The rules that people have saved, for the scope or for one of its sessions.
-    pub async fn rules(&self) -> Result<Vec<ListedRule>, StoreError> {
-        self.values(shelf::RULES, None).await
+    pub async fn rules(&self) -> StoreResult<Vec<ListedRule>> {
+        self.shelf(shelf::RULES, None, value).await
     }
 
     /// Removes a saved rule, and says whether it was there. Every session stops using it at once.
-    pub async fn remove_rule(&self, listed: &ListedRule) -> Result<bool, StoreError> {
+    pub async fn remove_rule(&self, listed: &ListedRule) -> StoreResult<bool> {
         let key = key::rule(listed.rule.id(), listed.session());
-        let read = self.get(std::slice::from_ref(&key)).await?;
-        if read.0.is_empty() {
-            return Ok(false);
-        }
+        let Some(row) = self.get(slice::from_ref(&key)).await?.0.pop() else { return Ok(false) };
         let mut change = self.change(None);
-        change.expect(key.clone(), &read);
+        change.batch.expects.push((row.key, Some(row.version)));
         change.batch.deletes.push(key);
         // Removing a rule that holds a secret must not store the secret anew.
         if !self.ledger.mask.finds_secret_in(&listed.rule) {
@@ -109,29 +103,24 @@ impl Scope {
     }
 
     /// The session with this id, if there is one.
-    pub async fn session(&self, id: &str) -> Result<Option<SessionInfo>, StoreError> {
-        if !is_name(id) {
-            return Ok(None);
-        }
-        Ok(self.value(key::session(id)).await?.map(SessionInfo))
+    pub async fn session(&self, id: &str) -> StoreResult<Option<SessionInfo>> {
+        let row = if is_name(id) { self.value(key::session(id)).await? } else { None };
+        Ok(row.map(|row| SessionInfo { row }))
     }
 
     /// The calls whose outcome is unknown, of one session or of all. None of them will run again.
-    pub async fn started_calls(
-        &self,
-        session: Option<&str>,
-    ) -> Result<Vec<StartedCall>, StoreError> {
+    pub async fn started_calls(&self, session: Option<&str>) -> StoreResult<Vec<StartedCall>> {
         if !session.is_none_or(is_name) {
             return Ok(Vec::new());
         }
-        let states = self.values(shelf::STARTED_CALLS, session).await?;
+        let states = self.shelf(shelf::STARTED_CALLS, session, value).await?;
         Ok(states.into_iter().filter_map(CallState::started).collect())
     }
 
     /// Records how a started call went, even if its session has closed or changed hands. Says
     /// whether this was the first report; a later one changes nothing, and nor does
     /// [`Outcome::Pending`].
-    pub async fn finish(&self, call: &StartedCall, outcome: Outcome) -> Result<bool, StoreError> {
+    pub async fn finish(&self, call: &StartedCall, outcome: Outcome) -> StoreResult<bool> {
         if outcome == Outcome::Pending {
             return Ok(false);
         }
@@ -143,93 +132,84 @@ impl Scope {
     }
 
     /// One page of the scope's record, oldest first.
-    pub async fn audit(&self, query: &AuditQuery) -> Result<Vec<Record>, StoreError> {
-        self.ledger.records(Some(&self.name), query).await
+    pub async fn audit(&self, query: &AuditQuery) -> StoreResult<Vec<Record>> {
+        self.ledger.records(query.filter(Some(&self.name))).await
     }
 
     pub(super) fn new(ledger: &Ledger, name: &str) -> Self {
         Self { ledger: ledger.clone(), name: name.into() }
     }
 
-    pub(super) fn change(&self, owner: Option<&Owner>) -> Change {
+    pub(super) fn change<'a>(&'a self, owner: Option<&'a Owner>) -> Change<'a> {
         Change::new(&self.ledger, &self.name, owner)
     }
 
     /// Makes a change durable, or gives `None` if what it expects no longer holds. After an error
     /// it may still land.
-    pub(crate) async fn commit(&self, change: &Change) -> Result<Option<()>, StoreError> {
+    pub(crate) async fn commit(&self, change: &Change<'_>) -> StoreResult<Option<()>> {
         let (batch, hooks) = (&change.batch, &self.ledger.hooks);
-        let written = if batch.entries.is_empty() || !hooks.watches(Operation::JournalAppend) {
-            self.write(batch).await
-        } else {
-            let origin = Origin::new(change.owner.as_ref().map_or("", |owner| &owner.session));
-            let append = hooks.observe(&Call::journal_append(origin, batch.entries.len()));
-            let written = self.write(batch).instrument(append.span().clone()).await;
-            match &written {
-                Ok(()) => append.finish(Outcome::Completed),
-                Err(error) => append.finish_with(Outcome::Failed, "store", error),
-            }
-            written
-        };
-        match written {
-            Err(error) if error.is_conflict() => Ok(None),
-            written => written.map(Some),
+        if batch.entries.is_empty() || !hooks.watches(Operation::JournalAppend) {
+            return self.write(batch).await;
         }
+        let origin = Origin::new(change.owner.map_or("", |owner| &owner.session));
+        let append = hooks.observe(&Call::journal_append(origin, batch.entries.len()));
+        let written = self.write(batch).instrument(append.span().clone()).await;
+        match &written {
+            Ok(Some(())) => append.finish(Outcome::Completed),
+            Ok(None) => append.finish_with(Outcome::Failed, "store", &StoreError::conflict()),
+            Err(error) => append.finish_with(Outcome::Failed, "store", error),
+        }
+        written
     }
 
-    async fn write(&self, batch: &Batch) -> Result<(), StoreError> {
+    async fn write(&self, batch: &Batch) -> StoreResult<Option<()>> {
         let error = match self.ledger.ask(|store| store.commit(batch)).await {
-            Err(error) if !error.is_conflict() => error,
-            known => return known,
+            Err(error) if error.kind() != StoreErrorKind::Conflict => error,
+            known => return Ok(known.ok()),
         };
         // The reply may be all that was lost. A read can show that a write has arrived, though never
         // that it will not.
         if let Some(ours) = batch.puts.first()
-            && let Ok(stored) = self.get(std::slice::from_ref(&ours.key)).await
+            && let Ok(stored) = self.get(slice::from_ref(&ours.key)).await
             && stored.version(&ours.key) == Some(ours.version)
         {
-            return Ok(());
+            return Ok(Some(()));
         }
         Err(error)
     }
 
-    pub(super) async fn get(&self, keys: &[String]) -> Result<Rows, StoreError> {
+    pub(super) async fn get(&self, keys: &[String]) -> StoreResult<Rows> {
         self.ledger.ask(|store| store.get(&self.name, keys)).await.map(Rows)
     }
 
-    pub(super) async fn value<T: DeserializeOwned>(
-        &self,
-        key: String,
-    ) -> Result<Option<T>, StoreError> {
-        self.get(std::slice::from_ref(&key)).await?.value(&key)
+    pub(super) async fn value<T: DeserializeOwned>(&self, key: String) -> StoreResult<Option<T>> {
+        self.get(slice::from_ref(&key)).await?.value(&key)
     }
 
-    /// The gates on a shelf of open ones, oldest first.
+    pub(crate) async fn delete(&self, keys: Vec<String>, expects: Vec<Version>) -> StoreResult {
+        let mut change = self.change(None);
+        (change.batch.deletes, change.batch.expects) = (keys, expects);
+        self.commit(&change).await.map(drop)
+    }
+
+    /// The gates on a shelf of open ones, oldest first. Those that are `known` need not be decoded.
     pub(crate) async fn unended(
         &self,
         shelf: &str,
         session: Option<&str>,
-    ) -> Result<Vec<Arc<GateFacts>>, StoreError> {
-        let stored: Vec<StoredGate> = self.values(shelf, session).await?;
-        let mut gates: Vec<_> = stored.iter().map(|gate| gate.facts().clone()).collect();
+        known: &HashMap<GateId, Arc<GateFacts>>,
+    ) -> StoreResult<Vec<Arc<GateFacts>>> {
+        let known = |row: &Row| known.get(&row.key.rsplit('/').next()?.parse().ok()?).cloned();
+        let decode = |row: Row| value(row).map(|gate: StoredGate| gate.facts().clone());
+        let read = |row: Row| known(&row).map_or_else(|| decode(row), Ok);
+        let mut gates = self.shelf(shelf, session, read).await?;
         gates.sort_by_key(|gate| gate.opened_at);
         Ok(gates)
     }
 
-    pub(super) async fn uncollected(
-        &self,
-        session: Option<&str>,
-    ) -> Result<Vec<EndedGate>, StoreError> {
-        let gates: Vec<StoredGate> = self.values(shelf::ANSWERED_GATES, session).await?;
+    pub(super) async fn uncollected(&self, session: Option<&str>) -> StoreResult<Vec<EndedGate>> {
+        let gates: Vec<StoredGate> = self.shelf(shelf::ANSWERED_GATES, session, value).await?;
         Ok(gates.iter().filter_map(StoredGate::ended).cloned().collect())
-    }
-
-    async fn values<T: DeserializeOwned>(
-        &self,
-        shelf: &str,
-        session: Option<&str>,
-    ) -> Result<Vec<T>, StoreError> {
-        self.shelf(shelf, session, |row| decode(&row.bytes)).await
     }
 
     /// Reads a whole shelf, a page at a time.
@@ -237,8 +217,8 @@ impl Scope {
         &self,
         shelf: &str,
         session: Option<&str>,
-        read: impl Fn(Row) -> Result<T, StoreError>,
-    ) -> Result<Vec<T>, StoreError> {
+        read: impl Fn(Row) -> StoreResult<T>,
+    ) -> StoreResult<Vec<T>> {
         let (scope, shelf) = (self.name().to_owned(), shelf.to_owned());
         let session = session.map(str::to_owned);
         let mut scan = Scan { scope, shelf, session, after: None, limit: PAGE_ROWS };
@@ -246,12 +226,14 @@ impl Scope {
         loop {
             let page = self.ledger.ask(|store| store.scan(&scan)).await?;
             scan.after = page.get(PAGE_ROWS - 1).map(|last| last.key.clone());
-            for row in page {
-                values.push(read(row)?);
-            }
+            values.extend(page.into_iter().map(&read).collect::<StoreResult<Vec<_>>>()?);
             if scan.after.is_none() {
                 return Ok(values);
             }
         }
     }
+}
+
+fn value<T: DeserializeOwned>(row: Row) -> StoreResult<T> {
+    decode(&row.bytes)
 }

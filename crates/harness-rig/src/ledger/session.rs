@@ -3,47 +3,29 @@
 //! Invariant: a write expects the session's row to be as it was read, so none lands once the session
 //! has closed or been deleted.
 
-use std::collections::HashSet;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
-use std::{sync::Arc, time::Duration};
+use std::{collections::HashMap, slice, time::Duration};
 
-use harness_gate::Digest;
-use harness_hook::Outcome;
+use harness_gate::{Digest, Request};
 
-use super::change::{Change, random};
-use super::rows::{CallState, ListedRule, PastCall, Rows, StoredSession, decode, key, shelf};
-use super::{handle::retry, scope::Scope};
+use super::{change::Change, change::random, handle::retry, rows::CallState, rows::ListedRule};
+use super::{rows::PastCall, rows::Rows, rows::StoredSession, rows::decode, rows::key};
+use super::{rows::shelf, scope::Scope};
 use crate::contain::contain;
-use crate::model::breaker::{BreakerCounter, Counts, PermissionReviewLimits, Tally};
-use crate::model::error::{SessionError, Stop};
-use crate::model::gate::{GateFacts, GateId, Owner, StoredGate};
-use crate::model::manifest::Difference;
-use crate::model::record::{Event, RecordedCall, Ruling};
-use crate::model::{answer::Ending, call::CallFacts, review::Review, store_error::StoreError};
-use crate::store::interface::Row;
+use crate::model::*;
+use crate::store::{Row, Version};
 
 pub(crate) struct SessionLedger {
     pub(crate) scope: Scope,
     pub(crate) owner: Owner,
-    /// `None` if the handle has no classifiers.
-    pub(super) limits: Option<PermissionReviewLimits>,
+    pub(super) has_classifiers: bool,
     /// Tells this handle's writes from those of others.
     token: i64,
-    is_holder: bool,
+    /// It opened or restored the session, and did not join it.
+    pub(crate) is_holder: bool,
     /// A version of the session's row that lets this handle go on, which saves decoding it.
     good_version: AtomicI64,
 }
-
-/// How a handle comes by its session.
-#[derive(Clone, Copy, Eq, PartialEq)]
-pub(crate) enum Entry {
-    Open,
-    Restore,
-    Join,
-}
-
-/// Keys, with the versions that they had.
-pub(crate) type Versions = Vec<(String, Option<i64>)>;
 
 /// What a read showed of the session as a whole, for a handle to remember.
 pub(crate) struct News {
@@ -53,14 +35,8 @@ pub(crate) struct News {
 }
 
 impl SessionLedger {
-    pub(crate) fn new(
-        scope: Scope,
-        owner: Owner,
-        entry: Entry,
-        limits: Option<PermissionReviewLimits>,
-    ) -> Self {
-        let (token, is_holder) = (random(), entry != Entry::Join);
-        Self { scope, owner, limits, token, is_holder, good_version: token.into() }
+    pub(crate) fn new(scope: Scope, owner: Owner, is_holder: bool, has_classifiers: bool) -> Self {
+        Self { scope, owner, has_classifiers, token: random(), is_holder, good_version: 0.into() }
     }
 
     pub(crate) fn id(&self) -> &str {
@@ -68,10 +44,9 @@ impl SessionLedger {
     }
 
     /// The session as it is stored, if it is, with the rows that [`enter`](Self::enter) needs.
-    pub(crate) async fn look(&self) -> Result<(Option<StoredSession>, Rows), StoreError> {
-        let id = self.id();
-        let keys = [key::session(id), key::conversation(id), key::breaker(None, id)];
-        let read = self.scope.get(&keys).await?;
+    pub(crate) async fn look(&self) -> StoreResult<(Option<StoredSession>, Rows)> {
+        let (id, [_, breaker]) = (self.id(), key::breakers("", self.id()));
+        let read = self.scope.get(&[key::session(id), key::conversation(id), breaker]).await?;
         Ok((read.value(&key::session(id))?, read))
     }
 
@@ -82,10 +57,9 @@ impl SessionLedger {
         mut wanted: StoredSession,
         differences: &[Difference],
         is_headless: bool,
-    ) -> Result<Option<()>, StoreError> {
+    ) -> StoreResult<Option<()>> {
         let key = key::session(self.id());
-        wanted.holder =
-            if self.is_holder { Some(self.token) } else { earlier.and_then(|it| it.holder) };
+        wanted.holder = self.is_holder.then_some(self.token).or(earlier.and_then(|it| it.holder));
         let was = read.get(&key).map(|row| &*row.shelf);
         let is_headless = is_headless && was != Some(shelf::SESSIONS);
         let shelf = if is_headless { shelf::HEADLESS_SESSIONS } else { shelf::SESSIONS };
@@ -102,76 +76,53 @@ impl SessionLedger {
             let differences = differences.to_vec();
             change.record(None, Event::ConfigurationAdopted { manifest, differences });
             // The new configuration may be the cure for what tripped it.
-            change.batch.deletes.push(key::breaker(None, self.id()));
+            change.batch.deletes.extend(key::breakers("", self.id()));
         }
         self.good_version.store(change.version, Relaxed);
         self.scope.commit(&change).await
     }
 
     /// Why the session's row says that this handle has to stop.
-    pub(super) fn stop(&self, row: Option<&Row>) -> Result<Option<Stop>, StoreError> {
+    pub(super) fn stop(&self, row: Option<&Row>) -> StoreResult<Option<Stop>> {
         let Some(row) = row else { return Ok(Some(Stop::Superseded)) };
         if row.version != self.good_version.load(Relaxed) {
-            let stored: StoredSession = decode(&row.bytes)?;
-            if stored.is_closed {
-                return Ok(Some(Stop::Closed));
-            }
-            if self.is_holder && stored.holder != Some(self.token) {
-                return Ok(Some(Stop::Superseded));
+            let StoredSession { is_closed, holder, .. } = decode(&row.bytes)?;
+            if is_closed || (self.is_holder && holder != Some(self.token)) {
+                return Ok(Some(if is_closed { Stop::Closed } else { Stop::Superseded }));
             }
             self.good_version.store(row.version, Relaxed);
         }
         Ok(None)
     }
 
-    pub(crate) fn news(&self, read: &Rows, breakers: &[String]) -> Result<News, StoreError> {
+    pub(crate) fn news(&self, read: &Rows, breakers: Vec<String>) -> StoreResult<News> {
         let key = key::conversation(self.id());
         let is_ours = read.value(&key)? == Some(self.token);
-        let tripped = |key: &String| {
-            Ok((key.clone(), read.value(key)?.and_then(|counts: Counts| counts.tripped)))
-        };
-        let breakers = breakers.iter().map(tripped).collect::<Result<_, StoreError>>()?;
+        let counter = |counts: Counts| counts.tripped;
+        let tripped = |key: String| read.value(&key).map(|it| (key, it.and_then(counter)));
+        let breakers = breakers.into_iter().map(tripped).collect::<StoreResult<_>>()?;
         Ok(News { heard_elsewhere: read.version(&key).filter(|_| !is_ours), breakers })
     }
 
     /// Reads these keys, and begins a change that holds only while this handle may go on.
-    async fn begin(&self, keys: &[String]) -> Result<(Rows, Change), SessionError> {
+    async fn begin(&self, keys: &[String]) -> SessionResult<(Rows, Change<'_>)> {
         let session = key::session(self.id());
-        let read = self.scope.get(&[keys, std::slice::from_ref(&session)].concat()).await?;
-        if let Some(stop) = self.stop(read.get(&session))? {
-            return Err(stop.into());
-        }
+        let read = self.scope.get(&[keys, slice::from_ref(&session)].concat()).await?;
+        self.stop(read.get(&session))?.map_or(Ok(()), Err)?;
         let mut change = self.scope.change(Some(&self.owner));
         change.expect(session, &read);
         Ok((read, change))
     }
 
-    async fn amend(
-        &self,
-        keys: &[String],
-        fill: impl Fn(&mut Change, &Rows) -> Result<(), StoreError>,
-    ) -> Result<(), SessionError> {
-        retry(|| async {
-            let (read, mut change) = self.begin(keys).await?;
-            fill(&mut change, &read)?;
-            Ok(self.scope.commit(&change).await?)
-        })
-        .await
-    }
-
     /// Stores that the user spoke, which lifts every denial, unless that began a `turn` which has
     /// been opened before. If `is_ordered`, no other handle's message can slip by unnoticed.
-    pub(crate) async fn hear(
-        &self,
-        turn: Option<&str>,
-        is_ordered: bool,
-    ) -> Result<News, SessionError> {
+    pub(crate) async fn hear(&self, turn: Option<&str>, is_ordered: bool) -> SessionResult<News> {
         let (id, opening) = (self.id(), turn.map(|turn| key::turn(turn, self.id())));
         let breakers = key::breakers(turn.unwrap_or(""), id);
         let keys = [&breakers[..], &[key::conversation(id)], opening.as_slice()].concat();
         retry(|| async {
             let (read, mut change) = self.begin(&keys).await?;
-            let news = self.news(&read, &breakers)?;
+            let news = self.news(&read, breakers.to_vec())?;
             if let Some(opening) = &opening {
                 if read.get(opening).is_some() {
                     return Ok(Some(news));
@@ -194,11 +145,11 @@ impl SessionLedger {
     }
 
     /// Ends the session, with its gates, its unused answers and its own rules, in one commit.
-    pub(crate) async fn close(&self) -> Result<(), SessionError> {
+    pub(crate) async fn close(&self) -> SessionResult {
         let (id, scope) = (Some(self.id()), &self.scope);
         let [session, mail] = [key::session(self.id()), key::mail(self.id())];
         retry(|| async {
-            let (read, mut change) = match self.begin(std::slice::from_ref(&mail)).await {
+            let (read, mut change) = match self.begin(slice::from_ref(&mail)).await {
                 Err(SessionError::Closed) => return Ok(Some(())),
                 begun => begun?,
             };
@@ -206,10 +157,10 @@ impl SessionLedger {
             change.expect(mail.clone(), &read);
             let closed = read.value(&session)?.map(|it| StoredSession { is_closed: true, ..it });
             change.put(session.clone(), shelf::CLOSED_SESSIONS, &closed);
-            for gate in scope.unended(shelf::OPEN_GATES, id).await? {
+            for gate in scope.unended(shelf::OPEN_GATES, id, &HashMap::new()).await? {
                 change.end_gate(&gate, &Ending::SessionClosed, false);
             }
-            scope.uncollected(id).await?.iter().for_each(|gate| change.spend(gate));
+            scope.uncollected(id).await?.iter().for_each(|gate| change.put_ended(gate, true));
             change.batch.deletes = scope.shelf(shelf::RULES, id, |row| Ok(row.key)).await?;
             change.record(None, Event::SessionClosed);
             Ok(scope.commit(&change).await?)
@@ -217,122 +168,65 @@ impl SessionLedger {
         .await
     }
 
-    pub(crate) async fn record_ruling(
+    /// Records something about a call that no step did. `event` is given the masked request.
+    pub(crate) async fn record(
         &self,
         call: &CallFacts,
-        ruling: Ruling,
-    ) -> Result<(), SessionError> {
-        self.amend(&[], |change, _| {
-            change.record_ruling(call, ruling.clone());
-            change.decision.into_iter().for_each(|decision| change.index(call, decision));
-            Ok(())
+        gate: Option<GateId>,
+        event: impl Fn(Request) -> Event,
+    ) -> SessionResult {
+        retry(|| async {
+            let (read, mut change) = self.begin(&key::breakers(&call.site.turn, self.id())).await?;
+            let request = change.masked(&call.request);
+            let (recorded, event) = (RecordedCall::new(&call.site, &request, gate), event(request));
+            // The host's own person may have approved it, which the breaker has no other way to learn.
+            if let Event::ExternalRun { .. } = event {
+                change.count(&read, call, &[Tally::ApprovedByPerson])?;
+            }
+            change.record(Some(recorded), event);
+            change.index(call);
+            Ok(self.scope.commit(&change).await?)
         })
         .await
     }
 
-    /// The host's own person may have approved it, which the breaker cannot learn in any other way.
-    pub(crate) async fn record_external_run(
-        &self,
-        call: &CallFacts,
-        outcome: Outcome,
-    ) -> Result<(), SessionError> {
-        let keys = key::breakers(&call.site.turn, self.id());
-        self.amend(&keys, |change, read| {
-            let recorded = RecordedCall::new(&call.site, &change.masked(&call.request), None);
-            change.record(Some(recorded), Event::ExternalRun { outcome });
-            let limits = self.limits.unwrap_or_default();
-            change.count((keys.clone(), read), &[Tally::ApprovedByPerson], &call.request, limits)
-        })
-        .await
-    }
-
-    /// Records a review that its gate's end overtook.
-    pub(crate) async fn record_review(
-        &self,
-        gate: &GateFacts,
-        review: Review,
-    ) -> Result<(), SessionError> {
-        self.amend(&[], |change, _| {
-            change.record_for_gate(gate, Event::ReviewCompleted { review: review.clone() });
-            Ok(())
-        })
-        .await
-    }
-
-    pub(crate) async fn reset_breakers(&self, keys: Vec<String>) -> Result<(), StoreError> {
-        let mut change = self.scope.change(None);
-        change.batch.deletes = keys;
-        self.scope.commit(&change).await.map(drop)
-    }
-
-    pub(crate) async fn find(&self, name: &str) -> Result<Option<PastCall>, StoreError> {
-        let Some(past) = self.scope.value::<PastCall>(key::name(name, self.id())).await? else {
-            return Ok(None);
-        };
+    pub(crate) async fn find(&self, name: &str) -> StoreResult<Option<PastCall>> {
+        let past = self.scope.value::<PastCall>(key::name(name, self.id())).await?;
+        let Some(past) = past else { return Ok(None) };
         let started = self.scope.value(key::call(past.id)).await?.and_then(CallState::started);
         Ok(Some(PastCall { started, ..past }))
     }
 
     /// Those of these rules that are saved, for the scope or this session, and their rows.
-    pub(crate) async fn saved_rules(
-        &self,
-        ids: &[Digest],
-    ) -> Result<(Vec<Digest>, Versions), StoreError> {
+    pub(crate) async fn saved_rules(&self, ids: &[Digest]) -> StoreResult<Vec<(Digest, Version)>> {
         let keys = ids.iter().flat_map(|id| [None, Some(self.id())].map(|it| key::rule(*id, it)));
         let found = self.scope.get(&keys.collect::<Vec<_>>()).await?.0.into_iter();
-        let saved = |row: Row| {
-            Ok((decode::<ListedRule>(&row.bytes)?.rule.id(), (row.key, Some(row.version))))
-        };
-        found.map(saved).collect()
+        let id = |row: &Row| decode(&row.bytes).map(|listed: ListedRule| listed.rule.id());
+        found.map(|row| Ok((id(&row)?, (row.key, Some(row.version))))).collect()
     }
 
-    /// Why this handle has to stop, and the versions of the session, its mail and the rules' mail.
-    pub(crate) async fn mail(&self) -> Result<(Option<Stop>, Mail), StoreError> {
+    /// Also says why this handle has to stop, if it does.
+    pub(crate) async fn mail(&self) -> StoreResult<(Option<Stop>, Mail)> {
         let keys = self.watched_keys();
         let read = self.scope.get(&keys).await?;
-        let [session, ..] = &keys;
-        let stop = self.stop(read.get(session))?;
-        let [session, gates, rules] = keys.map(|key| read.version(&key));
-        Ok((stop, Mail { session, gates, rules }))
+        Ok((self.stop(read.get(&keys[0]))?, keys.map(|key| read.version(&key))))
     }
 
     /// Waits for other mail than this, for `limit` at most.
     pub(crate) async fn mail_changed(&self, seen: Mail, limit: Duration) {
-        let versions = [seen.session, seen.gates, seen.rules];
-        let seen: Versions = self.watched_keys().into_iter().zip(versions).collect();
+        let seen: Vec<_> = self.watched_keys().into_iter().zip(seen).collect();
         let Scope { ledger, name } = &self.scope;
-        let deadline = tokio::time::sleep(limit);
         // A store that panics at once must not make its caller spin.
-        if contain(limit, || ledger.store.changed(name, &seen, limit)).await.is_err() {
-            deadline.await;
+        if contain(limit, || ledger.store.changed(name, &seen, limit)).await.is_none() {
+            tokio::time::sleep(limit).await;
         }
     }
 
-    /// The ids of the session's open gates, and the facts of those that are not `known`.
-    pub(crate) async fn open_gates(
-        &self,
-        known: &HashSet<GateId>,
-    ) -> Result<(HashSet<GateId>, Vec<Arc<GateFacts>>), StoreError> {
-        let read = |row: Row| match row.key.rsplit('/').next().and_then(|id| id.parse().ok()) {
-            Some(id) if known.contains(&id) => Ok((id, None)),
-            _ => decode(&row.bytes).map(|it: StoredGate| (it.facts().id, Some(it.facts().clone()))),
-        };
-        let gates = self.scope.shelf(shelf::OPEN_GATES, Some(self.id()), read).await?;
-        Ok((
-            gates.iter().map(|it| it.0).collect(),
-            gates.into_iter().filter_map(|it| it.1).collect(),
-        ))
-    }
-
     fn watched_keys(&self) -> [String; 3] {
-        [key::session(self.id()), key::mail(self.id()), key::rules_mail()]
+        [key::session(self.id()), key::mail(self.id()), key::mail("")]
     }
 }
 
-/// The versions of the rows that change when a waiting call should look again.
-#[derive(Clone, Copy, Default, Eq, PartialEq)]
-pub(crate) struct Mail {
-    session: Option<i64>,
-    pub(crate) gates: Option<i64>,
-    pub(crate) rules: Option<i64>,
-}
+/// The versions of the rows that change when a waiting call should look again: those of the session,
+/// of its gates' mail and of the rules' mail.
+pub(crate) type Mail = [Option<i64>; 3];

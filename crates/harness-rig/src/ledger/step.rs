@@ -4,40 +4,34 @@
 
 use std::sync::Arc;
 
-use super::change::Change;
-use super::rows::{CallState, Rows, StartedCall, key, shelf};
-use super::session::{News, SessionLedger, Versions};
-use crate::decide::snapshot::{Progress, Reviewing, Snapshot, Stored};
-use crate::decide::step::{Action, Commit, Fact};
-use crate::model::gate::{EndedGate, GateFacts, GateId, StoredGate};
-use crate::model::record::{Decision, Event, Ruling};
-use crate::model::review::{Review, ReviewResult};
-use crate::model::{answer::Ending, approval::Approval, breaker::Tally};
-use crate::model::{call::CallFacts, error::Stop, store_error::StoreError};
+use super::{change::Change, rows::CallState, rows::Known, rows::Rows, rows::StartedCall};
+use super::{rows::key, rows::shelf, session::News, session::SessionLedger};
+use crate::decide::{Action, Fact, Held, Progress, Reviewing, Snapshot, Stored};
+use crate::model::Approval::Rules;
+use crate::model::*;
+use crate::store::Version;
 
 /// The rows behind a snapshot.
 pub(crate) struct Reading {
     rows: Rows,
     state: CallState,
-    keys: Vec<String>,
-    pub(crate) call_version: Option<i64>,
-    pub(crate) conversation: Option<i64>,
-    pub(crate) is_deleted: bool,
+    /// Whoever fetches a fact later adds its versions.
+    pub(crate) versions: Vec<(Fact, Version)>,
     /// How the gate ended that the reader knew as undecided, though the call may have moved on.
     pub(crate) known_ending: Option<Ending>,
-    /// Only if the handle has classifiers.
-    pub(crate) news: Option<News>,
-    // Whoever fetches these facts fills in their versions.
-    pub(crate) saved_rules: Versions,
-    pub(crate) open_gates: Versions,
 }
 
-/// A step that is ready to commit, with what it will have done.
-pub(crate) struct Planned {
-    pub(crate) change: Change,
-    pub(crate) ending: Option<Ending>,
+/// A step that is ready to commit, with the review that it records as declined, or the start.
+pub(crate) struct Planned<'a> {
+    pub(crate) change: Change<'a>,
     pub(crate) review: Option<Arc<Review>>,
     pub(crate) started: Option<StartedCall>,
+}
+
+impl Reading {
+    pub(crate) fn version(&self, fact: Fact) -> Option<i64> {
+        self.versions.iter().find(|(of, _)| *of == fact)?.1.1
+    }
 }
 
 impl SessionLedger {
@@ -45,22 +39,20 @@ impl SessionLedger {
     pub(crate) async fn read(
         &self,
         call: &CallFacts,
-        known: Option<&Arc<GateFacts>>,
-    ) -> Result<(Stored, Reading), StoreError> {
+        known: Known<'_>,
+    ) -> StoreResult<(Stored, Reading, News)> {
         let id = self.id();
-        let [session, own, denial] =
-            [key::session(id), key::call(call.id), key::denial(call.site.digest, id)];
-        let mut keys = vec![session.clone(), own.clone(), denial.clone()];
-        let breakers = self.limits.map(|_| key::breakers(&call.site.turn, id));
-        if let Some(breakers) = &breakers {
-            keys.push(key::conversation(id));
-            keys.extend_from_slice(breakers);
-        }
-        keys.extend(known.map(|gate| key::gate(gate.id)));
+        let facts = [Fact::Session, Fact::Call, Fact::Denial, Fact::Conversation];
+        let denial = key::denial(call.site.digest, id);
+        let fixed = [key::session(id), key::call(call.id), denial, key::conversation(id)];
+        let ([session, own, denial, _], known_id) = (&fixed, known.map(|gate| gate.id));
+        let breakers = self.has_classifiers.then(|| key::breakers(&call.site.turn, id));
+        let breakers = breakers.map(Vec::from).unwrap_or_default();
+        let mut keys = [&fixed[..], &breakers, known_id.map(key::gate).as_slice()].concat();
         // The call's row names its gate, so the two are read again together.
         let (rows, state) = loop {
             let rows = self.scope.get(&keys).await?;
-            let state: CallState = rows.value(&own)?.unwrap_or_default();
+            let state: CallState = rows.value(own)?.unwrap_or_default();
             match state.gate().map(key::gate).filter(|gate| !keys.contains(gate)) {
                 Some(gate) => keys.push(gate),
                 None => break (rows, state),
@@ -68,177 +60,126 @@ impl SessionLedger {
         };
 
         let gate_of = |id: Option<GateId>| id.map_or(Ok(None), |id| rows.gate(id, known));
-        let gate = gate_of(state.gate())?;
-        let known_id = known.map(|gate| gate.id);
+        let (gate, news) = (gate_of(state.gate())?, self.news(&rows, breakers)?);
         let known_gate = if known_id == state.gate() { gate.clone() } else { gate_of(known_id)? };
-        let news = breakers.map(|breakers| self.news(&rows, &breakers)).transpose()?;
         let stored = Stored {
-            stop: self.stop(rows.get(&session))?,
+            stop: self.stop(rows.get(session))?,
             progress: match state {
                 CallState::Unstarted | CallState::Gated(_) => Progress::Unstarted,
                 CallState::Started(_) => Progress::Started,
                 CallState::Finished(outcome) => Progress::Finished(outcome),
             },
             gate,
-            denial: rows.value(&denial)?,
-            breaker_has_tripped: news.iter().flat_map(|it| &it.breakers).any(|it| it.1.is_some()),
+            denial: rows.value(denial)?,
+            breaker_has_tripped: news.breakers.iter().any(|(_, tripped)| tripped.is_some()),
         };
-        let reading = Reading {
-            call_version: rows.version(&own),
-            conversation: news.as_ref().and_then(|_| rows.version(&key::conversation(id))),
-            is_deleted: rows.get(&session).is_none(),
-            known_ending: known_gate.and_then(|gate| Some(gate.ended()?.ending.clone())),
-            saved_rules: Vec::new(),
-            open_gates: Vec::new(),
-            news,
-            rows,
-            state,
-            keys,
-        };
-        Ok((stored, reading))
+        let gate_key = state.gate().map(|gate| (Fact::Gate, key::gate(gate)));
+        let keys = facts.into_iter().zip(fixed).chain(gate_key);
+        let versions = keys.map(|(fact, key)| (fact, rows.versioned(key))).collect();
+        let known_ending = known_gate.and_then(|gate| Some(gate.ended()?.ending.clone()));
+        Ok((stored, Reading { rows, state, versions, known_ending }, news))
     }
 
     pub(crate) fn plan(
         &self,
         call: &CallFacts,
         (snapshot, reading): (&Snapshot, &Reading),
-        Commit { action, basis }: &Commit,
-    ) -> Result<Planned, StoreError> {
-        let mut change = self.scope.change(Some(&self.owner));
-        basis.iter().for_each(|fact| reading.expect(*fact, self.id(), &mut change));
-        let (undecided, own) = (snapshot.undecided_gate(), key::call(call.id));
-        let ended = snapshot.stored.gate.as_ref().and_then(StoredGate::ended);
-        let ending = match action {
-            Action::End(ending) => Some(ending.clone()),
-            Action::Start(..) => undecided.map(|_| Ending::ApprovedByReview),
-            _ => None,
-        };
-        let (mut review, mut started, mut tallies) = (None, None, Vec::new());
-
-        if let Some(gate) = undecided
-            && (ending.is_some() || matches!(action, Action::Open | Action::ReportReview))
-        {
-            let is_draft = snapshot.held.draft.is_some();
-            review = record_review(&mut change, gate, snapshot, ending.as_ref());
-            tallies.extend(review.iter().flat_map(|review| Tally::of(review)));
-            let is_claimed = matches!(action, Action::Start(..));
-            if is_draft && !is_claimed {
-                change.put(own.clone(), shelf::UNLISTED, &CallState::Gated(gate.id));
+        (action, basis): (&Action, &[Fact]),
+    ) -> StoreResult<Planned<'_>> {
+        let (mut change, own) = (self.scope.change(Some(&self.owner)), key::call(call.id));
+        let relied_on = reading.versions.iter().filter(|(fact, _)| basis.contains(fact));
+        change.batch.expects.extend(relied_on.map(|(_, version)| version.clone()));
+        let (undecided, ended) = (snapshot.undecided_gate(), snapshot.stored.ended_gate());
+        let review = undecided.and_then(|it| move_gate_on(&mut change, it, &snapshot.held, action));
+        let mut tallies = review.as_deref().map(Tally::of).unwrap_or_default();
+        let (mut started, mut spends) = (None, false);
+        match (action, undecided.or(ended.map(|gate| &gate.facts))) {
+            (Action::Open | Action::End(_), Some(gate)) if snapshot.held.draft.is_some() => {
+                change.put(own, shelf::UNLISTED, &CallState::Gated(gate.id));
+                spends = true;
             }
-            ending.iter().for_each(|ending| change.end_gate(gate, ending, is_claimed));
-            // A gate that opens and is used up in one commit is news to nobody.
-            if !is_claimed && !matches!(action, Action::ReportReview) {
-                change.send_mail();
-            }
-            // The draft takes the place of the call's earlier gate.
-            ended.into_iter().for_each(|earlier| change.spend(earlier));
-        }
-        match (action, ended) {
-            (Action::Open, _) => {
-                undecided.into_iter().for_each(|gate| change.put_open(gate));
-                change.decision = Some(Decision::ApprovalRequired);
-            }
-            (Action::Start(approval, _), _) => {
-                let recorded = match (approval, undecided.or(ended.map(|gate| &gate.facts))) {
-                    (Approval::Rules(grounds), _) => {
-                        change.record_ruling(call, Ruling::Allowed(grounds.clone()))
-                    }
-                    (_, gate) => change.recorded_at(gate.ok_or_else(StoreError::conflict)?),
+            (Action::Start(approval, _), gate) => {
+                let recorded = match (approval, gate) {
+                    (Rules(by), _) => change.record_ruling(call, Ruling::Allowed(by.clone())),
+                    (_, Some(gate)) => RecordedCall::at(&change.masked_gate(gate)),
+                    (_, None) => return Err(StoreError::conflict()),
                 };
                 change.record(Some(recorded.clone()), Event::ExecutionStarted);
                 let (version, owner) = (change.version, self.owner.clone());
                 let start = StartedCall { id: call.id, version, owner, call: recorded };
                 change.put(own, shelf::STARTED_CALLS, &CallState::Started(start.clone()));
-                ended.filter(|_| undecided.is_none()).into_iter().for_each(|it| change.spend(it));
-                (started, change.decision) = (Some(start), Some(Decision::Allowed));
+                (started, spends, change.decision) = (Some(start), true, Some(Decision::Allowed));
             }
-            (Action::Record(ruling), _) => drop(change.record_ruling(call, ruling.clone())),
-            (Action::Spend, Some(gate)) => {
-                change.spend(gate);
-                match gate.ending {
-                    Ending::ApprovedByReview => tallies.push(Tally::Stale),
-                    _ => change.decision = Some(Decision::Denied),
-                }
+            (Action::Record(ruling), _) => _ = change.record_ruling(call, ruling.clone()),
+            (Action::Spend, _) if ended.is_some_and(EndedGate::is_unused_approval) => {
+                (spends, tallies) = (true, vec![Tally::Stale]);
             }
+            (Action::Spend, _) => (spends, change.decision) = (true, Some(Decision::Denied)),
             (Action::Overrule(gate, refusal), _) => {
-                let first = ended.filter(|first| first.facts.id == *gate);
-                if let Some(approved) = first.filter(|first| first.is_unused_approval()) {
-                    change.take_back(approved, refusal);
-                }
-                // If the gate ended as denied, the user may have spoken since.
-                if let Some(answer) = refusal.denial()
-                    && first.is_none_or(|first| first.ending.denial().is_none())
-                {
-                    change.put_denial(call.site.digest, *gate, answer);
-                }
+                change.overrule(call, *gate, refusal, ended.filter(|it| it.facts.id == *gate));
             }
-            (Action::GiveBack, _) => give_back(&mut change, own, snapshot, &reading.state),
-            (Action::Fence, _) => change.put(own, shelf::UNLISTED, &reading.state),
+            (Action::Withdraw, _) => withdraw(&mut change, own, &snapshot.stored, &reading.state),
             _ => {}
         }
-        if let Some(limits) = self.limits.filter(|_| !tallies.is_empty()) {
-            let keys = key::breakers(&call.site.turn, self.id());
-            change.count((keys, &reading.rows), &tallies, &call.request, limits)?;
+        ended.filter(|gate| spends && !gate.is_spent).inspect(|gate| change.put_ended(gate, true));
+        if self.has_classifiers && !tallies.is_empty() {
+            change.count(&reading.rows, call, &tallies)?;
         }
-        change.decision.into_iter().for_each(|decision| change.index(call, decision));
-        Ok(Planned { change, ending, review, started })
+        change.index(call);
+        let review = review.filter(|review| *review.result() != ReviewResult::Approved);
+        Ok(Planned { change, review, started })
     }
 }
 
-impl Reading {
-    fn expect(&self, fact: Fact, session: &str, change: &mut Change) {
-        let key = match fact {
-            Fact::Session => self.keys.first().cloned(),
-            Fact::Call => self.keys.get(1).cloned(),
-            Fact::Denial => self.keys.get(2).cloned(),
-            Fact::Gate => self.state.gate().map(key::gate),
-            Fact::Conversation => Some(key::conversation(session)),
-            Fact::SavedRules => return change.batch.expects.extend_from_slice(&self.saved_rules),
-            Fact::OpenGates => return change.batch.expects.extend_from_slice(&self.open_gates),
-        };
-        key.into_iter().for_each(|key| change.expect(key, &self.rows));
-    }
-}
-
-/// Records a draft's opening, and what there is to say of the gate's review. Gives the review if it
-/// is now complete.
-fn record_review(
-    change: &mut Change,
-    gate: &GateFacts,
-    snapshot: &Snapshot,
-    ending: Option<&Ending>,
+/// If the action concerns the gate: records what is not recorded yet of it and its review, and opens
+/// or ends it. Gives the review if that is now complete.
+fn move_gate_on(
+    change: &mut Change<'_>,
+    gate: &Arc<GateFacts>,
+    held: &Held,
+    action: &Action,
 ) -> Option<Arc<Review>> {
-    let (has_run, review) = match &snapshot.held.review {
-        Reviewing::Over => (false, None),
-        Reviewing::Running { .. } => (true, None),
-        Reviewing::Declined(review) => (!review.findings().is_empty(), Some(review.clone())),
-        Reviewing::Eligible { review, .. } => match ending {
-            Some(Ending::ApprovedByReview) => (true, Some(review.clone())),
-            _ => (true, Some(Arc::new(review.overtaken(ReviewResult::Cancelled)))),
-        },
+    let ending = match action {
+        Action::End(ending) => Some(ending),
+        Action::Start(..) => Some(&Ending::ApprovedByReview),
+        Action::Open | Action::Report => None,
+        _ => return None,
     };
-    if snapshot.held.draft.is_some() {
-        change.record_opening(gate);
-        if has_run {
-            change.record_for_gate(gate, Event::ReviewStarted);
-        }
+    let (has_run, review) = match (&held.review, ending) {
+        (Reviewing::Over, _) => (false, None),
+        (Reviewing::InGrace | Reviewing::Running, _) => (true, None),
+        (Reviewing::Declined(review), _) => (!review.findings().is_empty(), Some(review.clone())),
+        (Reviewing::Eligible(it), Some(Ending::ApprovedByReview)) => (true, Some(it.clone())),
+        (Reviewing::Eligible(it), _) => (true, Some(it.overtaken(ReviewResult::Cancelled).into())),
+    };
+    let masked = change.masked_gate(gate);
+    let (call, GateFacts { request, unmet, deadline, .. }) = (RecordedCall::at(&masked), masked);
+    let opened = Event::GateOpened { request, unmet, deadline_unix_milli: deadline.map(|it| it.0) };
+    let opening = [Some(opened), has_run.then_some(Event::ReviewStarted)].into_iter().flatten();
+    let completed = review.as_deref().map(|it| Event::ReviewCompleted { review: it.clone() });
+    for event in opening.filter(|_| held.draft.is_some()).chain(completed) {
+        change.record(Some(call.clone()), event);
     }
-    let review = review?;
-    change.record_for_gate(gate, Event::ReviewCompleted { review: Review::clone(&review) });
-    Some(review)
+    ending.inspect(|ending| change.end_gate(gate, ending, matches!(action, Action::Start(..))));
+    if let Action::Open = action {
+        change.put(key::gate(gate.id), shelf::OPEN_GATES, &StoredGate::Open(gate.clone()));
+        change.decision = Some(Decision::ApprovalRequired);
+    }
+    // A gate that opens and is used up in one commit is news to nobody.
+    if let Action::Open | Action::End(_) = action {
+        change.send_mail();
+    }
+    review
 }
 
-fn give_back(change: &mut Change, own: String, snapshot: &Snapshot, state: &CallState) {
-    let CallState::Started(started) = state else { return };
-    let Stored { gate, denial, stop, .. } = &snapshot.stored;
+/// The new version of the call's row makes a write that is still on its way conflict.
+fn withdraw(change: &mut Change<'_>, own: String, stored: &Stored, state: &CallState) {
     change.put(own, shelf::UNLISTED, &state.gate().map_or(CallState::Unstarted, CallState::Gated));
+    let CallState::Started(started) = state else { return };
     // The approval is good again, unless a denial of that gate or the session's close came since.
-    if let Some(gate) = gate.as_ref().and_then(StoredGate::ended)
-        && denial.as_ref().is_none_or(|denial| denial.gate != gate.facts.id)
-        && *stop != Some(Stop::Closed)
-    {
-        change.put_ended(EndedGate { is_spent: false, ..gate.clone() });
-    }
+    let is_denied = stored.denial.as_ref().is_some_and(|denial| Some(denial.gate) == state.gate());
+    let is_void = is_denied || stored.stop == Some(Stop::Closed);
+    stored.ended_gate().inspect(|gate| change.put_ended(gate, is_void));
     change.record(Some(started.call.clone()), Event::StartWithdrawn);
     change.decision = Some(Decision::Denied);
 }

@@ -6,11 +6,9 @@ use harness_gate::{Escaped, ValidationError};
 use harness_hook::Outcome;
 use serde::{Deserialize, Serialize};
 
-use super::mask::Mask;
-use super::store_error::StoreError;
-use super::text::{check_name, check_size};
+use super::{error::StoreError, mask::Mask, text::Checked, text::check_name, text::check_size};
 
-const MAX_TEXT_BYTES: usize = 4096;
+pub(crate) const MAX_TEXT_BYTES: usize = 4096;
 
 /// The answers that a gate can offer.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, PartialEq, Serialize)]
@@ -36,6 +34,8 @@ pub struct Answer {
     note: Option<String>,
     feedback: Option<String>,
 }
+
+pub(crate) type AnswerResult = Result<(), AnswerError>;
 
 /// How a gate ended.
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
@@ -65,7 +65,7 @@ pub enum AnswerError {
     /// This session or scope has no such gate.
     #[error("there is no such gate")]
     NotFound,
-    /// The gate had ended, in this way.
+    /// The gate had ended in this way, and that is stored.
     #[error("the gate has already ended: {0}")]
     Ended(Ending),
     /// The choice is not among the gate's [`choices`](crate::Gate::choices).
@@ -78,12 +78,10 @@ pub enum AnswerError {
     /// for a denial too. Giving the answer again is safe, and says which.
     #[error("{0}, so the answer is not confirmed, though it may still arrive")]
     Store(#[from] StoreError),
-    /// The denial is not stored, but the [`Session`](crate::Session) that took it refuses the call
+    /// A denial, this one or an earlier one, is not stored. The [`Session`](crate::Session) that took it refuses the call
     /// and identical ones, and keeps trying to store it. Until then a crash loses it, and no other
     /// opening of the session knows of it.
-    #[error(
-        "the call is denied here, but until that is stored a crash or another process can undo it"
-    )]
+    #[error("the call is denied here, but a crash or another process can still undo that")]
     Unrecorded(#[source] StoreError),
 }
 
@@ -98,46 +96,35 @@ impl Answer {
         Self { feedback: Some(feedback.into()), ..Self::new(Choice::Deny) }
     }
 
-    /// Says who answered, in up to 256 bytes. The host vouches for this.
-    pub fn by(self, approver: impl Into<String>) -> Self {
-        Self { approver: Some(approver.into()), ..self }
+    setters! {
+        /// Says who answered, in up to 256 bytes. The host vouches for this.
+        by(approver: impl Into<String>) => approver = Some(approver.into());
+
+        /// Adds up to 4 KiB for the record. The model does not see them.
+        with_note(note: impl Into<String>) => note = Some(note.into());
     }
 
-    /// Adds up to 4 KiB for the record. The model does not see them.
-    pub fn with_note(self, note: impl Into<String>) -> Self {
-        Self { note: Some(note.into()), ..self }
+    getters! {
+        /// What was chosen.
+        choice -> Choice = choice;
+
+        /// Who answered.
+        approver -> Option<&str> = approver.as_deref();
+
+        /// The note for the record.
+        note -> Option<&str> = note.as_deref();
+
+        /// The words for the model.
+        feedback -> Option<&str> = feedback.as_deref();
     }
 
-    /// What was chosen.
-    pub fn choice(&self) -> Choice {
-        self.choice
-    }
-
-    /// Who answered.
-    pub fn approver(&self) -> Option<&str> {
-        self.approver.as_deref()
-    }
-
-    /// The note for the record.
-    pub fn note(&self) -> Option<&str> {
-        self.note.as_deref()
-    }
-
-    /// The words for the model.
-    pub fn feedback(&self) -> Option<&str> {
-        self.feedback.as_deref()
-    }
-
-    pub(crate) fn check(&self, offered: &[Choice]) -> Result<(), AnswerError> {
+    /// The answer as it may be stored.
+    pub(crate) fn checked(self, mask: &Mask) -> Checked<Self> {
         self.approver().map_or(Ok(()), |approver| check_name("answer.approver", approver))?;
         check_size("answer.note", self.note().unwrap_or(""), MAX_TEXT_BYTES)?;
         check_size("answer.feedback", self.feedback().unwrap_or(""), MAX_TEXT_BYTES)?;
-        offered.contains(&self.choice).then_some(()).ok_or(AnswerError::NotOffered)
-    }
-
-    pub(crate) fn masked(self, mask: &Mask) -> Self {
         let [note, feedback] = [self.note, self.feedback].map(|it| Some(mask.text(&it?)));
-        Self { note, feedback, ..self }
+        Ok(Self { note, feedback, ..self })
     }
 }
 

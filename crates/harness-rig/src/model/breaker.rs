@@ -6,7 +6,7 @@ use std::num::NonZeroU32;
 use harness_gate::{Digest, Request, Requirement, ReviewReason};
 use serde::{Deserialize, Serialize};
 
-use super::review::{Review, ReviewResult};
+use super::{review::Review, review::ReviewResult};
 
 const MAX_TRACKED_SUBJECTS: usize = 64;
 
@@ -36,8 +36,8 @@ pub struct PermissionReviewLimits {
     pub(crate) session: Limits,
 }
 
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub(crate) struct Limits([Option<NonZeroU32>; 4]);
+/// By [`BreakerCounter`].
+pub(crate) type Limits = [Option<NonZeroU32>; 4];
 
 impl PermissionReviewLimits {
     /// The limit of every counter, unless others are given.
@@ -45,17 +45,17 @@ impl PermissionReviewLimits {
 
     /// The same limit for every counter. `None` switches them all off.
     pub fn all(limit: Option<NonZeroU32>) -> Self {
-        Self { turn: Limits([limit; 4]), session: Limits([limit; 4]) }
+        Self { turn: [limit; 4], session: [limit; 4] }
     }
 
     /// Sets one counter's limit for each turn. `None` switches it off.
     pub fn per_turn(self, counter: BreakerCounter, limit: Option<NonZeroU32>) -> Self {
-        Self { turn: self.turn.with(counter, limit), ..self }
+        Self { turn: with(self.turn, counter, limit), ..self }
     }
 
     /// Sets one counter's limit for each session. `None` switches it off.
     pub fn per_session(self, counter: BreakerCounter, limit: Option<NonZeroU32>) -> Self {
-        Self { session: self.session.with(counter, limit), ..self }
+        Self { session: with(self.session, counter, limit), ..self }
     }
 }
 
@@ -65,15 +65,9 @@ impl Default for PermissionReviewLimits {
     }
 }
 
-impl Limits {
-    fn with(mut self, counter: BreakerCounter, limit: Option<NonZeroU32>) -> Self {
-        self.0.iter_mut().skip(counter as usize).take(1).for_each(|slot| *slot = limit);
-        self
-    }
-
-    fn of(&self, counter: BreakerCounter) -> Option<NonZeroU32> {
-        self.0.get(counter as usize).copied().flatten()
-    }
+fn with(mut limits: Limits, counter: BreakerCounter, limit: Option<NonZeroU32>) -> Limits {
+    limits.get_mut(counter as usize).into_iter().for_each(|slot| *slot = limit);
+    limits
 }
 
 /// Something that the breaker counts.
@@ -109,56 +103,43 @@ pub(crate) struct Counts {
 
 impl Counts {
     pub(crate) fn count(&mut self, tally: Tally, request: &Request, limits: Limits) {
-        use BreakerCounter::{Failed, NeedsHuman, Stale};
-        use ReviewReason as Reason;
-        if self.tripped.is_some() {
-            return;
-        }
-        let counter = match tally {
-            Tally::Stale => return self.add(Stale, limits),
+        use BreakerCounter::{Failed, Identical, NeedsHuman, Stale};
+        use ReviewReason::*;
+        let counters: &[_] = match tally {
+            _ if self.tripped.is_some() => return,
+            Tally::Stale => &[Stale],
             Tally::ApprovedByPerson => {
                 self.take_subject(request);
                 return self.by_counter.retain(|counter, _| *counter != NeedsHuman);
             }
             Tally::Reviewed(reason) => match reason {
-                Reason::NoApplicableClassifier => return,
-                Reason::Eligible => return self.by_counter.retain(|counter, _| *counter == Stale),
-                Reason::Recommendation
-                | Reason::RiskCeiling
-                | Reason::Authorization
-                | Reason::AbsoluteHuman
-                | Reason::MaterialTruncation => NeedsHuman,
-                Reason::ClassifierStatus
-                | Reason::InvalidAssessment
-                | Reason::InvalidPolicy
-                | Reason::BasisMismatch => Failed,
+                NoApplicableClassifier => return,
+                Eligible => return self.by_counter.retain(|counter, _| *counter == Stale),
+                Recommendation | RiskCeiling | Authorization => &[NeedsHuman, Identical],
+                AbsoluteHuman | MaterialTruncation => &[NeedsHuman, Identical],
+                ClassifierStatus | InvalidAssessment => &[Failed, Identical],
+                InvalidPolicy | BasisMismatch => &[Failed, Identical],
             },
         };
-        self.add(counter, limits);
-        if let Some(limit) = limits.of(BreakerCounter::Identical) {
-            let count = self.take_subject(request).saturating_add(1);
-            self.by_subject.push_front((subject(request), count));
-            self.by_subject.truncate(MAX_TRACKED_SUBJECTS);
-            let reached = (count >= limit.get()).then_some(BreakerCounter::Identical);
-            self.tripped = self.tripped.or(reached);
+        for &counter in counters {
+            let Some(Some(limit)) = limits.get(counter as usize) else { continue };
+            let count = match counter {
+                Identical => {
+                    let entry = self.take_subject(request);
+                    self.by_subject.truncate(MAX_TRACKED_SUBJECTS - 1);
+                    &mut self.by_subject.push_front_mut(entry).1
+                }
+                _ => self.by_counter.entry(counter).or_default(),
+            };
+            *count = count.saturating_add(1);
+            self.tripped = self.tripped.or((*count >= limit.get()).then_some(counter));
         }
     }
 
-    fn add(&mut self, counter: BreakerCounter, limits: Limits) {
-        let Some(limit) = limits.of(counter) else { return };
-        let count = self.by_counter.entry(counter).or_default();
-        *count = count.saturating_add(1);
-        self.tripped = (*count >= limit.get()).then_some(counter);
-    }
-
-    fn take_subject(&mut self, request: &Request) -> u32 {
-        let subject = subject(request);
+    fn take_subject(&mut self, request: &Request) -> (Digest, u32) {
+        let descriptions = request.requirements().iter().map(Requirement::description);
+        let subject = Digest::of_fields([request.tool_name()].into_iter().chain(descriptions));
         let place = self.by_subject.iter().position(|(each, _)| *each == subject);
-        place.and_then(|place| self.by_subject.remove(place)).map_or(0, |(_, count)| count)
+        place.and_then(|place| self.by_subject.remove(place)).unwrap_or((subject, 0))
     }
-}
-
-fn subject(request: &Request) -> Digest {
-    let descriptions = request.requirements().iter().map(Requirement::description);
-    Digest::of_fields([request.tool_name()].into_iter().chain(descriptions))
 }

@@ -1,18 +1,17 @@
 //! A tool call on its way from the model to the tool.
 
-use std::{fmt, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, collections::BTreeSet, sync::Arc, time::Duration};
 
-use harness_gate::{Digest, Request, RequestDraft, Requirement, ValidationError, Violation};
+use harness_gate::{Digest, Request, RequestDraft, Requirement, ValidationError, Violation::Must};
 use harness_hook::{Origin, Tool};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer, ser::Error};
 use serde_json::Value;
 use uuid::Uuid;
 
-use super::arguments::canonical_json;
-use super::caps::Wait;
-use super::text::{Checked, check_name, check_size};
-use super::time::Time;
+use super::{limits::Wait, text::Checked, text::check_name, text::check_size, time::Time};
 
+const MAX_ARGUMENT_BYTES: usize = 16 << 20;
+const MAX_DEPTH: usize = 128;
 const MAX_PREVIEW_BYTES: usize = 1 << 20;
 const MAX_NAMES: usize = 8;
 
@@ -25,9 +24,9 @@ pub struct ToolCall {
     request: RequestDraft,
     arguments: Arc<Value>,
     key: Option<String>,
-    names: Vec<String>,
+    names: BTreeSet<String>,
     preview: Option<Arc<str>>,
-    wait: Wait,
+    pub(crate) wait: Wait,
 }
 
 impl ToolCall {
@@ -37,24 +36,17 @@ impl ToolCall {
     /// arguments. Otherwise the arguments are never parsed or shown: they are only bound to the
     /// decision, so the request has to describe all that they do.
     pub fn new(request: impl Into<RequestDraft>, arguments: impl Into<Arc<Value>>) -> Self {
-        let (request, arguments) = (request.into(), arguments.into());
-        Self {
-            request,
-            arguments,
-            key: None,
-            names: Vec::new(),
-            preview: None,
-            wait: Wait::Default,
-        }
+        let (key, names, preview, wait) = Default::default();
+        Self { request: request.into(), arguments: arguments.into(), key, names, preview, wait }
     }
 
-    /// Names the call in its session, in up to 256 bytes, so that it can be submitted again and
-    /// still run at most once. Without a key, every submission is a new call.
-    ///
-    /// So is the same key with other arguments, requirements, working directory or preview. Keep
-    /// the call as it was first submitted: a diff that is worked out again may differ.
-    pub fn key(self, key: impl Into<String>) -> Self {
-        Self { key: Some(key.into()), ..self }
+    setters! {
+        /// Names the call in its session, in up to 256 bytes, so that it can be submitted again and
+        /// still run at most once. Without a key, every submission is a new call.
+        ///
+        /// So is the same key with other arguments, requirements, working directory or preview. Keep
+        /// the call as it was first submitted: a diff that is worked out again may differ.
+        key(key: impl Into<String>) => key = Some(key.into());
     }
 
     /// Lets [`Session::find`](crate::Session::find) find what became of the call by this name, as
@@ -62,47 +54,34 @@ impl ToolCall {
     ///
     /// A call can have 8 names of up to 256 bytes. They are no part of its identity.
     pub fn findable_as(mut self, name: impl Into<String>) -> Self {
-        self.names.push(name.into());
+        self.names.insert(name.into());
         self
     }
 
-    /// Adds up to 1 MiB for the person to read, such as a diff. It is never stored.
-    pub fn preview(self, preview: impl Into<Arc<str>>) -> Self {
-        Self { preview: Some(preview.into()), ..self }
-    }
+    setters! {
+        /// Adds up to 1 MiB for the person to read, such as a diff. It is never stored.
+        preview(preview: impl Into<Arc<str>>) => preview = Some(preview.into());
 
-    /// Sets how long its gate stays open.
-    pub fn timeout(self, timeout: Duration) -> Self {
-        Self { wait: Wait::For(timeout), ..self }
-    }
+        /// Sets how long its gate stays open.
+        timeout(timeout: Duration) => wait = Wait::For(timeout);
 
-    /// Keeps its gate open until someone answers. This is above any cap on timeouts.
-    pub fn wait_for_ever(self) -> Self {
-        Self { wait: Wait::ForEver, ..self }
-    }
-
-    pub(crate) fn wait(&self) -> Wait {
-        self.wait
+        /// Keeps its gate open until someone answers. This is above any cap on timeouts.
+        wait_for_ever() => wait = Wait::ForEver;
     }
 
     /// Checks the call, and binds its key to all that decides what would run.
-    pub(crate) fn prepare(
-        mut self,
-        origin: &Origin,
-        directory: &str,
-        expiry: Time,
-    ) -> Checked<Prepared> {
+    pub(crate) fn prepare(self, origin: &Origin, root: &str, expiry: Time) -> Checked<Prepared> {
         self.key.as_deref().map_or(Ok(()), |key| check_name("call.key", key))?;
         check_size("call.preview", self.preview.as_deref().unwrap_or(""), MAX_PREVIEW_BYTES)?;
         self.names.iter().try_for_each(|name| check_name("call.name", name))?;
-        self.names.sort_unstable();
-        self.names.dedup();
         if self.names.len() > MAX_NAMES {
-            return Err(ValidationError::new("call.names", Violation::Must("be at most 8")));
+            return Err(ValidationError::new("call.names", Must("be at most 8")));
         }
-        let arguments = canonical_json(&self.arguments)?;
+        let too_deep = |_| ValidationError::new("call.arguments", Must("nest at most 128 deep"));
+        let arguments = serde_json::to_string(&Sorted(&self.arguments, 0)).map_err(too_deep)?;
+        check_size("call.arguments", &arguments, MAX_ARGUMENT_BYTES)?;
         let execution_id = Uuid::new_v4();
-        let draft = self.request.execution_id(execution_id).or_defaults(directory, expiry.0);
+        let draft = self.request.execution_id(execution_id).or_defaults(root, expiry.0);
         let request = draft.build()?;
         check_name("request.tool_name", request.tool_name())?;
 
@@ -112,28 +91,17 @@ impl ToolCall {
             agent: origin.agent().map(str::to_owned),
             digest: digest(&request, &arguments, self.preview.as_deref().unwrap_or("")),
         };
-        Ok(Prepared {
-            tool: Tool::new(&*site.key, request.tool_name(), self.arguments),
-            facts: Arc::new(CallFacts {
-                id: site.id(origin.session()),
-                site,
-                request,
-                names: self.names,
-            }),
-            origin: origin.clone(),
-            preview: self.preview,
-            wait: self.wait,
-            execution_id,
-            arguments,
-        })
+        let tool = Tool::new(&*site.key, request.tool_name(), self.arguments);
+        let facts = CallFacts { id: site.id(origin.session()), site, request, names: self.names };
+        let (facts, origin, preview) = (Arc::new(facts), origin.clone(), self.preview);
+        Ok(Prepared { facts, origin, tool, execution_id, wait: self.wait, arguments, preview })
     }
 }
 
 /// Digests are stored, so this input can never change.
 fn digest(request: &Request, arguments: &str, preview: &str) -> Digest {
     let requirements = request.requirements().iter().map(|each| {
-        let (class, target) =
-            each.grant().map_or(("", ""), |grant| (grant.class(), grant.target()));
+        let (class, target) = each.grant().map_or(("", ""), |it| (it.class(), it.target()));
         let own = [each.kind(), each.scope(), each.match_text(), each.description(), class, target];
         let candidates = each.candidates().iter().flat_map(|c| [c.match_text(), c.description()]);
         Digest::of_fields(own.into_iter().chain(candidates))
@@ -149,7 +117,7 @@ pub(crate) struct CallFacts {
     pub(crate) id: Digest,
     pub(crate) site: CallSite,
     pub(crate) request: Request,
-    pub(crate) names: Vec<String>,
+    pub(crate) names: BTreeSet<String>,
 }
 
 /// A checked call, with the parts that are never stored.
@@ -171,9 +139,8 @@ impl Prepared {
 
     /// A person cannot judge a call by its tool's name alone.
     pub(crate) fn preview(&self) -> Option<Arc<str>> {
-        let undescribed =
-            self.facts.request.requirements() == [Requirement::tool(self.tool.name())];
-        self.preview.clone().or_else(|| undescribed.then(|| self.arguments.as_str().into()))
+        let is_bare = self.facts.request.requirements() == [Requirement::tool(self.tool.name())];
+        self.preview.clone().or_else(|| is_bare.then(|| self.arguments.as_str().into()))
     }
 }
 
@@ -193,8 +160,23 @@ impl CallSite {
     }
 }
 
-impl fmt::Debug for ToolCall {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ToolCall").field("key", &self.key).finish_non_exhaustive()
+debug_only!(ToolCall, |it| key: it.key);
+
+/// One spelling for arguments, whatever the order of their keys. A `Value` keeps its keys in order of insertion if any crate in the build asks it to.
+struct Sorted<'a>(&'a Value, usize);
+
+impl Serialize for Sorted<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(value, depth) = *self;
+        let inner = |value| Sorted(value, depth + 1);
+        match value {
+            Value::Array(_) | Value::Object(_) if depth == MAX_DEPTH => Err(Error::custom("deep")),
+            Value::Array(items) => serializer.collect_seq(items.iter().map(inner)),
+            Value::Object(fields) => {
+                let fields = fields.iter().map(|(key, value)| (key, inner(value)));
+                fields.collect::<BTreeMap<_, _>>().serialize(serializer)
+            }
+            plain => plain.serialize(serializer),
+        }
     }
 }

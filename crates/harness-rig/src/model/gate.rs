@@ -6,10 +6,8 @@ use harness_gate::{Request, Requirement, SavedRule, Unmet, ValidationError, Viol
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::answer::{Answer, Choice, Ending};
-use super::call::{CallFacts, CallSite};
-use super::review::Review;
-use super::time::Time;
+use super::{answer::Answer, answer::Choice, answer::Ending, call::CallFacts, call::CallSite};
+use super::{review::Review, time::Time};
 
 /// Names one gate. The library makes it, so a late answer cannot reach a different call.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
@@ -96,39 +94,27 @@ impl Gate {
         Self { facts, preview: None, review: None }
     }
 
-    /// What an answer names.
-    pub fn id(&self) -> GateId {
-        self.facts.id
-    }
+    getters! {
+        /// What an answer names.
+        id -> GateId = facts.id;
 
-    /// The id of its session.
-    pub fn session(&self) -> &str {
-        &self.facts.owner.session
-    }
+        /// The id of its session.
+        session -> &str = &facts.owner.session;
 
-    /// The host's label for its session.
-    pub fn session_label(&self) -> Option<&str> {
-        self.facts.owner.label.as_deref()
-    }
+        /// The host's label for its session.
+        session_label -> Option<&str> = facts.owner.label.as_deref();
 
-    /// The id of the turn that asked.
-    pub fn turn(&self) -> &str {
-        &self.facts.site.turn
-    }
+        /// The id of the turn that asked.
+        turn -> &str = &facts.site.turn;
 
-    /// The sub-agent that asked, or `None` for the main agent.
-    pub fn agent(&self) -> Option<&str> {
-        self.facts.site.agent.as_deref()
-    }
+        /// The sub-agent that asked, or `None` for the main agent.
+        agent -> Option<&str> = facts.site.agent.as_deref();
 
-    /// The key with which to submit the call again.
-    pub fn call_key(&self) -> &str {
-        &self.facts.site.key
-    }
+        /// The key with which to submit the call again.
+        call_key -> &str = &facts.site.key;
 
-    /// All that the call needs.
-    pub fn request(&self) -> &Request {
-        &self.facts.request
+        /// All that the call needs.
+        request -> &Request = &facts.request;
     }
 
     /// The requirements that access and rules did not meet.
@@ -137,35 +123,25 @@ impl Gate {
         self.facts.unmet.requirements().iter().filter_map(|index| all.get(*index))
     }
 
-    /// The rule that demands a person, if one does.
-    pub fn ask_rule(&self) -> Option<&str> {
-        self.facts.unmet.ask_rule()
-    }
+    getters! {
+        /// The rule that demands a person, if one does.
+        ask_rule -> Option<&str> = facts.unmet.ask_rule();
 
-    /// The answers on offer.
-    pub fn choices(&self) -> &'static [Choice] {
-        self.facts.choices()
-    }
+        /// The answers on offer.
+        choices -> &'static [Choice] = facts.choices();
 
-    /// The rules that approving for the session, or always, would save.
-    pub fn savable(&self) -> &[SavedRule] {
-        self.facts.unmet.savable()
-    }
+        /// The rules that approving for the session, or always, would save.
+        savable -> &[SavedRule] = facts.unmet.savable();
 
-    /// More for the person to read, such as a diff. It is never stored, so only the session that
-    /// was given the call has it.
-    pub fn preview(&self) -> Option<&str> {
-        self.preview.as_deref()
-    }
+        /// More for the person to read, such as a diff. It is never stored, so only the session that
+        /// was given the call has it.
+        preview -> Option<&str> = preview.as_deref();
 
-    /// Why review did not approve, once that is known. Only the session that reviewed it has this.
-    pub fn review(&self) -> Option<&Review> {
-        self.review.as_deref()
-    }
+        /// Why review did not approve, once that is known. Only the session that reviewed it has this.
+        review -> Option<&Review> = review.as_deref();
 
-    /// When it opened.
-    pub fn opened_at(&self) -> SystemTime {
-        self.facts.opened_at.into()
+        /// When it opened.
+        opened_at -> SystemTime = facts.opened_at.into();
     }
 
     /// When it times out, if ever.
@@ -177,31 +153,21 @@ impl Gate {
 impl GateFacts {
     pub(crate) fn call(&self) -> Arc<CallFacts> {
         let (site, request) = (self.site.clone(), self.request.clone());
-        Arc::new(CallFacts { id: site.id(&self.owner.session), site, request, names: Vec::new() })
+        Arc::new(CallFacts { id: site.id(&self.owner.session), site, request, names: [].into() })
+    }
+
+    pub(crate) fn choices(&self) -> &'static [Choice] {
+        use Choice::{ApproveAlways, ApproveForSession, ApproveOnce, Deny};
+        let all = &[ApproveOnce, ApproveForSession, ApproveAlways, Deny];
+        if self.unmet.savable().is_empty() { &[ApproveOnce, Deny] } else { all }
     }
 
     pub(crate) fn is_overdue(&self, now: Time) -> bool {
         self.deadline.is_some_and(|deadline| now >= deadline)
     }
-
-    pub(crate) fn choices(&self) -> &'static [Choice] {
-        use Choice::{ApproveAlways, ApproveForSession, ApproveOnce, Deny};
-        match self.unmet.savable() {
-            [] => &[ApproveOnce, Deny],
-            _ => &[ApproveOnce, ApproveForSession, ApproveAlways, Deny],
-        }
-    }
 }
 
-impl fmt::Debug for Gate {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Gate")
-            .field("id", &self.id())
-            .field("tool", &self.request().tool_name())
-            .field("review", &self.review)
-            .finish_non_exhaustive()
-    }
-}
+debug_only!(Gate, |it| id: it.id(), tool: it.request().tool_name(), review: it.review);
 
 impl fmt::Display for GateId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -213,8 +179,7 @@ impl FromStr for GateId {
     type Err = ValidationError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.parse()
-            .map(Self)
-            .map_err(|_| ValidationError::new("gate id", Violation::Must("be a UUID")))
+        let malformed = ValidationError::new("gate id", Violation::Must("be a UUID"));
+        text.parse().map(Self).or(Err(malformed))
     }
 }

@@ -37,19 +37,19 @@ impl Manifest {
     pub fn fingerprint(&self) -> Digest {
         let review = self.review.iter().flat_map(ReviewManifest::fields);
         let fields = self.fields().into_iter().chain(review);
-        Digest::of_fields(
-            fields.flat_map(|(name, value)| [name.to_owned(), value.unwrap_or_default()]),
-        )
+        Digest::of_fields(fields.flat_map(|(name, it)| [name.to_owned(), it.unwrap_or_default()]))
     }
 
-    /// What has changed since `stored`.
-    pub(crate) fn differences(&self, stored: &Self) -> Vec<Difference> {
+    /// What has changed since `stored`, with the session's workspace roots then and now.
+    pub(crate) fn differences(&self, stored: &Self, roots: [Option<String>; 2]) -> Vec<Difference> {
         let mut pairs: Vec<_> = stored.fields().into_iter().zip(self.fields()).collect();
         if let (Some(stored), Some(current)) = (&stored.review, &self.review) {
             pairs.extend(stored.fields().into_iter().zip(current.fields()));
         }
-        let compare = |((field, stored), (_, current))| Difference::between(field, stored, current);
-        pairs.into_iter().filter_map(compare).collect()
+        pairs.push(roots.map(|root| ("workspace_root", root)).into());
+        let changed = pairs.into_iter().filter(|(stored, current)| stored != current);
+        let of = |field: &str, stored, current| Difference { field: field.into(), stored, current };
+        changed.map(|((field, stored), (_, current))| of(field, stored, current)).collect()
     }
 
     fn fields(&self) -> [(&'static str, Option<String>); 3] {
@@ -74,35 +74,22 @@ impl ReviewManifest {
 }
 
 /// This text is part of every fingerprint, so it is written out here and never derived.
-fn spell_out(classifier: &ClassifierDescriptor) -> String {
-    let [name, revision, view] =
-        [classifier.name(), classifier.revision(), classifier.view().as_str()].map(Value::from);
-    let kinds = Value::from(classifier.evidence_kinds().to_vec());
+fn spell_out(it: &ClassifierDescriptor) -> String {
+    let [name, revision, view] = [it.name(), it.revision(), it.view().as_str()].map(Value::from);
+    let kinds = Value::from(it.evidence_kinds().to_vec());
     format!(r#"{{"name":{name},"revision":{revision},"view":{view},"evidence_kinds":{kinds}}}"#)
 }
 
 impl Difference {
-    pub(crate) fn between(
-        field: &str,
-        stored: Option<String>,
-        current: Option<String>,
-    ) -> Option<Self> {
-        (stored != current).then(|| Self { field: field.to_owned(), stored, current })
-    }
+    getters! {
+        /// What differs, such as `review.policy_seal` or `workspace_root`.
+        field -> &str = &field;
 
-    /// What differs, such as `review.policy_seal` or `workspace_root`.
-    pub fn field(&self) -> &str {
-        &self.field
-    }
+        /// Its value when the session was stored, if it had one.
+        stored -> Option<&str> = stored.as_deref();
 
-    /// Its value when the session was stored, if it had one.
-    pub fn stored(&self) -> Option<&str> {
-        self.stored.as_deref()
-    }
-
-    /// Its value now, if it has one.
-    pub fn current(&self) -> Option<&str> {
-        self.current.as_deref()
+        /// Its value now, if it has one.
+        current -> Option<&str> = current.as_deref();
     }
 
     /// Whether it needs no consent. Only switching review off is such a change.
@@ -113,8 +100,7 @@ impl Difference {
 
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [stored, current] =
-            [self.stored(), self.current()].map(|value| Escaped::line(value.unwrap_or("none")));
-        write!(f, "{} was {stored} and is now {current}", self.field)
+        let show = |value| Escaped::line(Option::unwrap_or(value, "none"));
+        write!(f, "{} was {} and is now {}", self.field, show(self.stored()), show(self.current()))
     }
 }

@@ -5,7 +5,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{borrow::Cow, collections::HashSet, sync::Arc};
 
-use harness_gate::{Request, RequestDraft, Requirement, SavedRule, ValidationError};
+use harness_gate::{Request, RequestDraft, Requirement, SavedRule};
 
 use super::text::Checked;
 
@@ -44,7 +44,7 @@ impl Mask {
         };
         // Masks that are longer than their secrets can take a request past its size limit.
         let masked = rebuild(request, text).or_else(|_| rebuild(request, |_| MASKED.to_owned()));
-        masked.or_else(|_: ValidationError| RequestDraft::new(request.tool_name()).build()).ok()
+        masked.or_else(|_| RequestDraft::new(request.tool_name()).build()).ok()
     }
 }
 
@@ -57,7 +57,7 @@ fn rebuild(request: &Request, mask: impl Fn(&str) -> String) -> Checked<Request>
         .command(mask(request.command()))
         .working_directory(mask(request.working_directory()))
         .expires_at_unix_milli(request.expires_at_unix_milli());
-    let mut seen = HashSet::new();
+    let (mut seen, is_clean) = (HashSet::new(), |text| mask(text) == text);
     for (place, whole) in request.requirements().iter().enumerate() {
         let (mut match_text, scope) = (mask(whole.match_text()), mask(whole.scope()));
         let grant = whole.grant().map(|grant| (grant.class(), mask(grant.target())));
@@ -65,18 +65,14 @@ fn rebuild(request: &Request, mask: impl Fn(&str) -> String) -> Checked<Request>
         if !seen.insert((whole.kind(), scope.clone(), match_text.clone(), grant.clone())) {
             match_text = format!("{match_text} #{place}");
         }
-        let mut masked =
-            Requirement::new(whole.kind(), match_text, mask(whole.description())).with_scope(scope);
+        let mut masked = Requirement::new(whole.kind(), match_text, mask(whole.description()));
         if let Some((class, target)) = grant {
             masked = masked.with_grant(class, target);
         }
-        for candidate in whole.candidates() {
-            if mask(candidate.match_text()) == candidate.match_text() {
-                masked =
-                    masked.with_candidate(candidate.match_text(), mask(candidate.description()));
-            }
+        for rule in whole.candidates().iter().filter(|rule| is_clean(rule.match_text())) {
+            masked = masked.with_candidate(rule.match_text(), mask(rule.description()));
         }
-        draft = draft.require(masked);
+        draft = draft.require(masked.with_scope(scope));
     }
     draft.build()
 }

@@ -1,20 +1,20 @@
 //! Plain values. Nothing here takes a lock or does I/O.
 
-pub(crate) mod answer;
-pub(crate) mod approval;
-mod arguments;
-pub(crate) mod breaker;
-pub(crate) mod call;
-pub(crate) mod caps;
-pub(crate) mod error;
-pub(crate) mod gate;
-pub(crate) mod manifest;
-pub(crate) mod mask;
+mod answer;
+mod breaker;
+mod call;
+mod error;
+mod gate;
+mod limits;
+mod manifest;
+mod mask;
 mod prompt;
-pub(crate) mod record;
-pub(crate) mod refusal;
-pub(crate) mod review;
-pub(crate) mod store_error;
-pub(crate) mod text;
-pub(crate) mod time;
-pub(crate) mod timeouts;
+mod record;
+mod refusal;
+mod review;
+mod text;
+mod time;
+
+pub use {answer::*, breaker::*, call::*, error::*, gate::*, limits::*, manifest::*, record::*};
+pub(crate) use {mask::*, text::*, time::*};
+pub use {refusal::*, review::*};

@@ -9,13 +9,8 @@ use harness_gate::{DecidedBy, Escaped, Request, SavedRule, Unmet};
 use harness_hook::Outcome;
 use serde::{Deserialize, Serialize};
 
-use super::answer::Ending;
-use super::approval::write_grounds;
-use super::call::CallSite;
-use super::gate::GateId;
-use super::manifest::{Difference, Manifest};
-use super::review::Review;
-use super::time::Time;
+use super::{answer::Ending, call::CallSite, gate::GateFacts, gate::GateId, manifest::Difference};
+use super::{manifest::Manifest, review::Review, review::write_grounds, time::Time};
 
 /// One thing that happened.
 #[derive(Clone, Debug, Eq, PartialEq, Serialize)]
@@ -214,82 +209,59 @@ pub(crate) enum OutcomeName {
 }
 
 impl Record {
-    /// Its place in the store's journal, for [paging](crate::AuditQuery::after).
-    pub fn position(&self) -> u64 {
-        self.position
-    }
+    getters! {
+        /// Its place in the store's journal, for [paging](crate::AuditQuery::after).
+        position -> u64 = position;
 
-    /// When it happened.
-    pub fn time(&self) -> SystemTime {
-        self.time.into()
-    }
+        /// When it happened.
+        time -> SystemTime = time.into();
 
-    /// The name of its scope.
-    pub fn scope(&self) -> &str {
-        &self.scope
-    }
+        /// The name of its scope.
+        scope -> &str = &scope;
 
-    /// The id of its session, if it belongs to one.
-    pub fn session(&self) -> Option<&str> {
-        self.session.as_deref()
-    }
+        /// The id of its session, if it belongs to one.
+        session -> Option<&str> = session.as_deref();
 
-    /// The host's label for that session.
-    pub fn session_label(&self) -> Option<&str> {
-        self.session_label.as_deref()
-    }
+        /// The host's label for that session.
+        session_label -> Option<&str> = session_label.as_deref();
 
-    /// The call that it is about, if any.
-    pub fn call(&self) -> Option<&RecordedCall> {
-        self.body.call.as_ref()
-    }
+        /// The call that it is about, if any.
+        call -> Option<&RecordedCall> = body.call.as_ref();
 
-    /// What happened.
-    pub fn event(&self) -> &Event {
-        &self.body.event
+        /// What happened.
+        event -> &Event = &body.event;
     }
 }
 
 impl RecordedCall {
     pub(crate) fn new(site: &CallSite, request: &Request, gate: Option<GateId>) -> Self {
-        Self {
-            key: site.key.clone(),
-            turn: site.turn.clone(),
-            agent: site.agent.clone(),
-            tool: request.tool_name().to_owned(),
-            summary: request.summary().to_owned(),
-            gate,
-        }
+        let CallSite { key, turn, agent, .. } = site.clone();
+        let (tool, summary) = (request.tool_name().to_owned(), request.summary().to_owned());
+        Self { key, turn, agent, tool, summary, gate }
     }
 
-    /// Its key in its session.
-    pub fn key(&self) -> &str {
-        &self.key
+    pub(crate) fn at(gate: &GateFacts) -> Self {
+        Self::new(&gate.site, &gate.request, Some(gate.id))
     }
 
-    /// The id of its turn.
-    pub fn turn(&self) -> &str {
-        &self.turn
-    }
+    getters! {
+        /// Its key in its session.
+        key -> &str = &key;
 
-    /// The sub-agent that made it, or `None` for the main agent.
-    pub fn agent(&self) -> Option<&str> {
-        self.agent.as_deref()
-    }
+        /// The id of its turn.
+        turn -> &str = &turn;
 
-    /// The tool's name.
-    pub fn tool(&self) -> &str {
-        &self.tool
-    }
+        /// The sub-agent that made it, or `None` for the main agent.
+        agent -> Option<&str> = agent.as_deref();
 
-    /// Its request's summary, or empty.
-    pub fn summary(&self) -> &str {
-        &self.summary
-    }
+        /// The tool's name.
+        tool -> &str = &tool;
 
-    /// Its gate, if it had one.
-    pub fn gate(&self) -> Option<GateId> {
-        self.gate
+        /// Its request's summary, or empty.
+        summary -> &str = &summary;
+
+        /// Its gate, if it had one.
+        gate -> Option<GateId> = gate;
     }
 }
 

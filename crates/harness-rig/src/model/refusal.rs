@@ -3,10 +3,7 @@
 use harness_gate::{DecidedBy, ValidationError};
 use harness_hook::{Blocked, Outcome};
 
-use super::answer::{Answer, Ending};
-use super::error::SessionError;
-use super::gate::Gate;
-use super::store_error::StoreError;
+use super::{answer::Answer, answer::Ending, error::SessionError, error::StoreError, gate::Gate};
 
 /// Why a tool did not run this time.
 #[derive(Clone, Debug, thiserror::Error)]

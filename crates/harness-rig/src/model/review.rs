@@ -1,12 +1,12 @@
-//! What a review came to, for the person and for the record.
+//! What a review came to, and who approved a call.
 
 use std::fmt;
 
-use harness_gate::{
-    Escaped, ReviewAuthorization, ReviewCategory, ReviewOutcome, ReviewReason, ReviewRisk,
-    ReviewStatus,
-};
+use harness_gate::{DecidedBy, ReviewRisk, ReviewStatus, ReviewStatus::NotApplicable};
+use harness_gate::{Escaped, ReviewAuthorization, ReviewCategory, ReviewOutcome, ReviewReason};
 use serde::{Deserialize, Serialize};
+
+use super::answer::Answer;
 
 /// What a gate's review came to.
 ///
@@ -56,9 +56,9 @@ pub struct Finding {
 impl Review {
     pub(crate) fn new<'a>(
         result: ReviewResult,
-        outcomes: impl Iterator<Item = (&'a str, &'a ReviewOutcome)>,
+        outcomes: impl IntoIterator<Item = (&'a str, &'a ReviewOutcome)>,
     ) -> Self {
-        let findings = outcomes.map(|(classifier, outcome)| {
+        let findings = outcomes.into_iter().map(|(classifier, outcome)| {
             let assessment = outcome.assessment();
             Finding {
                 classifier: classifier.to_owned(),
@@ -72,63 +72,46 @@ impl Review {
         Self { result, findings: findings.collect() }
     }
 
-    pub(crate) fn skipped(why: ReviewResult) -> Self {
-        Self { result: why, findings: Vec::new() }
-    }
-
     /// The same findings, for a review that was eligible and then did not approve.
     pub(crate) fn overtaken(&self, result: ReviewResult) -> Self {
         Self { result, findings: self.findings.clone() }
     }
 
-    /// Whether it approved, or why not.
-    pub fn result(&self) -> &ReviewResult {
-        &self.result
-    }
+    getters! {
+        /// Whether it approved, or why not.
+        result -> &ReviewResult = &result;
 
-    /// One for each classifier, in their order, or none if the review did not run.
-    pub fn findings(&self) -> &[Finding] {
-        &self.findings
+        /// One for each classifier, in their order, or none if the review did not run.
+        findings -> &[Finding] = &findings;
     }
 }
 
 impl Finding {
-    /// The classifier's name.
-    pub fn classifier(&self) -> &str {
-        &self.classifier
-    }
+    getters! {
+        /// The classifier's name.
+        classifier -> &str = &classifier;
 
-    /// Whether it gave an assessment, which is [`ReviewStatus::Allowed`], or why not.
-    pub fn status(&self) -> ReviewStatus {
-        self.status
-    }
+        /// Whether it gave an assessment, which is [`ReviewStatus::Allowed`], or why not.
+        status -> ReviewStatus = status;
 
-    /// The risk that it assessed.
-    pub fn risk(&self) -> Option<ReviewRisk> {
-        self.risk
-    }
+        /// The risk that it assessed.
+        risk -> Option<ReviewRisk> = risk;
 
-    /// The authorization that it assessed.
-    pub fn authorization(&self) -> Option<ReviewAuthorization> {
-        self.authorization
-    }
+        /// The authorization that it assessed.
+        authorization -> Option<ReviewAuthorization> = authorization;
 
-    /// The dangers that it saw.
-    pub fn categories(&self) -> &[ReviewCategory] {
-        &self.categories
-    }
+        /// The dangers that it saw.
+        categories -> &[ReviewCategory] = &categories;
 
-    /// Its reasons, unescaped. They are never stored, so this is empty in a record.
-    pub fn rationale(&self) -> &str {
-        &self.rationale
+        /// Its reasons, unescaped. They are never stored, so this is empty in a record.
+        rationale -> &str = &rationale;
     }
 }
 
 impl fmt::Display for Review {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.result.fmt(f)?;
-        let mut applied =
-            self.findings.iter().filter(|each| each.status != ReviewStatus::NotApplicable);
+        let mut applied = self.findings.iter().filter(|it| it.status != NotApplicable);
         applied.try_for_each(|finding| write!(f, "; {finding}"))
     }
 }
@@ -151,18 +134,19 @@ impl fmt::Display for ReviewResult {
 }
 
 fn explain(reason: ReviewReason) -> &'static str {
+    use ReviewReason::*;
     match reason {
-        ReviewReason::Eligible => "the review policy is satisfied",
-        ReviewReason::Recommendation => "a classifier asks for a person",
-        ReviewReason::RiskCeiling => "the risk is above what review may approve",
-        ReviewReason::Authorization => "the user did not ask for this clearly enough",
-        ReviewReason::AbsoluteHuman => "this kind of danger always goes to a person",
-        ReviewReason::MaterialTruncation => "too much of the conversation was cut for review",
-        ReviewReason::NoApplicableClassifier => "no classifier judges this kind of call",
-        ReviewReason::ClassifierStatus => "a classifier gave no verdict",
-        ReviewReason::InvalidPolicy
-        | ReviewReason::InvalidAssessment
-        | ReviewReason::BasisMismatch => "a classifier's verdict was not about this call",
+        Eligible => "the review policy is satisfied",
+        Recommendation => "a classifier asks for a person",
+        RiskCeiling => "the risk is above what review may approve",
+        Authorization => "the user did not ask for this clearly enough",
+        AbsoluteHuman => "this kind of danger always goes to a person",
+        MaterialTruncation => "too much of the conversation was cut for review",
+        NoApplicableClassifier => "no classifier judges this kind of call",
+        ClassifierStatus => "a classifier gave no verdict",
+        InvalidPolicy | InvalidAssessment | BasisMismatch => {
+            "a classifier's verdict was not about this call"
+        }
     }
 }
 
@@ -172,21 +156,49 @@ impl fmt::Display for Finding {
         let Some(risk) = self.risk else { return write!(f, "{classifier}: {}", self.status) };
         write!(f, "{classifier}: {risk} risk")?;
         self.categories.iter().try_for_each(|category| write!(f, ", {category}"))?;
-        if self.rationale.is_empty() {
-            Ok(())
-        } else {
-            write!(f, ": {}", Escaped::line(&self.rationale))
+        let separator = if self.rationale.is_empty() { "" } else { ": " };
+        write!(f, "{separator}{}", Escaped::line(&self.rationale))
+    }
+}
+
+debug_only!(Finding, |it| classifier: it.classifier, status: it.status, risk: it.risk,
+    categories: it.categories);
+
+/// Who approved a call.
+#[derive(Clone, Debug, Eq, PartialEq)]
+#[non_exhaustive]
+pub enum Approval {
+    /// Access and rules. These met its requirements.
+    Rules(Vec<DecidedBy>),
+    /// Classifiers, under the review policy.
+    Review(Review),
+    /// A person.
+    User(Answer),
+}
+
+impl Approval {
+    /// The word for it that observers are told.
+    pub(crate) fn reason(&self) -> &'static str {
+        match self {
+            Self::Rules(_) => "rules",
+            Self::Review(_) => "review",
+            Self::User(_) => "user",
         }
     }
 }
 
-impl fmt::Debug for Finding {
+impl fmt::Display for Approval {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Finding")
-            .field("classifier", &self.classifier)
-            .field("status", &self.status)
-            .field("risk", &self.risk)
-            .field("categories", &self.categories)
-            .finish_non_exhaustive()
+        match self {
+            Self::Rules(grounds) => write_grounds(f, grounds),
+            Self::Review(review) => review.fmt(f),
+            Self::User(answer) => answer.fmt(f),
+        }
     }
+}
+
+pub(super) fn write_grounds(f: &mut fmt::Formatter<'_>, grounds: &[DecidedBy]) -> fmt::Result {
+    let mut names: Vec<_> = grounds.iter().map(ToString::to_string).collect();
+    names.dedup();
+    write!(f, "allowed by {}", names.join(", "))
 }

@@ -7,22 +7,19 @@ pub(crate) type Checked<T = ()> = Result<T, ValidationError>;
 const MAX_NAME_BYTES: usize = 256;
 
 pub(crate) fn check_size(field: &'static str, text: &str, limit: usize) -> Checked {
-    if text.len() > limit {
-        return Err(ValidationError::new(field, Violation::TooLong(limit)));
-    }
-    Ok(())
+    let too_long = || ValidationError::new(field, Violation::TooLong(limit));
+    (text.len() <= limit).then_some(()).ok_or_else(too_long)
 }
 
 /// Text that can be an index key in any store, and a word in any log.
 pub(crate) fn check_line(field: &'static str, text: &str, limit: usize) -> Checked {
     check_size(field, text, limit)?;
-    if text.trim().is_empty() {
-        return Err(ValidationError::new(field, Violation::Empty));
-    }
-    if text.contains(char::is_control) {
-        return Err(ValidationError::new(field, Violation::Must("hold no control character")));
-    }
-    Ok(())
+    let violation = match text {
+        _ if text.trim().is_empty() => Violation::Empty,
+        _ if text.contains(char::is_control) => Violation::Must("hold no control character"),
+        _ => return Ok(()),
+    };
+    Err(ValidationError::new(field, violation))
 }
 
 pub(crate) fn check_name(field: &'static str, text: &str) -> Checked {

@@ -5,17 +5,14 @@
 
 use std::{sync::Arc, time::Duration};
 
-use harness_gate::{
-    ContextLimits, Evidence, EvidenceBundle, EvidenceLimits, EvidenceScope, Observation,
-    ObservationVerifier, PermissionClassifierSet, PermissionReviewPolicy, PermissionReviewSubject,
-    ReviewOutcome, ReviewStatus,
-};
+use harness_gate::{ContextLimits, Evidence, EvidenceBundle, EvidenceLimits, EvidenceScope};
+use harness_gate::{Observation, ObservationVerifier, PermissionClassifierSet, ReviewOutcome};
+use harness_gate::{PermissionReviewPolicy, PermissionReviewSubject, ReviewStatus};
 use tokio::{sync::Semaphore, task::JoinSet};
 use tracing::Instrument;
 
-use crate::contain::{Fault, contain};
-use crate::model::breaker::PermissionReviewLimits;
-use crate::model::review::{Review, ReviewResult};
+use crate::contain::contain;
+use crate::model::{Review, ReviewResult};
 
 /// A rig's review options, checked.
 pub(crate) struct Reviewer {
@@ -26,29 +23,24 @@ pub(crate) struct Reviewer {
     pub(crate) verifier: Option<Arc<dyn ObservationVerifier>>,
     pub(crate) evidence_limits: EvidenceLimits,
     pub(crate) context_limits: ContextLimits,
-    pub(crate) limits: PermissionReviewLimits,
     pub(crate) running: Arc<Semaphore>,
 }
 
 /// How far the conversation had got, in this process and in the store.
-#[derive(Clone, Copy, Eq, PartialEq)]
-pub(crate) struct Revision {
-    pub(crate) local: u64,
-    pub(crate) stored: Option<i64>,
-}
+pub(crate) type Revision = (u64, Option<i64>);
 
 /// One gate's review.
 pub(crate) struct Case {
-    reviewer: Arc<Reviewer>,
+    pub(crate) reviewer: Arc<Reviewer>,
     /// One for each classifier. It reads as cancelled until that classifier has answered.
-    outcomes: Vec<ReviewOutcome>,
-    scope: Option<EvidenceScope>,
-    revision: Revision,
+    pub(crate) outcomes: Vec<ReviewOutcome>,
+    /// With none, every call for evidence is refused.
+    pub(crate) scope: Option<EvidenceScope>,
+    pub(crate) revision: Revision,
 }
 
 /// What an eligible review rests on. It is never stored, so it does not survive a restore.
 pub(crate) struct Proof {
-    pub(crate) review: Arc<Review>,
     pub(crate) revision: Revision,
     reviewer: Arc<Reviewer>,
     scope: Option<EvidenceScope>,
@@ -56,40 +48,26 @@ pub(crate) struct Proof {
 }
 
 impl Case {
-    /// With no `scope`, every call for evidence is refused.
-    pub(crate) fn new(
-        reviewer: Arc<Reviewer>,
-        subjects: Vec<PermissionReviewSubject>,
-        scope: Option<EvidenceScope>,
-        revision: Revision,
-    ) -> Self {
-        let unanswered = |subject| ReviewOutcome::unassessed(subject, ReviewStatus::Cancelled);
-        Self { reviewer, outcomes: subjects.into_iter().map(unanswered).collect(), scope, revision }
-    }
-
     /// Asks every classifier at once. Dropping the future cancels those that have not answered.
-    pub(crate) async fn judge(&mut self, time_limit: Duration) -> Result<Proof, ReviewResult> {
+    pub(crate) async fn judge(&mut self, limit: Duration) -> Result<Proof, ReviewResult> {
         // A task each, so that one that computes for long holds up no other.
         let mut tasks = JoinSet::new();
         for (index, outcome) in self.outcomes.iter().enumerate() {
             let (reviewer, scope) = (self.reviewer.clone(), self.scope.clone());
             let subject = outcome.subject().clone();
-            let task =
-                async move { (index, reviewer.ask(index, subject, scope, time_limit).await) };
-            tasks.spawn(task.in_current_span());
+            let ask = async move { (index, reviewer.ask(index, subject, scope, limit).await) };
+            tasks.spawn(ask.in_current_span());
         }
         let collect = async {
             while let Some(answer) = tasks.join_next().await {
-                let Ok((index, outcome)) = answer else { continue };
-                if let Some(slot) = self.outcomes.get_mut(index) {
-                    *slot = outcome;
+                if let Ok((index, outcome)) = answer {
+                    self.outcomes.splice(index..=index, [outcome]);
                 }
             }
         };
         // One that blocks its thread never sees its own time limit.
-        _ = tokio::time::timeout(time_limit, collect).await;
-        for late in self.outcomes.iter_mut().filter(|each| each.status() == ReviewStatus::Cancelled)
-        {
+        _ = tokio::time::timeout(limit, collect).await;
+        for late in self.outcomes.iter_mut().filter(|it| it.status() == ReviewStatus::Cancelled) {
             *late = ReviewOutcome::unassessed(late.subject().clone(), ReviewStatus::TimedOut);
         }
 
@@ -97,18 +75,9 @@ impl Case {
         if !decision.is_eligible() {
             return Err(ReviewResult::Ineligible(decision.reason()));
         }
-        Ok(Proof {
-            review: Arc::new(self.report(ReviewResult::Approved)),
-            revision: self.revision,
-            reviewer: self.reviewer.clone(),
-            scope: self.scope.clone(),
-            observations: self
-                .outcomes
-                .iter()
-                .flat_map(|each| each.observations())
-                .cloned()
-                .collect(),
-        })
+        let observations = self.outcomes.iter().flat_map(|it| it.observations()).cloned().collect();
+        let (reviewer, scope) = (self.reviewer.clone(), self.scope.clone());
+        Ok(Proof { revision: self.revision, reviewer, scope, observations })
     }
 
     pub(crate) fn report(&self, result: ReviewResult) -> Review {
@@ -123,50 +92,37 @@ impl Reviewer {
         index: usize,
         subject: PermissionReviewSubject,
         scope: Option<EvidenceScope>,
-        time_limit: Duration,
+        limit: Duration,
     ) -> ReviewOutcome {
+        let unassessed = |status| ReviewOutcome::unassessed(subject.clone(), status);
         let assess = async || {
-            let (descriptor, classifier) =
-                self.classifiers.iter().nth(index).ok_or(ReviewStatus::Failed)?;
+            let (descriptor, classifier) = self.classifiers.iter().nth(index)?;
             if !classifier.applies(&subject) {
-                return Err(ReviewStatus::NotApplicable);
+                return Some(unassessed(ReviewStatus::NotApplicable));
             }
-            let evidence = match (&self.evidence, &scope) {
-                (Some(bundle), Some(scope)) => {
-                    Evidence::new(bundle, descriptor, scope.clone(), self.evidence_limits)
-                }
-                _ => Evidence::none(),
-            };
+            let lend = |(it, scope)| Evidence::new(it, descriptor, scope, self.evidence_limits);
+            let evidence = self.evidence.as_ref().zip(scope).map_or_else(Evidence::none, lend);
             // The errors may quote the call, so they are dropped unread.
-            let assessment = classifier.classify(&subject, &evidence).await.ok();
-            let (assessment, seen) =
-                assessment.zip(evidence.finish().ok()).ok_or(ReviewStatus::Failed)?;
-            ReviewOutcome::assessed(subject.clone(), assessment, seen)
-                .map_err(|_| ReviewStatus::Failed)
+            let assessment = classifier.classify(&subject, &evidence).await.ok()?;
+            ReviewOutcome::assessed(subject.clone(), assessment, evidence.finish().ok()?).ok()
         };
-        let status = match contain(time_limit, assess).await {
-            Ok(Ok(outcome)) => return outcome,
-            Ok(Err(status)) => status,
-            Err(Fault::TimedOut) => ReviewStatus::TimedOut,
-            Err(Fault::Panicked) => ReviewStatus::Failed,
-        };
-        ReviewOutcome::unassessed(subject, status)
+        match contain(limit, assess).await {
+            Some(Ok(Some(outcome))) => outcome,
+            Some(Err(_)) => unassessed(ReviewStatus::TimedOut),
+            Some(Ok(None)) | None => unassessed(ReviewStatus::Failed),
+        }
     }
 }
 
 impl Proof {
     /// Whether all that the classifiers saw is still so. With no verifier, nobody can say that it is.
-    pub(crate) async fn observations_hold(&self, time_limit: Duration) -> bool {
-        if self.observations.is_empty() {
-            return true;
-        }
-        let Some((verifier, scope)) = self.reviewer.verifier.as_ref().zip(self.scope.as_ref())
-        else {
-            return false;
+    pub(crate) async fn observations_hold(&self, limit: Duration) -> bool {
+        let (verifier, scope) = match (&self.reviewer.verifier, &self.scope) {
+            _ if self.observations.is_empty() => return true,
+            (Some(verifier), Some(scope)) => (verifier, scope),
+            _ => return false,
         };
-        matches!(
-            contain(time_limit, || verifier.verify(scope, &self.observations)).await,
-            Ok(Ok(()))
-        )
+        let verified = contain(limit, || verifier.verify(scope, &self.observations)).await;
+        matches!(verified, Some(Ok(Ok(()))))
     }
 }

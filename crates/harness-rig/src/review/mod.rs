@@ -1,5 +1,7 @@
 //! Classifiers, and the conversation that they read. A review's result is one more input to
 //! `decide`, and ends no gate by itself.
 
-pub(crate) mod case;
-pub(crate) mod transcript;
+mod case;
+mod transcript;
+
+pub(crate) use {case::*, transcript::*};

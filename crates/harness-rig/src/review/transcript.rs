@@ -8,22 +8,24 @@ use harness_gate::{ContextDraft, ContextLimit, Digest, EntryKind, ReviewView};
 use serde_json::Value;
 
 use super::case::Reviewer;
-use crate::model::call::Prepared;
+use crate::model::Prepared;
 
 const INTENT_TOOL_REQUESTS: usize = 32;
+const NOT_SUPPLIED: &str = "the session was restored or shared, and has no history yet";
 
 pub(crate) struct Transcript {
     view: ReviewView,
-    max_entries: usize,
-    max_bytes: usize,
+    /// The most entries, and the most bytes.
+    limits: [usize; 2],
     /// The entries, or why they are not all here. Since any omission rules out approval, nothing is
     /// kept once something is lost.
     entries: Result<VecDeque<Entry>, &'static str>,
     bytes: usize,
-    tool_requests: usize,
     /// The version of the latest message that another handle is known to have heard.
     heard_elsewhere: Option<i64>,
 }
+
+type Filled = Result<ContextDraft, &'static str>;
 
 struct Entry {
     kind: EntryKind,
@@ -32,22 +34,14 @@ struct Entry {
 }
 
 impl Transcript {
-    pub(crate) fn new(
-        reviewer: Option<&Reviewer>,
-        is_restored: bool,
-        heard_elsewhere: Option<i64>,
-    ) -> Self {
-        let views =
-            reviewer.iter().flat_map(|it| it.classifiers.iter()).map(|(each, _)| each.view());
-        let view = views.max().unwrap_or(ReviewView::Action);
+    pub(crate) fn new(reviewer: Option<&Reviewer>, is_restored: bool) -> Self {
+        let classifiers = reviewer.iter().flat_map(|reviewer| reviewer.classifiers.iter());
+        let view = classifiers.map(|(each, _)| each.view()).max().unwrap_or(ReviewView::Action);
         let limit = |limit| reviewer.map_or(0, |reviewer| reviewer.context_limits.get(limit));
-        let entries = if is_restored && view != ReviewView::Action {
-            Err("the history has not been supplied since the session was restored")
-        } else {
-            Ok(VecDeque::new())
-        };
-        let (max_entries, max_bytes) = (limit(ContextLimit::Entries), limit(ContextLimit::Bytes));
-        Self { view, max_entries, max_bytes, entries, bytes: 0, tool_requests: 0, heard_elsewhere }
+        let limits = [ContextLimit::Entries, ContextLimit::Bytes].map(limit);
+        let is_lost = is_restored && view != ReviewView::Action;
+        let entries = if is_lost { Err(NOT_SUPPLIED) } else { Ok(VecDeque::new()) };
+        Self { view, limits, entries, bytes: 0, heard_elsewhere: None }
     }
 
     /// Whether classifiers read what the user says.
@@ -58,14 +52,12 @@ impl Transcript {
     /// Takes the version of the user's latest message, if another handle heard it.
     pub(crate) fn note_heard_elsewhere(&mut self, version: Option<i64>) {
         if self.has_messages() && version.is_some() && version != self.heard_elsewhere {
-            self.heard_elsewhere = version;
-            self.entries =
-                Err("the history has not been supplied since another process added to it");
+            (self.heard_elsewhere, self.entries) = (version, Err(NOT_SUPPLIED));
         }
     }
 
     pub(crate) fn replace(&mut self, history: &[(EntryKind, impl AsRef<str>)]) {
-        (self.entries, self.bytes, self.tool_requests) = (Ok(VecDeque::new()), 0, 0);
+        (self.entries, self.bytes) = (Ok(VecDeque::new()), 0);
         history.iter().for_each(|(kind, text)| self.push(*kind, text.as_ref()));
     }
 
@@ -83,28 +75,22 @@ impl Transcript {
 
     /// Adds a tool request, unless this same call is here already.
     pub(crate) fn push_call(&mut self, call: &Prepared) {
-        let is_new = |entries: &VecDeque<Entry>| {
-            entries.iter().all(|entry| entry.call != Some(call.facts.id))
-        };
+        let (id, summary) = (Some(call.facts.id), call.facts.request.summary());
+        let is_new = |entries: &VecDeque<Entry>| entries.iter().all(|entry| entry.call != id);
         let text = match self.view {
             ReviewView::Action => return,
             _ if !self.entries.as_ref().is_ok_and(is_new) => return,
             ReviewView::Intent => {
-                let [tool, summary] =
-                    [call.tool.name(), call.facts.request.summary()].map(Value::from);
+                let [tool, summary] = [call.tool.name(), summary].map(Value::from);
                 format!(r#"{{"tool":{tool},"summary":{summary}}}"#)
             }
             ReviewView::Full => call.action(),
         };
-        self.keep(EntryKind::AssistantToolRequest, &text, Some(call.facts.id));
+        self.keep(EntryKind::AssistantToolRequest, &text, id);
     }
 
     /// Adds the conversation to a context, with `call` last, as the action.
-    pub(crate) fn fill(
-        &self,
-        mut draft: ContextDraft,
-        call: &Prepared,
-    ) -> Result<ContextDraft, &'static str> {
+    pub(crate) fn fill(&self, mut draft: ContextDraft, call: &Prepared) -> Filled {
         if self.view == ReviewView::Action {
             draft = draft.entry(EntryKind::UserMessage, "");
         }
@@ -117,21 +103,20 @@ impl Transcript {
 
     fn keep(&mut self, kind: EntryKind, text: &str, call: Option<Digest>) {
         let Ok(entries) = &mut self.entries else { return };
-        if self.view == ReviewView::Intent && kind == EntryKind::AssistantToolRequest {
-            // One more than the view, because the newest is the action.
-            if self.tool_requests > INTENT_TOOL_REQUESTS {
-                let oldest = entries.iter().position(|entry| entry.kind == kind);
-                self.bytes -=
-                    oldest.and_then(|place| entries.remove(place)).map_or(0, |it| it.text.len());
-            } else {
-                self.tool_requests += 1;
-            }
+        let is_request = |entry: &Entry| entry.kind == EntryKind::AssistantToolRequest;
+        let entry = Entry { kind, text: text.to_owned(), call };
+        // One more than the view is kept, because the newest is the action.
+        if self.view == ReviewView::Intent
+            && is_request(&entry)
+            && entries.iter().filter(|it| is_request(it)).count() > INTENT_TOOL_REQUESTS
+            && let Some(oldest) = entries.iter().position(is_request)
+        {
+            self.bytes -= entries.remove(oldest).map_or(0, |entry| entry.text.len());
         }
-        if entries.len() >= self.max_entries || text.len() > self.max_bytes - self.bytes {
-            self.entries = Err("the conversation has outgrown the context limits");
-            return;
+        if entries.len() >= self.limits[0] || text.len() > self.limits[1] - self.bytes {
+            return self.entries = Err("the conversation has outgrown the context limits");
         }
         self.bytes += text.len();
-        entries.push_back(Entry { kind, text: text.to_owned(), call });
+        entries.push_back(entry);
     }
 }

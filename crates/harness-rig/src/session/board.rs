@@ -3,21 +3,19 @@
 //! A reader is told only about gates that it has been handed, so one that falls behind costs no
 //! more memory than the gates that are open.
 
-use std::collections::BTreeMap;
-use std::fmt;
-use std::sync::{Arc, Mutex};
+use std::{collections::BTreeMap, sync::Arc, sync::Mutex};
 
 use tokio::sync::Notify;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use crate::contain::lock;
-use crate::model::answer::Ending;
-use crate::model::gate::{Gate, GateId};
+use crate::model::{Ending, Gate, GateId};
 
 /// A session's open gates, as a list and as a stream of news.
 pub struct Gates {
     board: Arc<Board>,
-    next_place: u64,
+    /// The first place that it has not been handed.
+    next: u64,
     news: (UnboundedSender<GateEvent>, UnboundedReceiver<GateEvent>),
 }
 
@@ -29,7 +27,8 @@ pub enum GateEvent {
     Opened(Gate),
     /// A gate that was reported before its review ended now shows why that did not approve.
     Reviewed(Gate),
-    /// A gate that was reported has ended, so its prompt can go.
+    /// A gate that was reported has ended, so its prompt can go. If the store is failing, a denial or
+    /// a time-out holds only in this process until it is stored.
     Ended(GateId, Ending),
 }
 
@@ -42,7 +41,7 @@ pub(crate) struct Board {
 #[derive(Default)]
 struct Posts {
     by_place: BTreeMap<u64, (Gate, Vec<UnboundedSender<GateEvent>>)>,
-    next_place: u64,
+    last_place: u64,
     is_closed: bool,
 }
 
@@ -60,21 +59,17 @@ impl Gates {
         let (sender, receiver) = &mut self.news;
         loop {
             let changed = self.board.changed.notified();
-            {
-                let mut posts = lock(&self.board.posts);
-                if let Ok(event) = receiver.try_recv() {
-                    return Some(event);
-                }
-                if posts.is_closed {
-                    return None;
-                }
-                if let Some((place, (gate, readers))) =
-                    posts.by_place.range_mut(self.next_place..).next()
-                {
-                    self.next_place = place + 1;
-                    readers.retain(|reader| !reader.is_closed());
-                    readers.push(sender.clone());
-                    return Some(GateEvent::Opened(gate.clone()));
+            match &mut *lock(&self.board.posts) {
+                // Under the lock, so that no news is lost to a close.
+                _ if let Ok(event) = receiver.try_recv() => return Some(event),
+                Posts { is_closed: true, .. } => return None,
+                Posts { by_place, .. } => {
+                    if let Some((place, (gate, readers))) = by_place.range_mut(self.next..).next() {
+                        self.next = place + 1;
+                        readers.retain(|reader| !reader.is_closed());
+                        readers.push(sender.clone());
+                        return Some(GateEvent::Opened(gate.clone()));
+                    }
                 }
             }
             tokio::select! {
@@ -87,49 +82,30 @@ impl Gates {
 
 impl Board {
     pub(crate) fn reader(self: &Arc<Self>) -> Gates {
-        Gates { board: self.clone(), next_place: 0, news: unbounded_channel() }
+        Gates { board: self.clone(), next: 0, news: unbounded_channel() }
     }
 
     /// Shows a gate, and gives its place.
     pub(crate) fn post(&self, gate: Gate) -> u64 {
-        let mut posts = lock(&self.posts);
-        let place = posts.next_place;
-        posts.next_place += 1;
-        posts.by_place.insert(place, (gate, Vec::new()));
+        let Posts { by_place, last_place, .. } = &mut *lock(&self.posts);
+        *last_place += 1;
+        by_place.insert(*last_place, (gate, Vec::new()));
         self.changed.notify_waiters();
-        place
+        *last_place
     }
 
-    pub(crate) fn update(&self, place: u64, gate: Gate, news: Option<GateEvent>) {
-        if let Some((shown, readers)) = lock(&self.posts).by_place.get_mut(&place) {
-            *shown = gate;
-            tell(readers, news);
-        }
-    }
-
-    pub(crate) fn remove(&self, place: u64, news: Option<GateEvent>) {
-        if let Some((_, readers)) = lock(&self.posts).by_place.remove(&place) {
-            tell(&readers, news);
-        }
+    /// Shows the gate as it is now, or takes it down, and tells those who have been handed it.
+    pub(crate) fn update(&self, place: u64, gate: Option<Gate>, news: Option<GateEvent>) {
+        let by_place = &mut lock(&self.posts).by_place;
+        let Some((_, mut readers)) = by_place.remove(&place) else { return };
+        readers.retain(|reader| news.clone().is_none_or(|news| reader.send(news).is_ok()));
+        by_place.extend(gate.map(|gate| (place, (gate, readers))));
     }
 
     pub(crate) fn close(&self) {
-        let mut posts = lock(&self.posts);
-        posts.is_closed = true;
-        posts.by_place.clear();
+        *lock(&self.posts) = Posts { is_closed: true, ..Posts::default() };
         self.changed.notify_waiters();
     }
 }
 
-fn tell(readers: &[UnboundedSender<GateEvent>], news: Option<GateEvent>) {
-    for (reader, news) in readers.iter().zip(news.iter().cycle()) {
-        // A reader that has gone needs no news.
-        _ = reader.send(news.clone());
-    }
-}
-
-impl fmt::Debug for Gates {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Gates").finish_non_exhaustive()
-    }
-}
+debug_only!(Gates, |_|);

@@ -1,36 +1,29 @@
 //! The one loop: read a snapshot, decide, act on the step, and go round.
 //!
-//! Invariant: nothing here has an opinion on what may run. Memory changes only after the store has,
-//! except to refuse.
+//! Invariant: nothing here has an opinion on what may run. Memory follows the store, and runs ahead
+//! of it only to refuse.
 
 use std::sync::{Arc, Weak};
 
 use harness_gate::{BoxFuture, Request, RequestDraft, Unmet};
 use tracing::Instrument;
 
-use super::local_gate::LocalReview;
-use super::memory::{UnconfirmedWrite, UnstoredRefusal};
-use super::review::{draft, warn_if_unrecorded};
-use super::{rules::authorize, shared::Shared, visit::Visit};
-use crate::decide::next::decide;
-use crate::decide::snapshot::{Goal, Marks, Room, Snapshot, Terms};
-use crate::decide::step::{Action, Commit, Need, Step};
-use crate::ledger::step::{Planned, Reading};
-use crate::ledger::{handle::MAX_ROUNDS, rows::StartedCall, session::Versions};
-use crate::model::call::{CallFacts, Prepared};
-use crate::model::gate::{Gate, GateId};
-use crate::model::review::ReviewResult;
-use crate::model::{answer::Ending, approval::Approval, refusal::Refusal};
-use crate::model::{store_error::StoreError, time::Time};
+use super::{board::GateEvent, local_gate::LocalGate, local_gate::LocalReview, local_gate::Phase};
+use super::{memory::UnconfirmedWrite, review::draft, review::plan_review, rules::authorize};
+use super::{shared::Shared, shared::warn_if_unrecorded, visit::Awaited, visit::Visit};
+use crate::decide::{Action, Fact, Goal, Marks, Room, Snapshot, Step, THE_CALL, decide};
+use crate::ledger::{MAX_ROUNDS, Planned, Reading, StartedCall};
+use crate::model::ReviewResult::Unrecorded;
+use crate::model::*;
+use crate::store::Version;
 
 /// Somebody who wants a call decided.
-#[derive(Clone)]
 pub(super) struct Asker {
     pub(super) call: Arc<Prepared>,
     pub(super) goal: Goal,
-    /// It comes back for an open gate, and does not wait at it.
-    pub(super) keeps_gate: bool,
-    pub(super) awaited: Option<GateId>,
+    /// If it holds a permit.
+    pub(super) lapses_at: Option<Time>,
+    pub(super) awaited: Awaited,
     /// Gone as soon as its future is dropped.
     pub(super) presence: Weak<()>,
 }
@@ -40,7 +33,7 @@ pub(super) enum Reached {
     Refusal(Refusal),
     Permit(Granted),
     /// The start is stored. It is given back unless the asker takes it.
-    Start(Granted, StartedCall, Marks),
+    Start(Granted, Box<StartedCall>, Marks),
     Pending(Gate),
     Wait(Option<Time>),
     NeedOfRoom,
@@ -53,33 +46,43 @@ pub(super) struct Granted {
 }
 
 /// Stores what is owed about a call, and ends its open gate if that needs no person.
-pub(super) fn settle<'a>(
-    shared: &'a Arc<Shared>,
-    call: &'a Arc<CallFacts>,
-) -> BoxFuture<'a, Result<(), StoreError>> {
-    Box::pin(async { drive(shared, call, None, None).await.map(drop) })
+pub(super) fn settle(shared: &Arc<Shared>, call: Arc<CallFacts>) -> BoxFuture<'_, StoreResult> {
+    Box::pin(async move { drive(shared, &call, None, None).await.map(drop) })
 }
 
-/// It holds the call's lock, so run it in a task or [to its end](Shared::run_to_end). `room` is as
-/// of its versions.
+/// It holds the call's lock, so run it in a task or [to its end](Shared::run_to_end). The `room` is
+/// as of that version of the session's mail.
 pub(super) async fn drive(
     shared: &Arc<Shared>,
     call: &Arc<CallFacts>,
     mut asker: Option<&mut Asker>,
-    mut room: Option<(Room, Versions)>,
-) -> Result<Reached, StoreError> {
-    let visit = Visit::new(&shared.memory, call);
+    mut room: Option<(Room, Version)>,
+) -> StoreResult<Reached> {
+    let (visit, config) = (Visit::new(&shared.memory, call), &shared.config);
+    let expires_at = Time(call.request.expires_at_unix_milli());
     let _lock = visit.signals.lock.lock().await;
-    if shared.config.caps.max_open.is_none() {
-        room = Some((Room { free: usize::MAX, drafts: 0 }, Vec::new()));
-    }
     for _ in 0..MAX_ROUNDS {
-        let mut round = Round::read(shared, &visit, asker.as_deref_mut(), room.clone()).await?;
+        let known = visit.edit(|local, _| Some(local.undecided()?.gate.facts.clone()));
+        let (stored, mut reading, news) = shared.ledger.read(call, known.as_ref()).await?;
+        shared.remember(news);
+        visit.observe(&stored, &reading);
+        stored.stop.inspect(|stop| shared.memory.release(*stop));
+        // A count is good for one reading.
+        let (room, mail) = room.take().unzip();
+        reading.versions.extend(mail.map(|mail| (Fact::OpenGates, mail)));
+        let snapshot = Snapshot {
+            is_headless: shared.is_headless,
+            expires_at: asker.as_ref().and_then(|it| it.lapses_at).unwrap_or(expires_at),
+            approval_lasts: config.timeouts.approval,
+            timeout_is_allowed: asker.as_ref().is_some_and(|it| config.caps.allows(it.call.wait)),
+            room: config.caps.max_open.map_or(Some(Room { free: usize::MAX, drafts: 0 }), |_| room),
+            stored,
+            ..Snapshot::default()
+        };
+        let round = Round { shared, visit: &visit, asker: asker.as_deref_mut(), snapshot, reading };
         if let Some(reached) = round.run().await? {
             return Ok(reached);
         }
-        // A count is good for one reading.
-        room.take_if(|(_, versions)| !versions.is_empty());
     }
     Err(StoreError::conflict())
 }
@@ -93,230 +96,151 @@ struct Round<'a> {
     reading: Reading,
 }
 
-impl<'a> Round<'a> {
-    async fn read(
-        shared: &'a Arc<Shared>,
-        visit: &'a Visit<'a>,
-        asker: Option<&'a mut Asker>,
-        room: Option<(Room, Versions)>,
-    ) -> Result<Self, StoreError> {
-        let known = visit.undecided_gate();
-        let (stored, mut reading) = shared.ledger.read(visit.call, known.as_ref()).await?;
-        reading.news.take().into_iter().for_each(|news| shared.remember(news));
-        visit.observe(&stored, &reading);
-        if let Some(stop) = stored.stop {
-            shared.memory.stopped_by_store(stop);
-        }
-        let (config, (room, versions)) = (&shared.config, room.unzip());
-        reading.open_gates = versions.unwrap_or_default();
-        let terms = Terms {
-            is_headless: shared.opening.is_headless,
-            expires_at: Time(visit.call.request.expires_at_unix_milli()),
-            approval_lasts: config.timeouts.approval,
-            timeout_is_allowed: asker.as_ref().is_some_and(|it| config.caps.allows(it.call.wait)),
-        };
-        let (goal, held, rules, observations_hold) = (Goal::Settle, Default::default(), None, None);
-        let snapshot = Snapshot { goal, terms, stored, held, rules, room, observations_hold };
-        Ok(Self { shared, visit, asker, snapshot, reading })
-    }
-
+impl Round<'_> {
     /// `None` means that the store has to be read again.
-    async fn run(&mut self) -> Result<Option<Reached>, StoreError> {
+    async fn run(mut self) -> StoreResult<Option<Reached>> {
         let (shared, visit) = (self.shared, self.visit);
-        loop {
+        Ok(loop {
             // Memory is read afresh for each step, since fetching a fact takes time.
             self.asker.take_if(|asker| asker.presence.strong_count() == 0);
             self.snapshot.goal = self.asker.as_ref().map_or(Goal::Settle, |asker| asker.goal);
             let awaited = self.asker.as_mut().map(|asker| &mut asker.awaited);
-            let read = (&self.snapshot.stored, &self.reading);
-            self.snapshot.held = visit.recall(read, awaited.unwrap_or(&mut None));
+            let stored = &self.snapshot.stored;
+            self.snapshot.held = visit.recall(stored, &self.reading, awaited.unwrap_or(&mut None));
 
             match decide(&self.snapshot, shared.now()) {
-                Step::Need(Need::Rules) => {
-                    let (rules, versions) = authorize(shared, &visit.call.request).await?;
-                    (self.snapshot.rules, self.reading.saved_rules) = (Some(rules), versions);
+                Step::NeedRules => {
+                    let rules = authorize(shared, &visit.call.request, &mut self.reading).await?;
+                    self.snapshot.rules = Some(rules);
                 }
-                Step::Need(Need::Observations) => {
-                    let proof = visit.edit(|local, _| local.gate.as_ref()?.proof().cloned());
-                    self.snapshot.rules = None;
-                    self.snapshot.observations_hold = Some(match proof {
-                        Some(proof) => {
-                            proof.observations_hold(shared.config.timeouts.classifier).await
-                        }
-                        None => false,
-                    });
+                Step::NeedObservations => {
+                    let proof = visit.edit(|local, _| local.proof().cloned());
+                    let Some(proof) = proof else { break None };
+                    let hold = proof.observations_hold(shared.config.timeouts.classifier).await;
+                    (self.snapshot.observations_hold, self.snapshot.rules) = (Some(hold), None);
                 }
-                Step::Need(Need::Room) => return Ok(Some(Reached::NeedOfRoom)),
-                Step::Draft(unmet, no_review) => self.draft((unmet, no_review)),
-                Step::Decline(why) => self.decline(why),
-                Step::Commit(commit) => return self.commit(&commit).await,
-                Step::Refuse(refusal, note) => {
-                    if let Some(note) = note {
-                        match self.store(&note).await {
-                            Ok(None) => return Ok(None),
-                            noted => warn_if_unrecorded(noted.map(drop).map_err(Into::into)),
-                        }
-                    }
-                    return Ok(Some(Reached::Refusal(refusal)));
+                Step::NeedRoom => break Some(Reached::NeedOfRoom),
+                Step::Draft(unmet, no_review) => self.draft(unmet, no_review),
+                Step::Decline(why) => visit.edit(|local, _| local.decline(why)),
+                Step::Commit(action, basis) => break self.commit(&action, basis).await?,
+                Step::Refuse(refusal, None) => break Some(Reached::Refusal(refusal)),
+                Step::Refuse(refusal, Some(note)) => {
+                    let (_, _, noted) = self.write(&note, THE_CALL).await?;
+                    let is_outdated = matches!(noted, Ok(None));
+                    warn_if_unrecorded(noted);
+                    break (!is_outdated).then_some(Reached::Refusal(refusal));
                 }
-                Step::Permit(approval, lapses_at) => {
-                    return Ok(Some(Reached::Permit(self.grant(approval, lapses_at))));
-                }
-                Step::WaitForPerson(until) => {
-                    return Ok(Some(self.attend().map_or(Reached::Wait(until), Reached::Pending)));
-                }
-                Step::WaitForReview(until) => return Ok(Some(Reached::Wait(until))),
-                Step::Done => return Ok(Some(Reached::Wait(None))),
+                Step::Permit(by, until) => break Some(Reached::Permit(self.grant(by, until))),
+                Step::WaitForPerson(until) => break self.attend().or(Some(Reached::Wait(until))),
+                Step::Wait(until) => break Some(Reached::Wait(until)),
             }
-        }
+        })
     }
 
-    fn draft(&mut self, what: (Unmet, Option<ReviewResult>)) {
+    fn draft(&mut self, unmet: Unmet, no_review: Option<ReviewResult>) {
         let Some(asker) = &self.asker else { return };
-        let replaces = self.snapshot.stored.gate.as_ref().map(|gate| gate.facts().id);
-        let (mut gate, review) =
-            draft(self.shared, &asker.call, what, (replaces, self.reading.conversation));
+        let mut gate = draft(self.shared, &asker.call, unmet);
+        gate.phase = Phase::Drafted(self.snapshot.stored.gate_id());
+        let conversation = self.reading.version(Fact::Conversation);
+        let review = plan_review(self.shared, &asker.call, &mut gate, no_review, conversation);
         // What was checked was the earlier gate's review.
         self.snapshot.observations_hold = None;
         self.visit.edit(|local, _| {
-            gate.is_abandoned = local.waiters == 0;
-            local.gate = Some(gate);
+            local.gate = Some(Box::new(LocalGate { is_abandoned: local.waiters == 0, ..gate }));
         });
         let Some(review) = review else { return };
         let (shared, call) = (self.shared.clone(), self.visit.call.clone());
         let task = async move {
             if review.run(&shared, &call).await {
-                warn_if_unrecorded(settle(&shared, &call).await.map_err(Into::into));
+                warn_if_unrecorded(settle(&shared, call).await);
             }
         };
         self.shared.runtime.spawn(task.in_current_span());
     }
 
-    fn decline(&self, why: ReviewResult) {
-        self.visit.edit(|local, _| {
-            if let Some(known) = &mut local.gate
-                && let Some(proof) = known.proof()
-            {
-                known.review = LocalReview::declined(proof.review.overtaken(why));
-            }
-        });
-    }
-
     /// Gives the open gate to an asker that will come back for it.
-    fn attend(&self) -> Option<Gate> {
-        let asker = self.asker.as_ref()?;
-        let preview = asker.call.preview();
-        self.visit.edit(|local, around| {
-            let known = local.undecided_gate()?;
+    fn attend(&self) -> Option<Reached> {
+        let preview = self.asker.as_ref()?.call.preview();
+        let keeps = self.snapshot.goal == Goal::Submit;
+        self.visit.edit(|local, session| {
+            let known = local.undecided_mut()?;
             // A gate from the store has no preview, which the same call brings back.
-            known.gate.preview = preview;
-            known.show(around.board, None);
-            known.is_kept |= asker.keeps_gate;
-            asker.keeps_gate.then(|| known.gate.clone())
+            (known.gate.preview, known.is_kept) = (preview, known.is_kept || keeps);
+            known.show(&session.board, None);
+            keeps.then(|| Reached::Pending(known.gate.clone()))
         })
     }
 
-    /// A gate's approval is for the execution and the expiry that it showed.
+    /// A gate's approval is for the execution and the expiry that it showed. The rest of a stored
+    /// request may be masked, so that is taken from the call, whose digest is the same.
     fn grant(&self, approval: Approval, lapses_at: Time) -> Granted {
-        let (own, Snapshot { stored, held, .. }) = (&self.visit.call.request, &self.snapshot);
-        let gate = held.draft.as_ref().or(stored.gate.as_ref().map(|gate| gate.facts()));
-        let shown = gate.map(|gate| &gate.request).filter(|shown| {
-            !matches!(approval, Approval::Rules(_)) && shown.execution_id() != own.execution_id()
-        });
-        // The stored request may be masked, so it is our own that runs.
-        let as_shown = shown.and_then(|shown| {
+        let own = &self.visit.call.request;
+        let shown = self.snapshot.ended_gate().filter(|_| !matches!(approval, Approval::Rules(_)));
+        let as_shown = shown.map(|gate| &gate.facts.request).and_then(|shown| {
             let draft = RequestDraft::from(own.clone()).execution_id(shown.execution_id());
             draft.expires_at_unix_milli(shown.expires_at_unix_milli()).build().ok()
         });
         Granted { approval, request: as_shown.unwrap_or_else(|| own.clone()), lapses_at }
     }
 
-    async fn commit(&mut self, commit: &Commit) -> Result<Option<Reached>, StoreError> {
-        let error = match (self.store(commit).await, &commit.action) {
-            (
-                Ok(Some(Planned { started: Some(started), .. })),
-                Action::Start(approval, lapses_at),
-            ) => {
-                let granted = self.grant(approval.clone(), *lapses_at);
-                return Ok(Some(Reached::Start(granted, started, self.snapshot.held.marks)));
+    /// Memory learns what a commit did from the next read. Here it learns only what no read shows.
+    async fn commit(&self, action: &Action, basis: &[Fact]) -> StoreResult<Option<Reached>> {
+        let (version, started, written) = self.write(action, basis).await?;
+        let (replaces, open) = (self.reading.version(Fact::Call), self.snapshot.stored.open_gate());
+        let unconfirmed = |asker| Some(UnconfirmedWrite { version, replaces, asker });
+        let granted = started.map(Box::new).zip(self.asker.as_ref());
+        self.visit.edit(|local, session| {
+            match (written, action, open) {
+                (Ok(None), ..) => {}
+                (Ok(_), Action::End(_) | Action::Overrule(..), _) => local.refusal = None,
+                (Ok(_), Action::Start(approval, at), _) if let Some((started, asker)) = granted => {
+                    local.write = unconfirmed(asker.presence.clone());
+                    local.end_gate(session, Some(&Ending::ApprovedByReview));
+                    let granted = self.grant(approval.clone(), *at);
+                    return Ok(Some(Reached::Start(granted, started, self.snapshot.held.marks)));
+                }
+                // An open gate outlives a failed write that was not its asker's doing.
+                (Ok(_), ..) | (Err(_), Action::Report, _) => {}
+                (_, Action::End(Ending::ApprovedByReview), Some(_)) => local.decline(Unrecorded),
+                (_, Action::End(Ending::TimedOut), Some(gate)) if local.refusal.is_none() => {
+                    local.end_gate(session, Some(&Ending::TimedOut));
+                    local.refusal = Some(Box::new((gate.id, Ending::TimedOut, None)));
+                }
+                (Err(error), Action::Open | Action::Start(..) | Action::End(_), None) => {
+                    local.write = unconfirmed(Weak::new());
+                    local.end_gate(session, None);
+                    return Err(error);
+                }
+                (Err(error), ..) => return Err(error),
             }
-            (Ok(_), _) => return Ok(None),
-            (Err(error), _) => error,
-        };
-        // An open gate outlives a failed write that was not its asker's doing.
-        let open = self.snapshot.undecided_gate().filter(|_| self.snapshot.held.draft.is_none());
-        match (&commit.action, open) {
-            (Action::End(Ending::ApprovedByReview), Some(_)) => {
-                self.decline(ReviewResult::Unrecorded)
-            }
-            (Action::ReportReview, _) => {}
-            (Action::End(Ending::TimedOut), Some(gate)) if self.snapshot.held.refusal.is_none() => {
-                self.visit.edit(|local, around| {
-                    let refusal =
-                        UnstoredRefusal { gate: gate.id, ending: Ending::TimedOut, _denial: None };
-                    local.end_gate(around.board, Some(&refusal.ending));
-                    local.refusal = Some(Box::new(refusal));
-                });
-            }
-            _ => return Err(error),
-        }
-        warn_if_unrecorded(Err(error.into()));
-        Ok(None)
+            Ok(None)
+        })
     }
 
-    /// Commits, and makes memory agree with whatever came of that. `None` means a conflict.
-    async fn store(&self, commit: &Commit) -> Result<Option<Planned>, StoreError> {
+    /// Gives the write's version, the start that it holds, and what came of it.
+    async fn write(&self, action: &Action, basis: &[Fact]) -> StoreResult<Written> {
         let Self { shared, visit, snapshot, reading, .. } = self;
-        let mut planned = shared.ledger.plan(visit.call, (snapshot, reading), commit)?;
-        let written = shared.ledger.scope.commit(&planned.change).await;
-        if let Ok(None) = written {
-            return Ok(None);
-        }
-        let (action, is_stored) = (&commit.action, written.is_ok());
-        if let Some((_, Some(counter))) = planned.change.trips.last().filter(|_| is_stored) {
+        let planned = shared.ledger.plan(visit.call, (snapshot, reading), (action, basis));
+        let Planned { change, review, started } = planned?;
+        let written = shared.ledger.scope.commit(&change).await;
+        if let (Ok(Some(())), Some((_, counter))) = (&written, change.trips.last()) {
             tracing::warn!(?counter, "the breaker has stopped automatic review");
-            shared.memory.note_breakers(std::mem::take(&mut planned.change.trips));
+            shared.memory.state().session.tripped.extend(change.trips);
         }
-        let unconfirmed = |asker| {
-            let (version, replaces) = (planned.change.version, reading.call_version);
-            Some(UnconfirmedWrite { version, replaces, asker })
-        };
-        visit.edit(|local, around| {
-            let is_approved = planned.ending == Some(Ending::ApprovedByReview);
-            if let Some((known, review)) = local.undecided_gate().zip(planned.review.clone())
-                && !is_approved
-            {
-                known.show_review(around.board, review);
+        visit.edit(|local, session| match (local.undecided_mut(), review, action) {
+            _ if matches!(written, Ok(None)) => {}
+            // A review is shown whether or not its record could be stored.
+            (Some(known), Some(review), _) => {
+                (known.gate.review, known.review) = (Some(review), LocalReview::default());
+                known.show(&session.board, Some(GateEvent::Reviewed(known.gate.clone())));
             }
-            match action {
-                // Abandoning the draft would record the same refusal a second time.
-                Action::Record(_) if snapshot.held.draft.is_some() => {
-                    local.end_gate(around.board, None)
-                }
-                Action::Open if is_stored => {
-                    local.gate.iter_mut().for_each(|it| it.open(around.board))
-                }
-                Action::End(_) | Action::Overrule(..) if is_stored => local.refusal = None,
-                Action::Start(..) if is_stored => {
-                    local.write = unconfirmed(
-                        self.asker.as_ref().map_or_else(Weak::new, |it| it.presence.clone()),
-                    );
-                }
-                Action::Spend if is_stored => {
-                    local.gate.iter_mut().for_each(|it| it.review = LocalReview::Over)
-                }
-                Action::Open | Action::Start(..) | Action::End(_)
-                    if snapshot.open_gate().is_none() =>
-                {
-                    local.write = unconfirmed(Weak::new());
-                    local.end_gate(around.board, None);
-                }
-                _ => {}
-            }
-            if is_stored && planned.ending.is_some() {
-                local.end_gate(around.board, planned.ending.as_ref());
-            }
+            // Abandoning the draft would record the same refusal a second time.
+            (Some(it), _, Action::Record(_)) if it.is_draft() => local.end_gate(session, None),
+            (_, _, Action::Spend) => local.forget_approval(),
+            _ => {}
         });
-        written.map(|_| Some(planned))
+        Ok((change.version, started, written))
     }
 }
+
+type Written = (i64, Option<StartedCall>, StoreResult<Option<()>>);

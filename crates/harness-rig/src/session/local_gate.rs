@@ -5,11 +5,10 @@ use std::sync::Arc;
 use harness_hook::InFlight;
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
 
-use super::board::{Board, GateEvent};
-use crate::decide::snapshot::Reviewing;
-use crate::model::gate::{Gate, GateId};
-use crate::model::{answer::Ending, review::Review};
-use crate::review::case::{Proof, Revision};
+use super::{board::Board, board::GateEvent};
+use crate::decide::Reviewing;
+use crate::model::{Ending, Gate, GateId, Review};
+use crate::review::Proof;
 
 pub(super) struct LocalGate {
     pub(super) gate: Gate,
@@ -21,8 +20,6 @@ pub(super) struct LocalGate {
     /// An approval's write failed, and may land yet.
     pub(super) has_doubted_approval: bool,
     pub(super) gate_wait: Option<InFlight>,
-    /// Dropping this cancels the review. Sending also asks for that to be recorded.
-    pub(super) cancel_review: Option<oneshot::Sender<()>>,
 }
 
 #[derive(Clone, Copy, Eq, PartialEq)]
@@ -34,61 +31,31 @@ pub(super) enum Phase {
     Ended,
 }
 
-pub(super) enum LocalReview {
-    Over,
-    Running {
-        is_in_grace: bool,
-    },
-    Eligible(Arc<Proof>),
-    /// It keeps its place among the running reviews until the breaker has counted it.
-    Declined {
-        review: Arc<Review>,
-        _place: Option<OwnedSemaphorePermit>,
-    },
+#[derive(Default)]
+pub(super) struct LocalReview {
+    pub(super) state: Reviewing,
+    pub(super) proof: Option<Arc<Proof>>,
+    /// A review that declined keeps its place among those running until the breaker has counted it.
+    pub(super) _place: Option<OwnedSemaphorePermit>,
+    /// Dropping this cancels the review. Sending also asks for that to be recorded.
+    pub(super) cancel: Option<oneshot::Sender<()>>,
 }
 
 impl LocalReview {
     pub(super) fn declined(review: Review) -> Self {
-        Self::Declined { review: Arc::new(review), _place: None }
-    }
-
-    pub(super) fn as_of(&self, revision: Revision) -> Reviewing {
-        match self {
-            Self::Over => Reviewing::Over,
-            Self::Running { is_in_grace } => Reviewing::Running { is_in_grace: *is_in_grace },
-            Self::Eligible(proof) => Reviewing::Eligible {
-                review: proof.review.clone(),
-                is_current: proof.revision == revision,
-            },
-            Self::Declined { review, .. } => Reviewing::Declined(review.clone()),
-        }
+        Self { state: Reviewing::Declined(Arc::new(review)), ..Self::default() }
     }
 }
 
 impl LocalGate {
-    pub(super) fn draft(gate: Gate, replaces: Option<GateId>) -> Self {
-        Self {
-            gate,
-            phase: Phase::Drafted(replaces),
-            review: LocalReview::Over,
-            is_kept: false,
-            is_abandoned: false,
-            has_doubted_approval: false,
-            gate_wait: None,
-            cancel_review: None,
-        }
-    }
-
-    pub(super) fn is_undecided(&self) -> bool {
-        self.phase != Phase::Ended
+    pub(super) fn draft(gate: Gate, gate_wait: Option<InFlight>) -> Self {
+        let (review, is_kept, is_abandoned, has_doubted_approval) = Default::default();
+        let phase = Phase::Drafted(None);
+        Self { gate, phase, review, is_kept, is_abandoned, has_doubted_approval, gate_wait }
     }
 
     pub(super) fn is_draft(&self) -> bool {
         matches!(self.phase, Phase::Drafted(_))
-    }
-
-    pub(super) fn is_open(&self) -> bool {
-        matches!(self.phase, Phase::Open(_))
     }
 
     /// The draft is stored, so the person sees it, unless it is about to end.
@@ -99,33 +66,25 @@ impl LocalGate {
         }
     }
 
-    pub(super) fn show_review(&mut self, board: &Board, review: Arc<Review>) {
-        (self.gate.review, self.review) = (Some(review), LocalReview::Over);
-        self.show(board, Some(GateEvent::Reviewed(self.gate.clone())));
-    }
-
+    /// Brings the board up to date with the gate.
     pub(super) fn show(&self, board: &Board, news: Option<GateEvent>) {
         if let Phase::Open(Some(place)) = self.phase {
-            board.update(place, self.gate.clone(), news);
+            board.update(place, Some(self.gate.clone()), news);
         }
     }
 
-    /// With no `ending`, this session only lets go of it. Gives the operation to finish.
-    pub(super) fn end(&mut self, board: &Board, ending: Option<&Ending>) -> Option<InFlight> {
+    /// With no `ending`, this session only lets go of it.
+    pub(super) fn end(&mut self, board: &Board, ending: Option<&Ending>) {
         if let Phase::Open(Some(place)) = std::mem::replace(&mut self.phase, Phase::Ended) {
-            board.remove(place, ending.map(|it| GateEvent::Ended(self.gate.id(), it.clone())));
+            board.update(
+                place,
+                None,
+                ending.map(|it| GateEvent::Ended(self.gate.id(), it.clone())),
+            );
         }
-        if let Some(cancel) = self.cancel_review.take().filter(|_| ending.is_some()) {
-            // A review that is over has stopped listening.
-            _ = cancel.send(());
+        ending.and(self.review.cancel.take()).map(|cancel| cancel.send(()));
+        if ending != Some(&Ending::ApprovedByReview) || self.review.proof.is_none() {
+            self.review = LocalReview::default();
         }
-        if ending != Some(&Ending::ApprovedByReview) || self.proof().is_none() {
-            self.review = LocalReview::Over;
-        }
-        self.gate_wait.take()
-    }
-
-    pub(super) fn proof(&self) -> Option<&Arc<Proof>> {
-        if let LocalReview::Eligible(proof) = &self.review { Some(proof) } else { None }
     }
 }

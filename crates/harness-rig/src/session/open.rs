@@ -1,6 +1,6 @@
 //! Opens a new session, takes over a stored one, or joins it.
 
-use std::fmt;
+use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -8,20 +8,23 @@ use harness_gate::{ValidationError, Violation};
 use tokio::runtime::Handle;
 use uuid::Uuid;
 
-use super::shared::{Config, Opening, Shared};
-use super::watch::{flush, nudge};
-use super::{handle::Session, review::warn_if_unrecorded};
-use crate::ledger::handle::MAX_ROUNDS;
-use crate::ledger::rows::{StoredSession, key, shelf};
-use crate::ledger::session::{Entry, SessionLedger};
-use crate::model::text::{Checked, check_line, check_name};
-use crate::model::{error::SessionError, gate::Owner, manifest::Difference};
-use crate::review::transcript::Transcript;
+use super::{handle::Session, shared::Config, shared::Shared, shared::warn_if_unrecorded};
+use super::{watch::flush, watch::nudge};
+use crate::ledger::{MAX_ROUNDS, SessionLedger, StoredSession, key, shelf};
+use crate::model::*;
+use crate::review::Transcript;
 
 const DEFAULT_SCOPE: &str = "default";
 const MAX_ROOT_BYTES: usize = 4096;
 
-type Decider = Box<dyn FnOnce(&[Difference]) -> bool + Send + Sync>;
+#[derive(Clone, Copy, Eq, PartialEq)]
+enum Way {
+    Open,
+    Restore,
+    Join,
+}
+
+type Accepts = Box<dyn FnOnce(&[Difference]) -> bool + Send + Sync>;
 
 /// A [`Session`] that has not been opened yet.
 #[must_use]
@@ -32,7 +35,7 @@ pub struct SessionDraft {
     scope: Option<String>,
     label: Option<String>,
     is_headless: bool,
-    decider: Option<Decider>,
+    decider: Option<Accepts>,
 }
 
 impl SessionDraft {
@@ -41,34 +44,24 @@ impl SessionDraft {
         Self { config, workspace_root, id, scope, label, is_headless: false, decider }
     }
 
-    /// Sets its id, in up to 256 bytes. Without one it gets a fresh id.
-    pub fn id(self, id: impl Into<String>) -> Self {
-        Self { id: Some(id.into()), ..self }
-    }
+    setters! {
+        /// Sets its id, in up to 256 bytes. Without one it gets a fresh id.
+        id(id: impl Into<String>) => id = Some(id.into());
 
-    /// Sets what its saved rules, listings and answers are confined to, such as a tenant.
-    pub fn scope(self, scope: impl Into<String>) -> Self {
-        Self { scope: Some(scope.into()), ..self }
-    }
+        /// Sets what its saved rules, listings and answers are confined to, such as a tenant.
+        scope(scope: impl Into<String>) => scope = Some(scope.into());
 
-    /// Sets up to 256 bytes that its records can be found by. Many sessions can share a label.
-    pub fn label(self, label: impl Into<String>) -> Self {
-        Self { label: Some(label.into()), ..self }
-    }
+        /// Sets up to 256 bytes that its records can be found by. Many sessions can share a label.
+        label(label: impl Into<String>) => label = Some(label.into());
 
-    /// Says that nobody can answer. A call that review cannot approve is refused at once, with
-    /// [`Refusal::ApprovalRequired`](crate::Refusal::ApprovalRequired).
-    pub fn headless(self) -> Self {
-        Self { is_headless: true, ..self }
-    }
+        /// Says that nobody can answer. A call that review cannot approve is refused at once, with
+        /// [`Refusal::ApprovalRequired`](crate::Refusal::ApprovalRequired).
+        headless() => is_headless = true;
 
-    /// Sets what decides whether a stored session may go on under a changed configuration. Without
-    /// it, any change but switching review off is refused.
-    pub fn accept_drift(
-        self,
-        decider: impl FnOnce(&[Difference]) -> bool + Send + Sync + 'static,
-    ) -> Self {
-        Self { decider: Some(Box::new(decider)), ..self }
+        /// Sets what decides whether a stored session may go on under a changed configuration.
+        /// Without it, any change but switching review off is refused.
+        accept_drift(decider: impl FnOnce(&[Difference]) -> bool + Send + Sync + 'static)
+            => decider = Some(Box::new(decider));
     }
 
     /// Opens the session, or [restores](Self::restore) it if its id is stored already.
@@ -76,8 +69,8 @@ impl SessionDraft {
     /// # Errors
     ///
     /// If an option is not usable, the store fails, or a restore is refused.
-    pub async fn open(self) -> Result<Session, SessionError> {
-        self.enter(Entry::Open).await
+    pub async fn open(self) -> SessionResult<Session> {
+        self.enter(Way::Open).await
     }
 
     /// Becomes the one holder of a stored session. Any earlier holder can start nothing more;
@@ -89,8 +82,8 @@ impl SessionDraft {
     ///
     /// If there is no such session, it has closed, its configuration has drifted, another restore
     /// won a race for it, or the store fails.
-    pub async fn restore(self) -> Result<Session, SessionError> {
-        self.enter(Entry::Restore).await
+    pub async fn restore(self) -> SessionResult<Session> {
+        self.enter(Way::Restore).await
     }
 
     /// Opens the session beside any other processes that have it, and creates it if it is not stored.
@@ -103,26 +96,26 @@ impl SessionDraft {
     ///
     /// If an option is not usable, the session has closed, its configuration has drifted, or the
     /// store fails.
-    pub async fn join(self) -> Result<Session, SessionError> {
-        self.enter(Entry::Join).await
+    pub async fn join(self) -> SessionResult<Session> {
+        self.enter(Way::Join).await
     }
 
-    async fn enter(mut self, entry: Entry) -> Result<Session, SessionError> {
+    async fn enter(mut self, way: Way) -> SessionResult<Session> {
         let runtime = Handle::try_current().map_err(|_| SessionError::NoRuntime)?;
         let (config, mut wanted) = (self.config.clone(), self.describe()?);
         let scope = self.scope.as_deref().or(wanted.workspace_root.as_deref());
         let scope = config.ledger.scope(scope.unwrap_or(DEFAULT_SCOPE))?;
-        let limits = config.reviewer.as_ref().map(|reviewer| reviewer.limits);
-        let mut ledger = SessionLedger::new(scope, wanted.owner.clone(), entry, limits);
+        let (is_holder, reviews) = (way != Way::Join, config.reviewer.is_some());
+        let mut ledger = SessionLedger::new(scope, wanted.owner.clone(), is_holder, reviews);
         let (mut accepted, mut rounds) = (Vec::new(), 0..MAX_ROUNDS);
         let (earlier, read, differences) = loop {
-            let (earlier, read) =
-                if self.id.is_some() { ledger.look().await? } else { Default::default() };
+            let (earlier, read) = ledger.look().await?;
+            let roots = |it: &StoredSession| [it, &wanted].map(|it| it.workspace_root.clone());
             let differences = match &earlier {
-                None if entry == Entry::Restore => return Err(SessionError::NotFound),
+                None if way == Way::Restore => return Err(SessionError::NotFound),
                 None => Vec::new(),
                 Some(earlier) if earlier.is_closed => return Err(SessionError::Closed),
-                Some(earlier) => differences(earlier, &wanted),
+                Some(earlier) => wanted.manifest.differences(&earlier.manifest, roots(earlier)),
             };
             // The decider answers once, and a join that goes round may meet the same change again.
             if !differences.iter().all(|it| it.is_information() || accepted.contains(it)) {
@@ -131,26 +124,26 @@ impl SessionDraft {
                 }
                 accepted.clone_from(&differences);
             }
-            wanted.owner.label =
-                wanted.owner.label.or(earlier.as_ref().and_then(|it| it.owner.label.clone()));
+            let label = earlier.as_ref().and_then(|earlier| earlier.owner.label.clone());
+            wanted.owner.label = wanted.owner.label.or(label);
             ledger.owner = wanted.owner.clone();
             let stored = (earlier.as_ref(), &read);
             match ledger.enter(stored, wanted.clone(), &differences, self.is_headless).await? {
                 Some(()) => break (earlier, read, differences),
-                None if entry == Entry::Join && rounds.next().is_some() => {}
+                None if way == Way::Join && rounds.next().is_some() => {}
                 None => return Err(SessionError::Superseded),
             }
         };
 
-        let breakers = differences.is_empty().then(|| key::breaker(None, ledger.id()));
-        let news = ledger.news(&read, breakers.as_slice())?;
-        let transcript =
-            Transcript::new(config.reviewer.as_deref(), earlier.is_some(), news.heard_elsewhere);
-        let (workspace_root, is_headless, is_joined) =
-            (wanted.workspace_root, self.is_headless, entry == Entry::Join);
+        // Adopting a configuration has cleared the breaker.
+        let breakers = differences.is_empty().then(|| key::breakers("", ledger.id()).into());
+        let news = ledger.news(&read, breakers.unwrap_or_default())?;
+        let transcript = Transcript::new(config.reviewer.as_deref(), earlier.is_some());
         let (memory, caught_up, watcher) = Default::default();
         let shared = Arc::new(Shared {
-            opening: Opening { workspace_root, differences, is_headless, is_joined },
+            workspace_root: wanted.workspace_root,
+            is_headless: self.is_headless,
+            differences,
             ledger: Arc::new(ledger),
             transcript: Mutex::new(transcript),
             config,
@@ -161,10 +154,10 @@ impl SessionDraft {
         });
         shared.remember(news);
         // A headless process that only passes through has no use for the others' gates.
-        if earlier.is_some() && !(is_joined && is_headless) {
+        if earlier.is_some() && (is_holder || !self.is_headless) {
             adopt_gates(&shared).await?;
         }
-        Ok(Session(shared))
+        Ok(Session { shared })
     }
 
     fn describe(&self) -> Checked<StoredSession> {
@@ -182,23 +175,17 @@ impl SessionDraft {
 }
 
 /// They were admitted once, so the cap only keeps new ones out.
-async fn adopt_gates(shared: &Arc<Shared>) -> Result<(), SessionError> {
+async fn adopt_gates(shared: &Arc<Shared>) -> SessionResult {
+    let Shared { ledger, memory, .. } = &**shared;
     for shelf in [shelf::OPEN_GATES, shelf::HEADLESS_GATES] {
-        for gate in shared.ledger.scope.unended(shelf, Some(shared.ledger.id())).await? {
-            shared.memory.edit(&gate.call(), |local, around| local.adopt(&gate, false, around));
+        for gate in ledger.scope.unended(shelf, Some(ledger.id()), &HashMap::new()).await? {
+            memory.edit(&gate.call(), |local, session| local.adopt(&gate, false, &session.board));
         }
     }
     // Nothing else has the session yet, so nothing can wait for the locks that this takes.
-    warn_if_unrecorded(flush(shared).await.map_err(Into::into));
+    warn_if_unrecorded(flush(shared).await);
     nudge(shared);
     Ok(())
-}
-
-fn differences(earlier: &StoredSession, current: &StoredSession) -> Vec<Difference> {
-    let mut differences = current.manifest.differences(&earlier.manifest);
-    let roots = (earlier.workspace_root.clone(), current.workspace_root.clone());
-    differences.extend(Difference::between("workspace_root", roots.0, roots.1));
-    differences
 }
 
 /// `..` cannot be removed as text, since what it means depends on symbolic links.
@@ -206,16 +193,10 @@ fn clean_root(root: &Path) -> Checked<String> {
     const FIELD: &str = "workspace_root";
     let absolute = std::path::absolute(root).ok();
     let plain = absolute.filter(|path| path.components().all(|part| part != Component::ParentDir));
-    let text =
-        plain.and_then(|path| Some(path.components().collect::<PathBuf>().to_str()?.to_owned()));
-    let text =
-        text.ok_or(ValidationError::new(FIELD, Violation::Must("be a UTF-8 path with no `..`")))?;
+    let text = plain.and_then(|it| Some(PathBuf::from_iter(it.components()).to_str()?.to_owned()));
+    let violation = Violation::Must("be a UTF-8 path with no `..`");
+    let text = text.ok_or(ValidationError::new(FIELD, violation))?;
     check_line(FIELD, &text, MAX_ROOT_BYTES).map(|()| text)
 }
 
-impl fmt::Debug for SessionDraft {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { id, scope, .. } = self;
-        f.debug_struct("SessionDraft").field("id", id).field("scope", scope).finish_non_exhaustive()
-    }
-}
+debug_only!(SessionDraft, |it| id: it.id, scope: it.scope);

@@ -2,20 +2,17 @@
 //!
 //! Invariant: only a session makes a [`Permit`], and only starting one makes an [`Approved`].
 
-use std::{fmt, sync::Arc};
+use std::sync::{Arc, Weak};
 
 use harness_gate::{Grant, Request, Requirement};
 use harness_hook::{Call, InFlight, Outcome, Tool};
 use serde_json::Value;
 use tracing::Instrument;
 
-use super::drive::Granted;
-use super::shared::Shared;
-use super::wait::{Decided, pursue};
-use crate::decide::snapshot::Goal;
-use crate::ledger::{rows::StartedCall, scope::Scope};
-use crate::model::{approval::Approval, call::Prepared, gate::Gate};
-use crate::model::{refusal::Refusal, store_error::StoreError};
+use super::{drive::Asker, drive::Granted, drive::Reached, shared::Shared, wait::pursue};
+use crate::decide::Goal;
+use crate::ledger::{Scope, StartedCall};
+use crate::model::{Approval, Gate, Prepared, Refusal, StoreResult, Time};
 
 /// What [`Turn::submit`](crate::Turn::submit) made of a call that it did not refuse.
 #[derive(Debug)]
@@ -71,12 +68,10 @@ struct Report {
 }
 
 impl Guarded {
-    pub(super) async fn permit(self, keeps_gate: bool) -> Result<Submitted, Refusal> {
-        match self.pursue(Goal::Permit, keeps_gate).await {
-            Ok(Decided::Permitted(granted)) => {
-                Ok(Submitted::Permitted(Permit { call: self, granted }))
-            }
-            Ok(Decided::Pending(gate)) => {
+    pub(super) async fn permit(self, goal: Goal) -> Result<Submitted, Refusal> {
+        match self.pursue(goal, None).await {
+            Ok(Reached::Permit(it)) => Ok(Submitted::Permitted(Permit { call: self, granted: it })),
+            Ok(Reached::Pending(gate)) => {
                 self.tool_call.finish_with(Outcome::Pending, "gate", &gate);
                 Ok(Submitted::Pending(gate))
             }
@@ -84,13 +79,14 @@ impl Guarded {
         }
     }
 
-    pub(super) async fn start(self, goal: Goal) -> Result<Execution, Refusal> {
-        let (Granted { approval, request, .. }, started) = match self.pursue(goal, false).await {
-            Ok(Decided::Started(granted, started)) => (granted, started),
+    pub(super) async fn start(self, lapses_at: Option<Time>) -> Result<Execution, Refusal> {
+        let goal = lapses_at.map_or(Goal::Start, |_| Goal::Redeem);
+        let (granted, started) = match self.pursue(goal, lapses_at).await {
+            Ok(Reached::Start(granted, started, _)) => (granted, *started),
             other => return Err(self.refuse(other)),
         };
         // No await may come between taking the start and returning it, or a drop would lose it.
-        let Self { shared, call, tool_call } = self;
+        let (Self { shared, call, tool_call }, Granted { approval, request, .. }) = (self, granted);
         let operation = Call::tool_execution(call.origin.clone(), call.tool.clone());
         let tool_execution = tool_call.span().in_scope(|| shared.config.hooks.observe(&operation));
         let scope = shared.ledger.scope.clone();
@@ -100,14 +96,15 @@ impl Guarded {
         })
     }
 
-    async fn pursue(&self, goal: Goal, keeps_gate: bool) -> Result<Decided, Refusal> {
+    async fn pursue(&self, goal: Goal, lapses_at: Option<Time>) -> Result<Reached, Refusal> {
+        let (call, presence) = (self.call.clone(), Weak::new());
+        let asker = Asker { call, goal, lapses_at, awaited: None, presence };
         // Boxed, so that a host's own futures stay small.
-        let pursuit = Box::pin(pursue(&self.shared, &self.call, goal, keeps_gate));
-        pursuit.instrument(self.tool_call.span().clone()).await
+        Box::pin(pursue(&self.shared, asker)).instrument(self.tool_call.span().clone()).await
     }
 
     /// Anything but the goal is a refusal.
-    fn refuse(self, decided: Result<Decided, Refusal>) -> Refusal {
+    fn refuse(self, decided: Result<Reached, Refusal>) -> Refusal {
         let refusal = decided.err().unwrap_or(Refusal::Stale);
         let (outcome, reason) = refusal.outcome();
         self.tool_call.finish_with(outcome, reason, &refusal);
@@ -116,14 +113,12 @@ impl Guarded {
 }
 
 impl Permit {
-    /// What was approved.
-    pub fn request(&self) -> &Request {
-        &self.granted.request
-    }
+    getters! {
+        /// What was approved.
+        request -> &Request = &granted.request;
 
-    /// Who approved it.
-    pub fn approval(&self) -> &Approval {
-        &self.granted.approval
+        /// Who approved it.
+        approval -> &Approval = &granted.approval;
     }
 
     /// What the host's sandbox should enforce.
@@ -138,7 +133,7 @@ impl Permit {
     /// If the session has stopped, the call has started before, the approval has lapsed, a deny rule
     /// now matches, what a rule or review relied on has changed, or the store fails.
     pub async fn start(self) -> Result<Execution, Refusal> {
-        self.call.start(Goal::Redeem(self.granted.lapses_at)).await
+        self.call.start(Some(self.granted.lapses_at)).await
     }
 
     /// Starts, runs `tool`, and records it as completed on `Ok` or failed on `Err`.
@@ -147,48 +142,37 @@ impl Permit {
     ///
     /// The outer error is that of [`start`](Self::start), and `tool` is then never called. The
     /// inner result is the tool's own.
-    pub async fn run<T, E, F>(
+    pub async fn run<T, E, F: Future<Output = Result<T, E>>>(
         self,
         tool: impl FnOnce(Approved) -> F,
-    ) -> Result<Result<T, E>, Refusal>
-    where
-        F: Future<Output = Result<T, E>>,
-    {
+    ) -> Result<Result<T, E>, Refusal> {
         Ok(self.start().await?.run(tool).await)
     }
 }
 
 impl Approved {
-    /// The tool's name.
-    pub fn tool_name(&self) -> &str {
-        self.tool.name()
-    }
+    getters! {
+        /// The tool's name.
+        tool_name -> &str = tool.name();
 
-    /// The arguments that the approval is bound to.
-    pub fn arguments(&self) -> &Value {
-        self.tool.arguments()
-    }
+        /// The arguments that the approval is bound to.
+        arguments -> &Value = tool.arguments();
 
-    /// The call's key in its session.
-    pub fn key(&self) -> &str {
-        self.tool.key()
-    }
+        /// The call's key in its session.
+        key -> &str = tool.key();
 
-    /// What was approved, with its working directory and its requirements' grants.
-    pub fn request(&self) -> &Request {
-        &self.request
-    }
+        /// What was approved, with its working directory and its requirements' grants.
+        request -> &Request = &request;
 
-    /// Who approved it.
-    pub fn approval(&self) -> &Approval {
-        &self.approval
+        /// Who approved it.
+        approval -> &Approval = &approval;
     }
 }
 
 impl Execution {
-    /// The call to run.
-    pub fn approved(&self) -> &Approved {
-        &self.approved
+    getters! {
+        /// The call to run.
+        approved -> &Approved = &approved;
     }
 
     /// Records how the tool went. This works even if the session has since closed or changed hands.
@@ -196,7 +180,7 @@ impl Execution {
     /// # Errors
     ///
     /// If the store fails. The call stays among [`Scope::started_calls`], and never runs again.
-    pub async fn finish(self, outcome: Outcome) -> Result<(), StoreError> {
+    pub async fn finish(self, outcome: Outcome) -> StoreResult {
         self.report.finish(outcome).await
     }
 
@@ -227,7 +211,7 @@ impl Execution {
 }
 
 impl Report {
-    async fn finish(self, outcome: Outcome) -> Result<(), StoreError> {
+    async fn finish(self, outcome: Outcome) -> StoreResult {
         self.tool_execution.finish_with(outcome, self.approval.reason(), &self.approval);
         let recorded = self.scope.finish(&self.started, outcome);
         let recorded = recorded.instrument(self.tool_call.span().clone()).await;
@@ -236,22 +220,6 @@ impl Report {
     }
 }
 
-impl fmt::Debug for Permit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (tool, approval) = (&self.call.call.tool, self.approval());
-        f.debug_struct("Permit")
-            .field("tool", tool)
-            .field("approval", approval)
-            .finish_non_exhaustive()
-    }
-}
+debug_only!(Permit, |it| tool: it.call.call.tool, approval: it.approval());
 
-impl fmt::Debug for Approved {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { tool, approval, .. } = self;
-        f.debug_struct("Approved")
-            .field("tool", tool)
-            .field("approval", approval)
-            .finish_non_exhaustive()
-    }
-}
+debug_only!(Approved, |it| tool: it.tool, approval: it.approval);

@@ -5,100 +5,64 @@
 
 use std::sync::Arc;
 
-use super::memory::UnstoredRefusal;
-use super::{drive::settle, shared::Shared, visit::Visit, watch::nudge};
-use crate::ledger::answer::Answerer;
-use crate::model::answer::{Answer, AnswerError, Choice, Ending};
-use crate::model::gate::{Denial, GateId};
-use crate::model::store_error::StoreErrorKind;
+use super::{drive::settle, memory::LocalCall, memory::LocalSession, memory::State};
+use super::{shared::Shared, visit::Visit, watch::nudge};
+use crate::model::*;
 
 /// It holds the call's lock, so run it [to its end](Shared::run_to_end).
-pub(super) async fn respond(
-    shared: Arc<Shared>,
-    id: GateId,
-    answer: Answer,
-) -> Result<(), AnswerError> {
-    let result = store_answer(&shared, id, &answer).await;
-    // There may be a denial to store, an approval to look out for, or a rule that covers other gates.
-    if result.is_err() || !matches!(answer.choice(), Choice::ApproveOnce | Choice::Deny) {
+pub(super) async fn respond(shared: Arc<Shared>, id: GateId, answer: Answer) -> AnswerResult {
+    let (scope, session) = (&shared.ledger.scope, Some(shared.ledger.id()));
+    let answer = answer.checked(&shared.config.ledger.mask)?;
+    let call_at = |state: &State| Some(state.calls.get(state.by_gate.get(&id)?)?.facts.clone());
+    let Some(call) = call_at(&shared.memory.state()) else {
+        return scope.answer(id, &answer, session, None, false).await;
+    };
+    let visit = Visit::new(&shared.memory, &call);
+    let open_gate = |local: &LocalCall| {
+        let known = local.open().filter(|known| known.gate.id() == id)?;
+        Some((known.gate.facts.clone(), known.has_doubted_approval))
+    };
+    let is_denial = answer.choice() == Choice::Deny;
+    let (denial, owes) = visit.edit(|local, LocalSession { marks, denials, .. }| {
+        let denial = open_gate(local).filter(|_| is_denial).map(|_| {
+            let denial = Arc::new(Denial { gate: id, answer: answer.clone() });
+            marks.denials += 1;
+            denials.push((call.site.digest, marks.denials, Arc::downgrade(&denial)));
+            denial
+        });
+        (denial, local.owes())
+    });
+    // What has happened to the gate already comes first.
+    let settled = if owes { settle(&shared, call.clone()).await } else { Ok(()) };
+    let cause = settled.err().unwrap_or(StoreErrorKind::Other.into());
+
+    let _lock = visit.signals.lock.lock().await;
+    let (refusal, open) = visit.edit(|local, _| (local.refusal.clone(), open_gate(local)));
+    // It has ended here, but that is not stored, so it is not told as final.
+    if let Some((.., denial)) = refusal.as_deref().filter(|(gate, ..)| *gate == id) {
+        return Err(if denial.is_some() { AnswerError::Unrecorded(cause) } else { cause.into() });
+    }
+    let (gate, is_doubted) = open.unzip();
+    let result = scope.answer(id, &answer, session, gate.as_ref(), is_doubted == Some(true)).await;
+    let is_simple = result.is_ok() && (is_denial || answer.choice() == Choice::ApproveOnce);
+    let answered = Ending::Answered(answer);
+    let result = visit.edit(|local, session| {
+        match (&result, local.undecided_mut().filter(|_| gate.is_some())) {
+            (Ok(()), Some(_)) => local.end_gate(session, Some(&answered)),
+            (Err(AnswerError::Ended(first)), Some(_)) => local.end_gate(session, Some(first)),
+            (Err(AnswerError::Store(error)), Some(_)) if denial.is_some() => {
+                local.end_gate(session, Some(&answered));
+                local.refusal = Some(Box::new((id, answered, denial)));
+                return Err(AnswerError::Unrecorded(error.clone()));
+            }
+            (Err(AnswerError::Store(_)), Some(known)) => known.has_doubted_approval = true,
+            _ => {}
+        }
+        result
+    });
+    // There may be a denial to store, an approval to look out for, or gates that a rule covers.
+    if !is_simple {
         nudge(&shared);
     }
     result
-}
-
-async fn store_answer(
-    shared: &Arc<Shared>,
-    id: GateId,
-    answer: &Answer,
-) -> Result<(), AnswerError> {
-    let (scope, session) = (&shared.ledger.scope, Some(shared.ledger.id()));
-    let Some(call) = shared.memory.call_at(id) else {
-        return scope
-            .answer(id, answer, &Answerer { session, ..Answerer::default() })
-            .await
-            .map(drop);
-    };
-    let visit = Visit::new(&shared.memory, &call);
-    let open_gate = || {
-        visit.edit(|local, _| {
-            let known = local.open_gate().filter(|known| known.gate.id() == id)?;
-            Some((known.gate.facts.clone(), known.has_doubted_approval))
-        })
-    };
-    let denial = match open_gate() {
-        Some((gate, _)) if answer.choice() == Choice::Deny => {
-            answer.check(gate.choices())?;
-            let answer = answer.clone().masked(&shared.config.ledger.mask);
-            Some(shared.memory.deny(call.site.digest, Denial { gate: id, answer }))
-        }
-        _ => None,
-    };
-    // What has happened to the gate already comes first.
-    let settled = match visit.edit(|local, _| local.owes()) {
-        true => settle(shared, &call).await,
-        false => Ok(()),
-    };
-
-    let _lock = visit.signals.lock.lock().await;
-    let unstored = visit.edit(|local, _| {
-        local.refusal.as_ref().filter(|it| it.gate == id).map(|it| it.ending.clone())
-    });
-    match unstored {
-        Some(Ending::Answered(_)) if answer.choice() == Choice::Deny => {
-            return Err(AnswerError::Unrecorded(
-                settled.err().unwrap_or(StoreErrorKind::Other.into()),
-            ));
-        }
-        Some(ending) => return Err(AnswerError::Ended(ending)),
-        None => {}
-    }
-    let (gate, has_doubted_approval) = open_gate().unzip();
-    let by = Answerer {
-        session,
-        gate: gate.as_ref(),
-        has_doubted_approval: has_doubted_approval == Some(true),
-    };
-    let result = scope.answer(id, answer, &by).await;
-    if gate.is_none() {
-        return result.map(drop);
-    }
-    visit.edit(|local, around| {
-        match (&result, denial) {
-            (Ok(ending) | Err(AnswerError::Ended(ending)), _) => {
-                local.end_gate(around.board, Some(ending))
-            }
-            (Err(AnswerError::Store(error)), Some(denial)) => {
-                let ending = Ending::Answered(denial.answer.clone());
-                local.end_gate(around.board, Some(&ending));
-                local.refusal =
-                    Some(Box::new(UnstoredRefusal { gate: id, ending, _denial: Some(denial) }));
-                return Err(AnswerError::Unrecorded(error.clone()));
-            }
-            (Err(AnswerError::Store(_)), None) => {
-                local.gate.iter_mut().for_each(|known| known.has_doubted_approval = true);
-            }
-            (Err(_), _) => {}
-        }
-        result.map(drop)
-    })
 }

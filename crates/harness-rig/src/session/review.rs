@@ -4,44 +4,32 @@
 
 use std::{future::pending, sync::Arc};
 
-use harness_gate::{
-    BoxError, ContextDraft, Digest, EvidenceScope, PermissionReviewSubject, ReviewCoordinates,
-    Unmet,
-};
+use harness_gate::{BoxError, ContextDraft, Digest, EvidenceScope, Unmet};
+use harness_gate::{PermissionReviewSubject, ReviewCoordinates, ReviewOutcome, ReviewStatus};
 use harness_hook::{Call, Operation};
 use tokio::sync::oneshot;
 use uuid::Uuid;
 
-use super::local_gate::{LocalGate, LocalReview};
-use super::shared::Shared;
+use super::shared::warn_if_unrecorded;
+use super::{local_gate::LocalGate, local_gate::LocalReview, shared::Shared};
 use crate::contain::lock;
-use crate::ledger::rows::key;
-use crate::model::call::{CallFacts, Prepared};
-use crate::model::error::SessionError;
-use crate::model::gate::{Gate, GateFacts, GateId};
-use crate::model::review::{Review, ReviewResult};
-use crate::review::case::{Case, Reviewer, Revision};
+use crate::decide::Reviewing;
+use crate::ledger::key;
+use crate::model::*;
+use crate::review::{Case, Reviewer};
 
 /// A context has to name a root. No evidence is gathered under this one.
 const NO_WORKSPACE: &str = "/nonexistent/workspace";
 
 /// A review that is ready to run.
 pub(super) struct PlannedReview {
-    reviewer: Arc<Reviewer>,
     case: Case,
-    gate: Arc<GateFacts>,
+    gate: GateId,
     cancelled: oneshot::Receiver<()>,
 }
 
-/// Drafts a gate in the place of the one that it `replaces`, as of the stored `conversation`.
-pub(super) fn draft(
-    shared: &Shared,
-    call: &Prepared,
-    (unmet, no_review): (Unmet, Option<ReviewResult>),
-    (replaces, conversation): (Option<GateId>, Option<i64>),
-) -> (LocalGate, Option<PlannedReview>) {
-    let (config, now) = (&shared.config, shared.now());
-    let mask = &config.ledger.mask;
+pub(super) fn draft(shared: &Shared, call: &Prepared, unmet: Unmet) -> LocalGate {
+    let (config, now, mask) = (&shared.config, shared.now(), &shared.config.ledger.mask);
     let holds_secret = unmet.savable().iter().any(|rule| mask.finds_secret_in(rule));
     let facts = Arc::new(GateFacts {
         id: GateId(Uuid::new_v4()),
@@ -51,32 +39,31 @@ pub(super) fn draft(
         unmet: if holds_secret { unmet.without_savable() } else { unmet },
         opened_at: now,
         deadline: config.caps.timeout(call.wait, config.timeouts.gate).map(|it| now.plus(it)),
-        headless: shared.opening.is_headless,
+        headless: shared.is_headless,
         masked: mask.request(&call.facts.request),
     });
-    let gate = Gate { preview: call.preview(), ..Gate::as_stored(facts.clone()) };
-    let mut local = LocalGate::draft(gate, replaces);
-    if config.hooks.watches(Operation::GateWait) {
-        let wait = Call::gate_wait(call.origin.clone(), call.tool.clone(), facts.id.to_string());
-        local.gate_wait = Some(config.hooks.observe(&wait));
-    }
-    let Some(reviewer) = config.reviewer.clone() else { return (local, None) };
-    let build = || {
-        let built = case(shared, &reviewer, call, facts.id, conversation);
-        built.map_err(|error| ReviewResult::NoContext(mask.text(&error.to_string())))
-    };
-    match no_review.map_or_else(build, Err) {
-        Ok(case) => {
-            let (cancel, cancelled) = oneshot::channel();
-            local.review = LocalReview::Running { is_in_grace: true };
-            local.cancel_review = Some(cancel);
-            (local, Some(PlannedReview { reviewer, case, gate: facts, cancelled }))
-        }
-        Err(why) => {
-            local.review = LocalReview::declined(Review::skipped(why));
-            (local, None)
-        }
-    }
+    let wait = || Call::gate_wait(call.origin.clone(), call.tool.clone(), facts.id.to_string());
+    let is_watched = config.hooks.watches(Operation::GateWait);
+    let gate_wait = is_watched.then(|| config.hooks.observe(&wait()));
+    LocalGate::draft(Gate { preview: call.preview(), ..Gate::as_stored(facts) }, gate_wait)
+}
+
+/// Gives a draft its review as of the stored `conversation`, or the reason why it has none.
+pub(super) fn plan_review(
+    shared: &Shared,
+    call: &Prepared,
+    draft: &mut LocalGate,
+    no_review: Option<ReviewResult>,
+    conversation: Option<i64>,
+) -> Option<PlannedReview> {
+    let (reviewer, gate) = (shared.config.reviewer.as_ref()?, draft.gate.id());
+    let build = || case(shared, reviewer, call, gate, conversation).map_err(|it| it.to_string());
+    let case = no_review.map_or_else(|| build().map_err(ReviewResult::NoContext), Err);
+    let skip = |why| draft.review = LocalReview::declined(Review::new(why, []));
+    let case = case.map_err(skip).ok()?;
+    let (cancel, cancelled) = oneshot::channel();
+    (draft.review.state, draft.review.cancel) = (Reviewing::InGrace, Some(cancel));
+    Some(PlannedReview { case, gate, cancelled })
 }
 
 fn case(
@@ -93,79 +80,74 @@ fn case(
         turn_id: uuid_for(&site.turn),
         step_id: call.execution_id,
     };
-    let root = shared.opening.workspace_root.as_deref();
+    let root = shared.workspace_root.as_deref();
     // Before the transcript, so that no review pairs a new revision with old words.
-    let revision = Revision { local: shared.memory.marks().user_messages, stored: conversation };
+    let revision = (shared.memory.state().session.marks.user_messages, conversation);
     let (ceiling, policy) = (&reviewer.ceiling, reviewer.policy.revision());
-    let mut draft = ContextDraft::new(coordinates, root.unwrap_or(NO_WORKSPACE), ceiling, policy)
-        .context_revision(format!("{:016x}.{}", conversation.unwrap_or(0), revision.local));
-    if !request.working_directory().is_empty() {
-        draft = draft.working_directory(request.working_directory());
-    }
+    let (home, cwd) = (root.unwrap_or(NO_WORKSPACE), request.working_directory());
+    let draft = ContextDraft::new(coordinates, home, ceiling, policy)
+        .working_directory(if cwd.is_empty() { home } else { cwd })
+        .context_revision(format!("{:016x}.{}", conversation.unwrap_or(0), revision.0));
     let draft = lock(&shared.transcript).fill(draft, call)?;
     let context = draft.build(&reviewer.context_limits)?;
-    let subjects = reviewer.classifiers.iter().map(|(classifier, _)| {
-        let (revision, request, context) =
-            (classifier.revision(), request.clone(), context.clone());
-        PermissionReviewSubject::new(gate.0, call.execution_id, revision, request, context)
-    });
+    let unanswered = |revision| {
+        let (execution, request, context) = (call.execution_id, request.clone(), context.clone());
+        let subject = PermissionReviewSubject::new(gate.0, execution, revision, request, context)?;
+        Ok(ReviewOutcome::unassessed(subject, ReviewStatus::Cancelled))
+    };
+    let outcomes = reviewer.classifiers.iter().map(|(it, _)| unanswered(it.revision()));
     let scope = root.map(|_| EvidenceScope::of(&context));
-    Ok(Case::new(reviewer.clone(), subjects.collect::<Result<_, _>>()?, scope, revision))
+    Ok(Case {
+        outcomes: outcomes.collect::<Checked<_>>()?,
+        reviewer: reviewer.clone(),
+        scope,
+        revision,
+    })
 }
 
 impl PlannedReview {
     /// Says whether the result is for a stored gate, which may have nobody waiting to act on it.
     pub(super) async fn run(self, shared: &Shared, call: &Arc<CallFacts>) -> bool {
-        let Self { reviewer, mut case, gate, mut cancelled } = self;
-        let timeouts = shared.config.timeouts;
-        let leave = |review| {
+        let Self { mut case, gate, mut cancelled } = self;
+        let leave = |state, proof, _place| {
             shared.memory.edit(call, |local, _| {
                 local.signals.changed.notify_waiters();
-                let known = local.undecided_gate().filter(|known| known.gate.id() == gate.id)?;
-                known.review = review;
-                Some(known.is_open())
+                let known = local.undecided_mut().filter(|known| known.gate.id() == gate)?;
+                let cancel = known.review.cancel.take();
+                known.review = LocalReview { state, proof, _place, cancel };
+                Some(!known.is_draft())
             })
         };
+        let breakers = key::breakers(&call.site.turn, shared.ledger.id());
         let judge = async {
-            let place = reviewer.running.clone().acquire_owned().await.ok();
+            let place = case.reviewer.running.clone().acquire_owned().await.ok();
             // It may have tripped while this review waited its turn.
-            match shared.memory.tripped(&key::breakers(&call.site.turn, shared.ledger.id())) {
-                Some(_) => (Err(ReviewResult::BreakerTripped), place),
-                None => (case.judge(timeouts.classifier).await, place),
+            let judged = match shared.memory.tripped(&breakers) {
+                Some(_) => Err(ReviewResult::BreakerTripped),
+                None => case.judge(shared.config.timeouts.classifier).await,
+            };
+            let approved = || Arc::new(case.report(ReviewResult::Approved));
+            match judged.map(Arc::new) {
+                Ok(proof) => leave(Reviewing::Eligible(approved()), Some(proof), None),
+                Err(why) => leave(Reviewing::Declined(case.report(why).into()), None, place),
             }
         };
         let end_grace = async {
-            tokio::time::sleep(timeouts.grace).await;
-            leave(LocalReview::Running { is_in_grace: false });
+            tokio::time::sleep(shared.config.timeouts.grace).await;
+            leave(Reviewing::Running, None, None);
             pending().await
         };
         let ended = tokio::select! {
             biased;
             ended = &mut cancelled => ended,
-            (judged, _place) = judge => {
-                let review = match judged {
-                    Ok(proof) => LocalReview::Eligible(Arc::new(proof)),
-                    Err(why) => LocalReview::Declined { review: case.report(why).into(), _place },
-                };
-                match leave(review) {
-                    Some(is_stored) => return is_stored,
-                    None => cancelled.await,
-                }
-            }
+            Some(is_stored) = judge => return is_stored,
             never = end_grace => never,
         };
         if ended.is_ok() {
-            let review = case.report(ReviewResult::Cancelled);
-            warn_if_unrecorded(shared.ledger.record_review(&gate, review).await);
+            let event = |_| Event::ReviewCompleted { review: case.report(ReviewResult::Cancelled) };
+            warn_if_unrecorded(shared.ledger.record(call, Some(gate), event).await);
         }
         false
-    }
-}
-
-/// For a record whose loss changes no decision.
-pub(super) fn warn_if_unrecorded(result: Result<(), SessionError>) {
-    if let Err(SessionError::Store(error)) = result {
-        tracing::warn!(%error, "a record could not be stored");
     }
 }
 

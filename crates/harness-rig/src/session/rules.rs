@@ -2,58 +2,47 @@
 //!
 //! Saved rules are never cached, so one that is removed stops working at once, in every process.
 
-use std::cell::RefCell;
-use std::collections::{BTreeSet, HashSet};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::collections::{BTreeSet, HashMap};
+use std::{cell::RefCell, panic::AssertUnwindSafe, panic::catch_unwind};
 
-use harness_gate::{Access, AccessDecision, DecidedBy, Digest, Request};
+use harness_gate::{AccessDecision, DecidedBy, Digest, Request};
 
 use super::shared::Shared;
-use crate::ledger::session::Versions;
-use crate::model::store_error::StoreError;
+use crate::decide::Fact;
+use crate::ledger::Reading;
+use crate::model::StoreResult;
 
 /// Any further rule counts as not saved.
 const MAX_SAVED_RULE_LOOKUPS: usize = 4096;
 
-/// Asks access and rules, reading from the store only the saved rules that they ask about. Gives
-/// the versions of those that it found.
+/// Asks access and rules, reading from the store only the saved rules that they ask about. Those
+/// that it finds are added to the `reading`.
 pub(super) async fn authorize(
     shared: &Shared,
     request: &Request,
-) -> Result<(AccessDecision, Versions), StoreError> {
-    let (mut looked_up, mut saved, mut versions) = (HashSet::new(), HashSet::new(), Vec::new());
+    reading: &mut Reading,
+) -> StoreResult<AccessDecision> {
+    let mut is_saved = HashMap::new();
     loop {
-        let (decision, wanted) = ask(&shared.config.access, request, &looked_up, &saved);
-        if wanted.is_empty() || !matches!(decision, AccessDecision::Gate(_)) {
-            return Ok((decision, versions));
-        }
-        let (found, rows) = shared.ledger.saved_rules(&wanted).await?;
+        let wanted = RefCell::new(BTreeSet::new());
+        let decision = catch_unwind(AssertUnwindSafe(|| {
+            shared.config.access.authorize_with_saved(request, &|id: &Digest| {
+                let has_room = is_saved.len() + wanted.borrow().len() < MAX_SAVED_RULE_LOOKUPS;
+                if has_room && !is_saved.contains_key(id) {
+                    wanted.borrow_mut().insert(*id);
+                }
+                is_saved.get(id) == Some(&true)
+            })
+        }));
+        let failure = |_| AccessDecision::Deny(DecidedBy::AccessFailure("access and rules".into()));
+        let (decision, wanted) = (decision.unwrap_or_else(failure), Vec::from_iter(wanted.take()));
+        let could_help = !wanted.is_empty() && matches!(decision, AccessDecision::Gate(_));
+        let found = if could_help { shared.ledger.saved_rules(&wanted).await? } else { Vec::new() };
         if found.is_empty() {
-            return Ok((decision, versions));
+            return Ok(decision);
         }
-        saved.extend(found);
-        versions.extend(rows);
-        looked_up.extend(wanted);
+        is_saved.extend(wanted.into_iter().map(|id| (id, false)));
+        is_saved.extend(found.iter().map(|(id, _)| (*id, true)));
+        reading.versions.extend(found.into_iter().map(|(_, version)| (Fact::SavedRules, version)));
     }
-}
-
-/// Also gives the rules that were asked about and have not been `looked_up`.
-fn ask(
-    access: &Access,
-    request: &Request,
-    looked_up: &HashSet<Digest>,
-    saved: &HashSet<Digest>,
-) -> (AccessDecision, Vec<Digest>) {
-    let wanted = RefCell::new(BTreeSet::new());
-    let is_saved = |id: &Digest| {
-        let has_room = looked_up.len() + wanted.borrow().len() < MAX_SAVED_RULE_LOOKUPS;
-        if has_room && !looked_up.contains(id) {
-            wanted.borrow_mut().insert(*id);
-        }
-        saved.contains(id)
-    };
-    let decision =
-        catch_unwind(AssertUnwindSafe(|| access.authorize_with_saved(request, &is_saved)));
-    let failure = |_| AccessDecision::Deny(DecidedBy::AccessFailure("access and rules".into()));
-    (decision.unwrap_or_else(failure), Vec::from_iter(wanted.into_inner()))
 }

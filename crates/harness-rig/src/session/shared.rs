@@ -11,13 +11,9 @@ use tracing::Instrument;
 
 use super::memory::Memory;
 use crate::contain::lock;
-use crate::ledger::handle::Ledger;
-use crate::ledger::session::{Mail, News, SessionLedger};
-use crate::model::error::SessionError;
-use crate::model::manifest::{Difference, Manifest};
-use crate::model::store_error::{StoreError, StoreErrorKind};
-use crate::model::{caps::GateCaps, time::Time, timeouts::Timeouts};
-use crate::review::{case::Reviewer, transcript::Transcript};
+use crate::ledger::{Ledger, Mail, News, SessionLedger};
+use crate::model::*;
+use crate::review::{Reviewer, Transcript};
 
 /// A rig's options, checked.
 pub(crate) struct Config {
@@ -33,29 +29,17 @@ pub(crate) struct Config {
 pub(super) struct Shared {
     pub(super) config: Arc<Config>,
     pub(super) ledger: Arc<SessionLedger>,
-    pub(super) opening: Opening,
-    pub(super) runtime: Handle,
-    pub(super) memory: Memory,
-    pub(super) transcript: Mutex<Transcript>,
-    /// Take this before any call's lock, since catching up takes those.
-    pub(super) caught_up: AsyncMutex<CaughtUp>,
-    /// The task that watches the store, while there is something to watch, and what nudges it.
-    pub(super) watcher: Mutex<Option<(AbortHandle, Arc<Notify>)>>,
-}
-
-/// How the session was opened.
-pub(super) struct Opening {
     pub(super) workspace_root: Option<String>,
     pub(super) differences: Vec<Difference>,
     pub(super) is_headless: bool,
-    pub(super) is_joined: bool,
-}
-
-/// The store as memory last caught up with it.
-#[derive(Default)]
-pub(super) struct CaughtUp {
-    pub(super) mail: Option<Mail>,
-    pub(super) open_gates: usize,
+    pub(super) runtime: Handle,
+    pub(super) memory: Memory,
+    pub(super) transcript: Mutex<Transcript>,
+    /// The mail that memory last caught up with, and how many gates were open then. Take this before
+    /// any call's lock, since catching up takes those.
+    pub(super) caught_up: AsyncMutex<(Mail, usize)>,
+    /// The task that watches the store, while there is something to watch, and what nudges it.
+    pub(super) watcher: Mutex<Option<(AbortHandle, Arc<Notify>)>>,
 }
 
 impl Shared {
@@ -63,13 +47,17 @@ impl Shared {
         self.config.ledger.now()
     }
 
-    pub(super) fn check_open(&self) -> Result<(), SessionError> {
-        self.memory.stopped().map_or(Ok(()), |stop| Err(stop.into()))
+    pub(super) fn check_open(&self) -> SessionResult {
+        self.memory.state().session.marks.stop.map_or(Ok(()), |stop| Err(stop.into()))
     }
 
     pub(super) fn remember(&self, news: News) {
         lock(&self.transcript).note_heard_elsewhere(news.heard_elsewhere);
-        self.memory.note_breakers(news.breakers);
+        let tripped = &mut self.memory.state().session.tripped;
+        for (key, counter) in news.breakers {
+            tripped.remove(&key);
+            tripped.extend(counter.map(|counter| (key, counter)));
+        }
     }
 
     /// Runs `work` to its end, whether or not the caller goes on polling.
@@ -79,20 +67,26 @@ impl Shared {
     pub(super) async fn run_to_end<T: Send + 'static>(
         &self,
         work: impl Future<Output = T> + Send + 'static,
-    ) -> Result<T, StoreError> {
+    ) -> StoreResult<T> {
         let mut work = Box::pin(work.in_current_span());
         // A store in memory answers at once, and then no task is needed.
-        match poll_fn(|context| Poll::Ready(work.as_mut().poll(context))).await {
-            Poll::Ready(done) => Ok(done),
-            Poll::Pending => (self.runtime.spawn(work).await)
-                .map_err(|_| StoreError::new(StoreErrorKind::Other, SessionError::NoRuntime)),
+        if let Poll::Ready(done) = poll_fn(|it| Poll::Ready(work.as_mut().poll(it))).await {
+            return Ok(done);
         }
+        self.runtime.spawn(work).await.map_err(|_| StoreErrorKind::Other.into())
     }
 }
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        self.memory.board.close();
+        self.memory.state().session.board.close();
         lock(&self.watcher).iter().for_each(|(task, _)| task.abort());
+    }
+}
+
+/// For a record whose loss changes no decision.
+pub(super) fn warn_if_unrecorded<T>(result: Result<T, impl Into<SessionError>>) {
+    if let Err(SessionError::Store(error)) = result.map_err(Into::into) {
+        tracing::warn!(%error, "a record could not be stored");
     }
 }

@@ -1,7 +1,6 @@
 //! One stretch of an agent's work, from a user's message to the agent's reply.
 
 use std::sync::{Arc, Mutex};
-use std::{fmt, future::IntoFuture};
 
 use harness_gate::{BoxFuture, Digest, EntryKind};
 use harness_hook::{Call, InFlight, Origin, Outcome};
@@ -10,20 +9,24 @@ use uuid::Uuid;
 
 use super::{handle::Session, shared::Shared};
 use crate::contain::lock;
-use crate::ledger::rows::key;
-use crate::model::{breaker::BreakerCounter, error::SessionError, text::check_name};
+use crate::ledger::key;
+use crate::model::{BreakerCounter, SessionResult, check_name};
+
+const REMEMBERED_TURNS: usize = 16;
 
 /// One stretch of an agent's work, through which its tool calls go. It is cheap to clone.
 ///
 /// Its observers hear that it completed when the last clone is dropped, unless it was
 /// [finished](Self::finish) before.
 #[derive(Clone)]
-pub struct Turn(Arc<Running>);
+pub struct Turn {
+    pub(super) running: Arc<Running>,
+}
 
-struct Running {
+pub(super) struct Running {
     session: Session,
     origin: Origin,
-    span: Span,
+    pub(super) span: Span,
     operation: Mutex<Option<InFlight>>,
 }
 
@@ -45,37 +48,39 @@ impl Session {
 }
 
 impl TurnDraft {
-    /// Sets its id, in up to 256 bytes.
-    ///
-    /// The same id and message reopen the turn, in any process, as a web service does on each
-    /// request. That is no
-    /// new message, so the session's reviews and denials stand.
-    pub fn id(self, id: impl Into<String>) -> Self {
-        Self { id: Some(id.into()), ..self }
+    setters! {
+        /// Sets its id, in up to 256 bytes.
+        ///
+        /// The same id and message reopen the turn, in any process, as a web service does on each
+        /// request. That is no
+        /// new message, so the session's reviews and denials stand.
+        id(id: impl Into<String>) => id = Some(id.into());
     }
 
-    async fn begin(self) -> Result<Turn, SessionError> {
+    async fn begin(self) -> SessionResult<Turn> {
         let Self { session, message, id } = self;
         let can_reopen = id.is_some();
         let id = id.unwrap_or_else(|| Uuid::new_v4().into());
         check_name("turn.id", &id)?;
-        let origin = Origin::new(session.0.ledger.owner.session.clone()).with_turn(&*id);
+        let origin = Origin::new(session.shared.ledger.owner.session.clone()).with_turn(&*id);
         let operation = guard(&session, &origin, message.clone()).await?;
 
         let id_and_message = Digest::of_fields([&*id, &*message]);
-        if !session.0.memory.has_opened_turn(id_and_message) {
+        if !session.shared.memory.state().session.recent_turns.contains(&id_and_message) {
             if let Err(error) = session.hear_user(&message, can_reopen.then_some(&id)).await {
                 operation.finish_with(Outcome::Failed, "session", &error);
                 return Err(error);
             }
-            session.0.memory.note_turn(id_and_message);
+            let turns = &mut session.shared.memory.state().session.recent_turns;
+            turns.push_front(id_and_message);
+            turns.truncate(REMEMBERED_TURNS);
         }
         Ok(Turn::new(session, origin, operation))
     }
 }
 
 impl IntoFuture for TurnDraft {
-    type Output = Result<Turn, SessionError>;
+    type Output = SessionResult<Turn>;
     type IntoFuture = BoxFuture<'static, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
@@ -86,17 +91,15 @@ impl IntoFuture for TurnDraft {
 impl Turn {
     /// Its id, which its sub-agents share.
     pub fn id(&self) -> &str {
-        self.0.origin.turn().unwrap_or("")
+        self.running.origin.turn().unwrap_or("")
     }
 
-    /// Its session.
-    pub fn session(&self) -> &Session {
-        &self.0.session
-    }
+    getters! {
+        /// Its session.
+        session -> &Session = &running.session;
 
-    /// Where it takes place, for the [`Call`]s that the host gives to [`Session::hooks`].
-    pub fn origin(&self) -> &Origin {
-        &self.0.origin
+        /// Where it takes place, for the [`Call`]s that the host gives to [`Session::hooks`].
+        origin -> &Origin = &running.origin;
     }
 
     /// Starts a sub-agent, which shares the session's gates, rules, caps and denials.
@@ -107,13 +110,13 @@ impl Turn {
     /// # Errors
     ///
     /// If the names are blank or over 256 bytes in all, a guard refuses, or the session has stopped.
-    pub async fn child(&self, name: &str, task: &str) -> Result<Self, SessionError> {
+    pub async fn child(&self, name: &str, task: &str) -> SessionResult<Self> {
         check_name("agent name", name)?;
-        let name =
-            self.origin().agent().map_or(name.to_owned(), |parent| format!("{parent}/{name}"));
+        let name = self.origin().agent().map_or(name.to_owned(), |above| format!("{above}/{name}"));
         check_name("agent name", &name)?;
         let origin = self.origin().clone().with_agent(name);
-        let operation = guard(self.session(), &origin, task.into()).instrument(self.span()).await?;
+        let guard = guard(self.session(), &origin, task.into());
+        let operation = guard.instrument(self.running.span.clone()).await?;
         self.assistant_message(task);
         Ok(Self::new(self.session().clone(), origin, operation))
     }
@@ -146,19 +149,17 @@ impl Turn {
 
     /// Clears the counters of the turn and of its session, so that review runs again.
     pub fn reset_breaker(&self) {
-        let key = key::breaker(Some(self.id()), self.session().id());
-        self.shared().memory.resets(|keys| keys.push(key));
-        self.session().reset_breaker();
+        self.session().reset_breakers(self.id());
     }
 
     /// Tells the turn's observers how it ended. Its open gates stay open.
     pub fn finish(self, outcome: Outcome) {
-        self.0.finish(outcome);
+        self.running.finish(outcome);
     }
 
     fn new(session: Session, origin: Origin, operation: InFlight) -> Self {
         let (span, operation) = (operation.span().clone(), Mutex::new(Some(operation)));
-        Self(Arc::new(Running { session, origin, span, operation }))
+        Self { running: Arc::new(Running { session, origin, span, operation }) }
     }
 
     fn remember(&self, kind: EntryKind, text: &str) {
@@ -166,20 +167,12 @@ impl Turn {
     }
 
     pub(super) fn shared(&self) -> &Arc<Shared> {
-        &self.0.session.0
-    }
-
-    pub(super) fn span(&self) -> Span {
-        self.0.span.clone()
+        &self.running.session.shared
     }
 }
 
-async fn guard(
-    session: &Session,
-    origin: &Origin,
-    message: Arc<str>,
-) -> Result<InFlight, SessionError> {
-    session.0.check_open()?;
+async fn guard(session: &Session, origin: &Origin, message: Arc<str>) -> SessionResult<InFlight> {
+    session.shared.check_open()?;
     Ok(session.hooks().begin(&Call::turn(origin.clone(), message)).await?)
 }
 
@@ -196,14 +189,6 @@ impl Drop for Running {
     }
 }
 
-impl fmt::Debug for Turn {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Turn").field(self.origin()).finish()
-    }
-}
+debug_only!(Turn, |it| origin: it.origin());
 
-impl fmt::Debug for TurnDraft {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("TurnDraft").field("id", &self.id).finish_non_exhaustive()
-    }
-}
+debug_only!(TurnDraft, |it| id: it.id);

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use super::local_gate::{LocalGate, Phase};
-use super::memory::{LocalCall, Memory, Signals, Surroundings};
-use crate::decide::snapshot::{Doubt, Held, Progress, Stored};
-use crate::ledger::step::Reading;
-use crate::model::call::CallFacts;
-use crate::model::gate::{Gate, GateFacts, GateId, StoredGate};
-use crate::review::case::Revision;
+use super::memory::Signals;
+use super::{local_gate::Phase, memory::LocalCall, memory::LocalSession, memory::Memory};
+use crate::decide::{Fact, Held, Progress, Stored};
+use crate::ledger::Reading;
+use crate::model::{CallFacts, GateId};
+
+/// The latest gate that an asker saw undecided.
+pub(super) type Awaited = Option<GateId>;
 
 /// Keeps the call in memory, so that all who visit it share one lock.
 pub(super) struct Visit<'a> {
@@ -26,92 +27,57 @@ impl<'a> Visit<'a> {
         Self { memory, call, signals }
     }
 
-    pub(super) fn edit<T>(&self, change: impl FnOnce(&mut LocalCall, &Surroundings<'_>) -> T) -> T {
+    pub(super) fn edit<T>(&self, change: impl FnOnce(&mut LocalCall, &mut LocalSession) -> T) -> T {
         self.memory.edit(self.call, change)
-    }
-
-    /// The call's gate, if it is undecided here.
-    pub(super) fn undecided_gate(&self) -> Option<Arc<GateFacts>> {
-        self.edit(|local, _| Some(local.undecided_gate()?.gate.facts.clone()))
     }
 
     /// Makes memory agree with what has just been read under the call's lock.
     pub(super) fn observe(&self, stored: &Stored, reading: &Reading) {
-        self.edit(|local, around| {
-            let stored_id = stored.gate.as_ref().map(|gate| gate.facts().id);
-            let open = stored.gate.as_ref().filter(|gate| gate.ended().is_none());
-            if let Some(known) = local.undecided_gate() {
-                if open.is_some() && stored_id == Some(known.gate.id()) {
-                    known.open(around.board);
-                } else if known.phase != Phase::Drafted(stored_id)
-                    || stored.progress != Progress::Unstarted
-                {
-                    local.end_gate(around.board, reading.known_ending.as_ref());
+        let version = reading.version(Fact::Call);
+        let is_unstarted = stored.progress == Progress::Unstarted;
+        self.edit(|local, session| {
+            if let Some(known) = local.undecided_mut() {
+                if stored.open_gate().is_some_and(|open| open.id == known.gate.id()) {
+                    known.open(&session.board);
+                } else if known.phase != Phase::Drafted(stored.gate_id()) || !is_unstarted {
+                    local.end_gate(session, reading.known_ending.as_ref());
                 }
             }
-            let has_landed =
-                local.write.as_ref().map(|it| Some(it.version) == reading.call_version);
-            if let Some(StoredGate::Open(facts)) = open
-                && local.undecided_gate().is_none()
-                && local.refusal.is_none()
-                && around.stop.is_none()
-            {
+            let has_landed = local.write.as_ref().is_some_and(|it| Some(it.version) == version);
+            let is_free = local.undecided().is_none() && local.refusal.is_none();
+            if let (Some(open), None, true) = (stored.open_gate(), session.marks.stop, is_free) {
                 // If this is an opening that we took for failed, nobody was told of the gate.
-                local.adopt(facts, has_landed == Some(true), around);
+                local.adopt(open, has_landed, &session.board);
             }
-            local.write.take_if(|write| match has_landed {
-                Some(true) => stored.progress != Progress::Started,
-                _ => write.replaces != reading.call_version,
-            });
-            if reading.is_deleted {
+            // A write stays in doubt only while it can land, or is a start that has.
+            let is_settled = |replaces| if has_landed { is_unstarted } else { replaces != version };
+            local.write.take_if(|write| is_settled(write.replaces));
+            if reading.version(Fact::Session).is_none() {
                 (local.refusal, local.write) = (None, None);
             }
         });
     }
 
-    /// Memory's part of the snapshot. `awaited` is the latest gate that the asker saw undecided.
-    pub(super) fn recall(
-        &self,
-        (stored, reading): (&Stored, &Reading),
-        awaited: &mut Option<GateId>,
-    ) -> Held {
-        self.edit(|local, around| {
-            *awaited = local.undecided_gate().map(|known| known.gate.id()).or(*awaited);
-            let stored_id = stored.gate.as_ref().map(|gate| gate.facts().id);
-            let gate =
-                local.gate.as_ref().filter(|it| it.is_draft() || Some(it.gate.id()) == stored_id);
-            let revision =
-                Revision { local: around.marks.user_messages, stored: reading.conversation };
-            let mut denials = around.denials.iter().filter(|(of, _)| *of == self.call.site.digest);
-            let write = local.write.as_ref().filter(|write| write.asker.strong_count() == 0);
+    /// Memory's part of the snapshot.
+    pub(super) fn recall(&self, stored: &Stored, read: &Reading, awaited: &mut Awaited) -> Held {
+        self.edit(|local, session| {
+            *awaited = local.undecided().map(|known| known.gate.id()).or(*awaited);
+            let gate = local.gate.as_deref();
+            let gate = gate.filter(|it| it.is_draft() || Some(it.gate.id()) == stored.gate_id());
+            let revision = (session.marks.user_messages, read.version(Fact::Conversation));
+            let mut denials = session.denials.iter().filter(|it| it.0 == self.call.site.digest);
             Held {
-                stop: around.stop,
-                refusal: local.refusal.as_ref().map(|it| (it.gate, it.ending.clone())),
-                denial: denials.find_map(|(_, denial)| denial.upgrade()).map(Arc::unwrap_or_clone),
-                doubt: write.map(|write| match Some(write.version) == reading.call_version {
-                    true => Doubt::Unhanded,
-                    false => Doubt::MayLand,
-                }),
+                refusal: local.refusal.as_deref().map(|(gate, ending, _)| (*gate, ending.clone())),
+                denial: denials.find_map(|(.., denial)| denial.upgrade()).map(Arc::unwrap_or_clone),
+                has_stray_write: local.has_stray_write(),
                 draft: gate.filter(|it| it.is_draft()).map(|it| it.gate.facts.clone()),
                 is_abandoned: gate.is_some_and(|it| it.is_abandoned),
-                review: gate.map(|it| it.review.as_of(revision)).unwrap_or_default(),
+                review: gate.map(|it| it.review.state.clone()).unwrap_or_default(),
+                is_review_current: local.proof().is_some_and(|proof| proof.revision == revision),
                 awaited: gate.map(|it| &it.gate).filter(|it| Some(it.id()) == *awaited).cloned(),
-                marks: around.marks,
+                marks: session.marks_for(self.call),
             }
         })
-    }
-}
-
-impl LocalCall {
-    /// Takes on a gate that is open in the store, for a person alone.
-    pub(super) fn adopt(
-        &mut self,
-        facts: &Arc<GateFacts>,
-        is_abandoned: bool,
-        around: &Surroundings<'_>,
-    ) {
-        let draft = LocalGate::draft(Gate::as_stored(facts.clone()), None);
-        self.gate.insert(LocalGate { is_kept: true, is_abandoned, ..draft }).open(around.board);
     }
 }
 

@@ -1,102 +1,78 @@
 //! One submission of a call: it drives the loop, sleeps between whiles, and takes the start.
 
-use std::sync::{Arc, Weak};
+use std::{iter::repeat_n, sync::Arc};
 
+use tokio::time::timeout;
 use tracing::Instrument;
 
-use super::drive::{Asker, Granted, Reached, drive, settle};
-use super::local_gate::LocalReview;
-use super::review::warn_if_unrecorded;
-use super::watch::{catch_up, nudge, store_resets};
-use super::{shared::Shared, visit::Visit};
-use crate::decide::next::may_hand_over;
-use crate::decide::snapshot::{Goal, Marks, Room};
-use crate::ledger::handle::MAX_ROUNDS;
-use crate::ledger::rows::{StartedCall, key};
-use crate::model::{call::Prepared, gate::Gate, refusal::Refusal, store_error::StoreError};
+use super::{drive::Asker, drive::Granted, drive::Reached, drive::drive, drive::settle};
+use super::{local_gate::LocalGate, shared::Shared, shared::warn_if_unrecorded, visit::Visit};
+use super::{watch::catch_up, watch::nudge, watch::store_resets};
+use crate::decide::{Marks, Room, may_hand_over};
+use crate::ledger::{MAX_ROUNDS, key};
+use crate::model::{Refusal, StoreError, StoreResult};
 
-/// A start is given back only because something happened during its commit.
-const MAX_STARTS: usize = 8;
-
-pub(super) enum Decided {
-    Permitted(Granted),
-    Started(Granted, StartedCall),
-    Pending(Gate),
-}
-
-/// Takes a call to its goal. If it `keeps_gate`, it stops at a gate that is a person's to answer.
-pub(super) async fn pursue(
-    shared: &Arc<Shared>,
-    call: &Arc<Prepared>,
-    goal: Goal,
-    keeps_gate: bool,
-) -> Result<Decided, Refusal> {
-    let visit = Visit::new(&shared.memory, &call.facts);
+/// Takes a call to its goal, or to a refusal.
+pub(super) async fn pursue(shared: &Arc<Shared>, mut asker: Asker) -> Result<Reached, Refusal> {
+    let call = asker.call.facts.clone();
+    let visit = Visit::new(&shared.memory, &call);
     visit.edit(|local, _| local.waiters += 1);
     let mut waiter = Waiter { shared, visit: &visit, is_driving: false };
-    let mut asker =
-        Asker { call: call.clone(), goal, keeps_gate, awaited: None, presence: Weak::new() };
-    let mut starts = 1..MAX_STARTS;
+    let (mut needs_room, mut rounds) = (false, repeat_n(true, MAX_ROUNDS));
     loop {
         // Before the read, so that no change falls between that and the sleep.
         let changed = visit.signals.changed.notified();
         // After `waiter`, so that it is gone by the time that is dropped.
         let presence = Arc::new(());
-        asker.presence = Arc::downgrade(&presence);
+        (asker.presence, waiter.is_driving) = (Arc::downgrade(&presence), true);
         let reached;
-        waiter.is_driving = true;
-        (reached, asker) = shared.run_to_end(advance(shared.clone(), asker)).await?;
-        waiter.is_driving = false;
-        match reached.or_else(|error| waiter.refusal().ok_or(error).map(Reached::Refusal))? {
+        (reached, asker) = shared.run_to_end(advance(shared.clone(), asker, needs_room)).await?;
+        (waiter.is_driving, needs_room) = (false, false);
+        // A refusal that has taken effect says more than that the store cannot be read.
+        let unstored = || visit.edit(|it, _| Some(Refusal::of_ending(&it.refusal.as_ref()?.1)));
+        match reached.map_err(|error| unstored().unwrap_or(error.into()))? {
             Reached::Refusal(refusal) => return Err(refusal),
-            Reached::Permit(granted) => return Ok(Decided::Permitted(granted)),
-            Reached::Pending(gate) => return Ok(Decided::Pending(gate)),
-            Reached::Start(granted, started, marks) => {
-                if shared.now() >= granted.lapses_at {
-                    return Err(Refusal::Lapsed);
-                }
-                if waiter.take_start(&granted, marks) {
-                    return Ok(Decided::Started(granted, started));
-                }
-                starts.next().ok_or(Refusal::Stale)?;
-            }
-            Reached::Wait(Some(until)) => {
-                _ = tokio::time::timeout(shared.now().until(until), changed).await
-            }
             Reached::Wait(None) => changed.await,
-            Reached::NeedOfRoom => return Err(StoreError::conflict().into()),
+            Reached::Wait(Some(until)) => _ = timeout(shared.now().until(until), changed).await,
+            Reached::NeedOfRoom => needs_room = rounds.next().ok_or_else(StoreError::conflict)?,
+            Reached::Start(it, ..) if shared.now() >= it.lapses_at => return Err(Refusal::Lapsed),
+            Reached::Start(granted, _, marks) if !take_start(&visit, &granted, marks) => {}
+            goal => return Ok(goal),
         }
     }
 }
 
-/// Drives the loop, and counts the session's gates for it whenever it asks.
-async fn advance(shared: Arc<Shared>, mut asker: Asker) -> (Result<Reached, StoreError>, Asker) {
+/// Drives the loop, after counting the session's gates for it if it `needs_room`.
+async fn advance(
+    shared: Arc<Shared>,
+    mut asker: Asker,
+    needs_room: bool,
+) -> (StoreResult<Reached>, Asker) {
     let call = asker.call.facts.clone();
     let reached = async {
         store_resets(&shared).await?;
-        let mut reached = drive(&shared, &call, Some(&mut asker), None).await?;
-        for _ in 0..MAX_ROUNDS {
-            let (Reached::NeedOfRoom, Some(cap)) = (&reached, shared.config.caps.max_open) else {
-                break;
-            };
-            // Held until the room is used, so that this process's own calls take turns at it.
-            let counted = Box::pin(catch_up(&shared)).await?;
-            let drafts = shared.memory.calls(|it| it.gate.as_ref().is_some_and(|it| it.is_draft()));
-            let room = Room { free: cap.saturating_sub(counted.open_gates), drafts: drafts.len() };
-            let version = (key::mail(shared.ledger.id()), counted.mail.and_then(|mail| mail.gates));
-            reached =
-                Box::pin(drive(&shared, &call, Some(&mut asker), Some((room, vec![version]))))
-                    .await?;
-        }
-        Ok(reached)
-    }
-    .await;
-    if shared.memory.edit(&call, |local, _| local.needs_watching())
-        || shared.config.caps.max_open.is_some()
-    {
+        // Held until the room is used, so that this process's own calls take turns at it.
+        let counted = if needs_room { Some(Box::pin(catch_up(&shared)).await?) } else { None };
+        let room = counted.as_deref().map(|([_, mail, _], open)| {
+            let drafts = shared.memory.calls(|it| it.undecided().is_some_and(LocalGate::is_draft));
+            let free = shared.config.caps.max_open.unwrap_or(0).saturating_sub(*open);
+            (Room { free, drafts: drafts.len() }, (key::mail(shared.ledger.id()), *mail))
+        });
+        drive(&shared, &call, Some(&mut asker), room).await
+    };
+    let reached = reached.await;
+    if needs_room || shared.memory.edit(&call, |local, _| local.due_at().is_some()) {
         nudge(&shared);
     }
     (reached, asker)
+}
+
+/// Memory has no version, so it is read once more between the commit and the handing over.
+fn take_start(visit: &Visit<'_>, granted: &Granted, before: Marks) -> bool {
+    visit.edit(|local, session| {
+        let is_allowed = may_hand_over(&granted.approval, before, session.marks_for(visit.call));
+        local.write.take_if(|_| is_allowed).map(|_| local.forget_approval()).is_some()
+    })
 }
 
 /// When the last of these goes, a gate that nobody keeps is abandoned.
@@ -106,41 +82,21 @@ struct Waiter<'a> {
     is_driving: bool,
 }
 
-impl Waiter<'_> {
-    /// Memory has no version, so it is read once more between the commit and the handing over.
-    fn take_start(&self, granted: &Granted, before: Marks) -> bool {
-        self.visit.edit(|local, around| {
-            let is_taken = may_hand_over(&granted.approval, before, around.marks);
-            if is_taken {
-                local.write = None;
-                local.gate.iter_mut().for_each(|known| known.review = LocalReview::Over);
-            }
-            is_taken
-        })
-    }
-
-    /// A refusal that has taken effect says more than that the store cannot be read.
-    fn refusal(&self) -> Option<Refusal> {
-        self.visit.edit(|local, _| Some(Refusal::of_ending(&local.refusal.as_ref()?.ending)))
-    }
-}
-
 impl Drop for Waiter<'_> {
     fn drop(&mut self) {
-        let owes = self.visit.edit(|local, around| {
+        let owes = self.visit.edit(|local, session| {
             local.waiters -= 1;
-            let is_unwanted = local.waiters == 0 && around.stop.is_none();
-            local
-                .undecided_gate()
-                .into_iter()
-                .for_each(|it| it.is_abandoned |= is_unwanted && !it.is_kept);
+            let is_unwanted = local.waiters == 0 && session.marks.stop.is_none();
+            if let Some(gate) = local.undecided_mut().filter(|gate| is_unwanted && !gate.is_kept) {
+                gate.is_abandoned = true;
+            }
             local.owes()
         });
         // A loop that is still running may yet store a start that nobody takes.
         if owes || self.is_driving {
             let (shared, call) = (self.shared.clone(), self.visit.call.clone());
             let tidy = async move {
-                warn_if_unrecorded(settle(&shared, &call).await.map_err(Into::into));
+                warn_if_unrecorded(settle(&shared, call).await);
                 nudge(&shared);
             };
             self.shared.runtime.spawn(tidy.in_current_span());

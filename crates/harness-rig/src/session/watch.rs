@@ -1,19 +1,19 @@
 //! Keeps a session's memory in step with its store: the one task that runs between calls.
 
-use std::collections::HashSet;
 use std::sync::{Arc, Weak};
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
 use tokio::sync::{MutexGuard, Notify};
 use tokio::time::sleep;
 
-use super::drive::settle;
-use super::shared::{CaughtUp, Shared};
+use super::{drive::settle, memory::LocalCall, memory::State, shared::Shared};
 use crate::contain::lock;
-use crate::model::store_error::StoreError;
+use crate::ledger::{Mail, shelf};
+use crate::model::{GateFacts, StoreResult};
 
 /// Looking costs time for each open gate, so a session that has many looks less often.
 const GATES_PER_MILLISECOND_OF_REST: usize = 50;
+const MILLISECOND: Duration = Duration::from_millis(1);
 
 /// Starts the watcher, or has it look again. It ends by itself when there is nothing to watch.
 pub(super) fn nudge(shared: &Arc<Shared>) {
@@ -30,101 +30,86 @@ pub(super) fn nudge(shared: &Arc<Shared>) {
 }
 
 fn has_work(shared: &Shared) -> bool {
-    let is_read = shared.opening.is_joined && Arc::strong_count(&shared.memory.board) > 1;
-    shared.memory.needs_watching() || (is_read && shared.memory.stopped().is_none())
+    let State { session, calls, .. } = &*shared.memory.state();
+    let is_read = Arc::strong_count(&session.board) > 1 && session.marks.stop.is_none();
+    (is_read && !shared.ledger.is_holder)
+        || !session.resets.is_empty()
+        || calls.values().any(|call| call.due_at().is_some())
 }
 
 async fn watch(session: Weak<Shared>, nudged: Arc<Notify>) {
     while let Some(shared) = session.upgrade() {
+        let caught_up = catch_up(&shared).await.map(|caught_up| *caught_up);
         // Under the lock that `nudge` takes, so that no work falls between this task and the next.
         if lock(&shared.watcher).take_if(|_| !has_work(&shared)).is_some() {
             return;
         }
-        let caught_up = catch_up(&shared).await.map(|it| (it.mail, it.open_gates));
-        let (poll, now) = (shared.config.timeouts.poll, shared.now());
-        let next_due = shared.memory.select(|call| call.due_at()).into_iter().min();
-        let (ledger, has_work) = (shared.ledger.clone(), has_work(&shared));
+        let (ledger, poll) = (shared.ledger.clone(), shared.config.timeouts.poll);
+        let next_due = shared.memory.state().calls.values().filter_map(LocalCall::due_at).min();
+        // Each poll reads the wall clock again too, in case it has jumped.
+        let limit = next_due.map_or(poll, |due| shared.now().until(due).clamp(MILLISECOND, poll));
         // The session can be dropped while this task waits.
         drop(shared);
-        match caught_up {
-            _ if !has_work => {}
-            Ok((mail, open_gates)) => {
-                let rest =
-                    Duration::from_millis((open_gates / GATES_PER_MILLISECOND_OF_REST) as u64);
-                // Each poll reads the wall clock again too, in case it has jumped.
-                let limit = next_due
-                    .map_or(poll, |due| now.until(due).clamp(Duration::from_millis(1), poll));
-                let changed = async {
-                    tokio::select! {
-                        () = nudged.notified() => {}
-                        () = ledger.mail_changed(mail.unwrap_or_default(), limit) => {}
-                    }
-                };
-                tokio::join!(changed, sleep(rest.min(limit)));
-            }
-            Err(error) => {
-                tracing::debug!(%error, "a session could not catch up with its store");
-                sleep(poll).await;
-            }
+        let Ok((mail, open_gates)) = caught_up else {
+            sleep(poll).await;
+            continue;
+        };
+        let rest = Duration::from_millis((open_gates / GATES_PER_MILLISECOND_OF_REST) as u64);
+        let rested = sleep(rest.min(limit));
+        tokio::select! {
+            () = nudged.notified() => {}
+            () = ledger.mail_changed(mail, limit) => {}
         }
+        rested.await;
     }
 }
 
 /// Stores all that is owed or overdue. It takes calls' locks.
-pub(super) async fn flush(shared: &Arc<Shared>) -> Result<(), StoreError> {
+pub(super) async fn flush(shared: &Arc<Shared>) -> StoreResult {
     store_resets(shared).await?;
     let now = shared.now();
     for call in shared.memory.calls(|call| call.due_at().is_some_and(|due| due <= now)) {
-        settle(shared, &call).await?;
+        settle(shared, call).await?;
     }
     Ok(())
 }
 
-pub(super) async fn store_resets(shared: &Shared) -> Result<(), StoreError> {
-    let keys = shared.memory.resets(|_| {});
+pub(super) async fn store_resets(shared: &Shared) -> StoreResult {
+    let keys = shared.memory.state().session.resets.clone();
     if !keys.is_empty() {
-        shared.ledger.reset_breakers(keys.clone()).await?;
-        shared.memory.resets(|left| left.retain(|key| !keys.contains(key)));
+        shared.ledger.scope.delete(Vec::from_iter(keys.clone()), Vec::new()).await?;
+        let session = &mut shared.memory.state().session;
+        session.tripped.retain(|key, _| !keys.contains(key));
+        session.resets.retain(|key| !keys.contains(key));
     }
     Ok(())
 }
 
 /// Flushes, and learns what other processes have done. It takes calls' locks.
-pub(super) async fn catch_up(shared: &Arc<Shared>) -> Result<MutexGuard<'_, CaughtUp>, StoreError> {
-    let mut caught_up = shared.caught_up.lock().await;
+pub(super) async fn catch_up(shared: &Arc<Shared>) -> StoreResult<MutexGuard<'_, (Mail, usize)>> {
+    let (ledger, mut caught_up) = (&shared.ledger, shared.caught_up.lock().await);
     // A store that takes no writes can still have answers to read.
     let flushed = flush(shared).await;
-    // A gate that is new here may be overdue, and ending it changes the count.
-    if read_mail(shared, &mut caught_up).await? {
-        read_mail(shared, &mut caught_up).await?;
+    // Twice, since settling a gate can end it, and that changes the count.
+    for _ in 0..2 {
+        // Before the gates, so that one which opens in between leaves this mail out of date.
+        let (stop, mail) = ledger.mail().await?;
+        stop.inspect(|stop| shared.memory.release(*stop));
+        if mail == caught_up.0 {
+            break;
+        }
+        let open = |it: &LocalCall| it.open().map(|it| (it.gate.id(), it.gate.facts.clone()));
+        let mut known = HashMap::from_iter(shared.memory.state().calls.values().filter_map(open));
+        let stored = ledger.scope.unended(shelf::OPEN_GATES, Some(ledger.id()), &known).await?;
+        // A rule that was saved may cover any of them.
+        let has_new_rule = mail.last() != caught_up.0.last();
+        let is_news = |gate: &&Arc<GateFacts>| known.remove(&gate.id).is_none() || has_new_rule;
+        let new: Vec<_> = stored.iter().filter(is_news).collect();
+        // Those that have gone come first, so that memory never holds more than the cap.
+        for gate in known.values().chain(new) {
+            settle(shared, gate.call()).await?;
+        }
+        *caught_up = (mail, stored.len());
     }
     flushed.map(|()| caught_up)
-}
-
-/// Says whether there was any call to settle.
-async fn read_mail(shared: &Arc<Shared>, caught_up: &mut CaughtUp) -> Result<bool, StoreError> {
-    // Before the gates, so that one which opens in between leaves this mail out of date.
-    let (stop, mail) = shared.ledger.mail().await?;
-    if let Some(stop) = stop {
-        shared.memory.stopped_by_store(stop);
-    }
-    let seen = caught_up.mail;
-    let mut calls = Vec::new();
-    if stop.is_none() && seen != Some(mail) {
-        let known =
-            shared.memory.select(|call| Some((call.open_gate()?.gate.id(), call.facts.clone())));
-        let (open, mut new) =
-            shared.ledger.open_gates(&known.iter().map(|it| it.0).collect::<HashSet<_>>()).await?;
-        new.sort_by_key(|gate| gate.opened_at);
-        // A rule that was saved may cover any of them.
-        let has_new_rule = seen.unwrap_or_default().rules != mail.rules;
-        let changed = known.into_iter().filter(|(id, _)| has_new_rule || !open.contains(id));
-        calls.extend(changed.map(|(_, call)| call).chain(new.iter().map(|gate| gate.call())));
-        for call in &calls {
-            settle(shared, call).await?;
-        }
-        caught_up.open_gates = open.len();
-    }
-    caught_up.mail = Some(mail);
-    Ok(!calls.is_empty())
 }

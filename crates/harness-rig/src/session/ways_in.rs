@@ -2,19 +2,15 @@
 
 use std::{sync::Arc, time::Duration};
 
+use harness_gate::Request;
 use harness_hook::{Blocked, Call, Outcome};
 use tracing::Instrument;
 
-use super::permit::{Approved, Execution, Guarded, Permit, Submitted};
-use super::{review::warn_if_unrecorded, turn::Turn};
+use super::{permit::Approved, permit::Execution, permit::Guarded, permit::Permit};
+use super::{permit::Submitted, shared::warn_if_unrecorded, turn::Turn};
 use crate::contain::lock;
-use crate::decide::snapshot::Goal;
-use crate::model::call::{Prepared, ToolCall};
-use crate::model::record::{HostDecision, Ruling};
-use crate::model::text::{Checked, check_size};
-use crate::model::{caps::Wait, error::SessionError, refusal::Refusal};
-
-const MAX_REASON_BYTES: usize = 4096;
+use crate::decide::Goal;
+use crate::model::*;
 
 impl Turn {
     /// Decides the call, and runs `tool` once if it is approved. For a host that runs tools itself.
@@ -25,14 +21,11 @@ impl Turn {
     ///
     /// The outer error says why `tool` was not called. The inner result is the tool's own, and is
     /// recorded as completed or failed.
-    pub async fn call<T, E, F>(
+    pub async fn call<T, E, F: Future<Output = Result<T, E>>>(
         &self,
         call: ToolCall,
         tool: impl FnOnce(Approved) -> F,
-    ) -> Result<Result<T, E>, Refusal>
-    where
-        F: Future<Output = Result<T, E>>,
-    {
+    ) -> Result<Result<T, E>, Refusal> {
         Ok(self.start(call).await?.run(tool).await)
     }
 
@@ -47,7 +40,7 @@ impl Turn {
     ///
     /// Why the call must not run.
     pub async fn start(&self, call: ToolCall) -> Result<Execution, Refusal> {
-        self.pass_guards(call).await?.start(Goal::Start).await
+        self.pass_guards(call).await?.start(None).await
     }
 
     /// Waits for the call's permit, however long a person takes. For a host that has work to do
@@ -59,7 +52,7 @@ impl Turn {
     ///
     /// Why the call must not run.
     pub async fn authorize(&self, call: ToolCall) -> Result<Permit, Refusal> {
-        match self.pass_guards(call).await?.permit(false).await? {
+        match self.pass_guards(call).await?.permit(Goal::Permit).await? {
             Submitted::Permitted(permit) => Ok(permit),
             Submitted::Pending(gate) => Err(Refusal::ApprovalRequired(gate)),
         }
@@ -74,7 +67,7 @@ impl Turn {
     ///
     /// Why the call must not run.
     pub async fn submit(&self, call: ToolCall) -> Result<Submitted, Refusal> {
-        self.pass_guards(call).await?.permit(true).await
+        self.pass_guards(call).await?.permit(Goal::Submit).await
     }
 
     /// Records that a call ran with no permit, for a host that has approvals of its own as well.
@@ -85,13 +78,8 @@ impl Turn {
     /// # Errors
     ///
     /// If the call is malformed, the session has stopped, or the store fails.
-    pub async fn record_external_run(
-        &self,
-        call: ToolCall,
-        outcome: Outcome,
-    ) -> Result<(), SessionError> {
-        self.shared().check_open()?;
-        self.shared().ledger.record_external_run(&self.prepare(call)?.facts, outcome).await
+    pub async fn record_external_run(&self, call: ToolCall, outcome: Outcome) -> SessionResult {
+        self.record(call, |_| Event::ExternalRun { outcome }).await
     }
 
     /// Records what the host itself made of a call, where that is not what the rig said. It
@@ -103,21 +91,25 @@ impl Turn {
     pub async fn record_host_decision(
         &self,
         call: ToolCall,
-        mut decision: HostDecision,
-    ) -> Result<(), SessionError> {
-        let shared = self.shared();
-        shared.check_open()?;
-        if let HostDecision::Denied(reason) = &mut decision {
-            check_size("decision.reason", reason, MAX_REASON_BYTES)?;
-            *reason = shared.config.ledger.mask.text(reason);
+        mut it: HostDecision,
+    ) -> SessionResult {
+        if let HostDecision::Denied(reason) = &mut it {
+            check_size("decision.reason", reason, MAX_TEXT_BYTES)?;
+            *reason = self.shared().config.ledger.mask.text(reason);
         }
-        shared.ledger.record_ruling(&self.prepare(call)?.facts, Ruling::Host(decision)).await
+        let ruling = Ruling::Host(it);
+        self.record(call, |request| Event::CallDecided { request, ruling: ruling.clone() }).await
+    }
+
+    async fn record(&self, call: ToolCall, event: impl Fn(Request) -> Event) -> SessionResult {
+        self.shared().check_open()?;
+        self.shared().ledger.record(&self.prepare(call)?.facts, None, event).await
     }
 
     fn prepare(&self, call: ToolCall) -> Checked<Prepared> {
         let timeouts = self.shared().config.timeouts;
         // By default a request outlasts the longest wait for an answer, and then that answer.
-        let longest_wait = match call.wait() {
+        let longest_wait = match call.wait {
             Wait::Default => timeouts.gate,
             Wait::For(timeout) => timeout,
             Wait::ForEver => Duration::MAX,
@@ -133,7 +125,8 @@ impl Turn {
         lock(&shared.transcript).push_call(&call);
 
         let operation = Call::tool_call(call.origin.clone(), call.tool.clone());
-        let blocked = match shared.config.hooks.begin(&operation).instrument(self.span()).await {
+        let guards = shared.config.hooks.begin(&operation).instrument(self.running.span.clone());
+        let blocked = match guards.await {
             Ok(tool_call) => return Ok(Guarded { shared: shared.clone(), call, tool_call }),
             Err(blocked) => blocked,
         };
@@ -141,7 +134,8 @@ impl Turn {
             Blocked::Denied(denial) => Ruling::GuardDenied(denial.code().to_owned()),
             Blocked::Failed(failure) => Ruling::GuardFailed(format!("guard {}", failure.kind())),
         };
-        warn_if_unrecorded(Box::pin(shared.ledger.record_ruling(&call.facts, ruling)).await);
+        let event = |request| Event::CallDecided { request, ruling: ruling.clone() };
+        warn_if_unrecorded(Box::pin(shared.ledger.record(&call.facts, None, event)).await);
         Err(Refusal::Guard(blocked))
     }
 }

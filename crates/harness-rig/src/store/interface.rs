@@ -4,10 +4,14 @@ use std::{sync::Arc, time::Duration};
 
 use harness_gate::BoxFuture;
 
-use crate::model::store_error::StoreError;
+use crate::model::StoreError;
 
 /// What a [`Store`] method returns. Make one with `Box::pin(async move { … })`.
 pub type StoreFuture<'a, T> = BoxFuture<'a, Result<T, StoreError>>;
+
+/// A key, with the version that it had, or `None` if it did not exist.
+pub(crate) type Version = (String, Option<i64>);
+pub(super) type Seen = [Version];
 
 /// Keeps gates, calls, saved rules and the journal, for any number of processes.
 ///
@@ -179,12 +183,7 @@ impl<S: Store + ?Sized> Store for Arc<S> {
         (**self).prune(shelf, before)
     }
 
-    fn changed<'a>(
-        &'a self,
-        scope: &'a str,
-        seen: &'a [(String, Option<i64>)],
-        poll: Duration,
-    ) -> BoxFuture<'a, ()> {
+    fn changed<'a>(&'a self, scope: &'a str, seen: &'a Seen, poll: Duration) -> BoxFuture<'a, ()> {
         (**self).changed(scope, seen, poll)
     }
 }

@@ -4,14 +4,16 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::future::{poll_fn, ready};
 use std::ops::Bound::{Excluded, Unbounded};
 use std::sync::{Arc, Mutex, Weak};
-use std::{fmt, task::Poll, time::Duration};
+use std::{task::Poll, time::Duration};
 
 use harness_gate::BoxFuture;
 use tokio::sync::Notify;
 
-use super::interface::{Batch, EntryFilter, Row, Scan, Store, StoreFuture, StoredEntry, Tags};
+use super::interface::Tags;
+use super::{interface::Batch, interface::EntryFilter, interface::Row, interface::Scan};
+use super::{interface::Seen, interface::Store, interface::StoreFuture, interface::StoredEntry};
 use crate::contain::lock;
-use crate::model::store_error::StoreError;
+use crate::model::StoreError;
 
 /// A [`Store`] that lasts as long as the process. Clones share their contents.
 ///
@@ -41,11 +43,8 @@ impl MemoryStore {
         Self::default()
     }
 
-    fn with<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&mut Contents) -> Result<T, StoreError>,
-    ) -> StoreFuture<'_, T> {
-        Box::pin(ready(work(&mut lock(&self.0))))
+    fn with<T: Send + 'static>(&self, work: impl FnOnce(&mut Contents) -> T) -> StoreFuture<'_, T> {
+        Box::pin(ready(Ok(work(&mut lock(&self.0)))))
     }
 }
 
@@ -53,59 +52,50 @@ impl Store for MemoryStore {
     fn get<'a>(&'a self, scope: &'a str, keys: &'a [String]) -> StoreFuture<'a, Vec<Row>> {
         self.with(|contents| {
             let rows = contents.scopes.get(scope);
-            Ok(keys.iter().filter_map(|key| rows?.by_key.get(&**key).cloned()).collect())
+            keys.iter().filter_map(|key| rows?.by_key.get(&**key).cloned()).collect()
         })
     }
 
     fn scan<'a>(&'a self, scan: &'a Scan) -> StoreFuture<'a, Vec<Row>> {
-        self.with(|contents| {
-            Ok(contents
-                .scopes
-                .get(&scan.scope)
-                .and_then(|rows| rows.scan(scan))
-                .unwrap_or_default())
-        })
+        self.with(|it| it.scopes.get(&scan.scope).and_then(|it| it.scan(scan)).unwrap_or_default())
     }
 
     fn commit<'a>(&'a self, batch: &'a Batch) -> StoreFuture<'a, ()> {
-        self.with(|contents| {
-            let rows = contents.scopes.entry(batch.scope.clone()).or_default();
-            if !rows.hold(&batch.expects) {
-                return Err(StoreError::conflict());
-            }
-            batch.deletes.iter().for_each(|key| rows.remove(key));
-            batch.puts.iter().for_each(|row| rows.put(row.clone()));
-            let written = batch.puts.iter().map(|row| &row.key).chain(&batch.deletes);
-            let listeners = written.filter_map(|key| contents.listeners.get(key)?.upgrade());
-            listeners.for_each(|listener| listener.notify_waiters());
-            for entry in batch.entries.iter().cloned() {
-                contents.last_position += 1;
-                let (position, scope) = (contents.last_position, batch.scope.clone());
-                contents.journal.push(StoredEntry { position, scope, entry });
-            }
-            Ok(())
-        })
+        let Contents { scopes, journal, last_position, listeners } = &mut *lock(&self.0);
+        let rows = scopes.entry(batch.scope.clone()).or_default();
+        if !rows.hold(&batch.expects) {
+            return Box::pin(ready(Err(StoreError::conflict())));
+        }
+        batch.deletes.iter().for_each(|key| rows.remove(key));
+        batch.puts.iter().for_each(|row| rows.put(row.clone()));
+        let written = batch.puts.iter().map(|row| &row.key).chain(&batch.deletes);
+        written.filter_map(|key| listeners.get(key)?.upgrade()).for_each(|it| it.notify_waiters());
+        for entry in batch.entries.iter().cloned() {
+            *last_position += 1;
+            let (position, scope) = (*last_position, batch.scope.clone());
+            journal.push(StoredEntry { position, scope, entry });
+        }
+        Box::pin(ready(Ok(())))
     }
 
     fn entries<'a>(&'a self, filter: &'a EntryFilter) -> StoreFuture<'a, Vec<StoredEntry>> {
         self.with(|Contents { journal, .. }| {
             let earlier = journal.partition_point(|stored| stored.position <= filter.after);
             let found = journal.iter().skip(earlier).filter(|stored| selects(filter, stored));
-            Ok(found.take(filter.limit).cloned().collect())
+            found.take(filter.limit).cloned().collect()
         })
     }
 
     fn scopes(&self) -> StoreFuture<'_, Vec<String>> {
         self.with(|contents| {
             let in_use = contents.scopes.iter().filter(|(_, rows)| !rows.by_key.is_empty());
-            Ok(in_use.map(|(scope, _)| scope.clone()).collect())
+            in_use.map(|(scope, _)| scope.clone()).collect()
         })
     }
 
     fn prune<'a>(&'a self, shelf: &'a str, before: i64) -> StoreFuture<'a, u64> {
         self.with(|Contents { scopes, journal, .. }| {
-            let owner =
-                |stored: &StoredEntry| (stored.scope.clone(), stored.entry.tags.session.clone());
+            let owner = |it: &StoredEntry| (it.scope.clone(), it.entry.tags.session.clone());
             let mut doomed = HashSet::new();
             for (scope, rows) in scopes.iter() {
                 let sessions = rows.listings.keys().filter(|(on, id)| on == shelf && id.is_some());
@@ -118,28 +108,22 @@ impl Store for MemoryStore {
             journal.shrink_to_fit();
             scopes.retain(|scope, rows| {
                 let is_doomed = |row: &&Row| doomed.contains(&(scope.clone(), row.session.clone()));
-                let keys: Vec<_> =
-                    rows.by_key.values().filter(is_doomed).map(|row| row.key.clone()).collect();
-                keys.iter().for_each(|key| rows.remove(key));
+                let keys = rows.by_key.values().filter(is_doomed).map(|row| row.key.clone());
+                Vec::from_iter(keys).iter().for_each(|key| rows.remove(key));
                 !rows.by_key.is_empty()
             });
-            Ok(doomed.len() as u64)
+            doomed.len() as u64
         })
     }
 
-    fn changed<'a>(
-        &'a self,
-        scope: &'a str,
-        seen: &'a [(String, Option<i64>)],
-        poll: Duration,
-    ) -> BoxFuture<'a, ()> {
+    fn changed<'a>(&'a self, scope: &'a str, seen: &'a Seen, poll: Duration) -> BoxFuture<'a, ()> {
         Box::pin(async move {
             let listeners: Vec<_> = seen.iter().map(|(key, _)| lock(&self.0).listen(key)).collect();
             let mut wakes: Vec<_> = listeners.iter().map(|it| Box::pin(it.notified())).collect();
             if lock(&self.0).scopes.get(scope).unwrap_or(&Rows::default()).hold(seen) {
                 let any = poll_fn(|context| {
-                    let is_woken = wakes.iter_mut().any(|it| it.as_mut().poll(context).is_ready());
-                    if is_woken { Poll::Ready(()) } else { Poll::Pending }
+                    let mut polls = wakes.iter_mut().map(|wake| wake.as_mut().poll(context));
+                    polls.find(Poll::is_ready).unwrap_or(Poll::Pending)
                 });
                 _ = tokio::time::timeout(poll, any).await;
             }
@@ -161,7 +145,7 @@ impl Contents {
 }
 
 impl Rows {
-    fn hold(&self, versions: &[(String, Option<i64>)]) -> bool {
+    fn hold(&self, versions: &Seen) -> bool {
         versions.iter().all(|(key, it)| self.by_key.get(&**key).map(|row| row.version) == *it)
     }
 
@@ -188,11 +172,8 @@ impl Rows {
 
     fn remove(&mut self, key: &str) {
         for listing in self.by_key.remove(key).iter().flat_map(listings) {
-            if self
-                .listings
-                .get_mut(&listing)
-                .is_some_and(|keys| keys.remove(key) && keys.is_empty())
-            {
+            let keys = self.listings.get_mut(&listing);
+            if keys.is_some_and(|keys| keys.remove(key) && keys.is_empty()) {
                 self.listings.remove(&listing);
             }
         }
@@ -215,8 +196,4 @@ fn selects(filter: &EntryFilter, StoredEntry { scope, entry, .. }: &StoredEntry)
         && filter.until.is_none_or(|until| entry.time < until)
 }
 
-impl fmt::Debug for MemoryStore {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("MemoryStore").finish_non_exhaustive()
-    }
-}
+debug_only!(MemoryStore, |_|);

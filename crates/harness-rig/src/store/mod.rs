@@ -7,10 +7,11 @@
 //! Index keys are text without NUL, compared byte for byte. A scope has at most 1,024 bytes, and any
 //! other key at most 512. Times are milliseconds since the Unix epoch.
 
-pub(crate) mod interface;
-pub(crate) mod memory;
+mod interface;
+mod memory;
 
+pub(crate) use interface::Version;
 pub use interface::{Batch, Entry, EntryFilter, Row, Scan, Store, StoreFuture, StoredEntry, Tags};
 pub use memory::MemoryStore;
 
-pub use crate::model::store_error::{StoreError, StoreErrorKind};
+pub use crate::model::{StoreError, StoreErrorKind};

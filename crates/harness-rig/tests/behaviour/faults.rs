@@ -2,11 +2,6 @@
 
 use crate::support::*;
 
-async fn flaky(define: Define) -> (Agent, Flaky) {
-    let store = Flaky::default();
-    (Agent::of(define.store(store.clone())).await, store)
-}
-
 async fn deny_unrecorded(agent: &Agent, gate: &Gate) {
     let told = agent.session.respond(gate.id(), Choice::Deny).await;
     assert_is!(told, Err(AnswerError::Unrecorded(_)));

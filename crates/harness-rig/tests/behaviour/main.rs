@@ -10,12 +10,16 @@ mod define;
 mod evidence;
 mod faults;
 mod hooks;
+mod joined;
+mod masking;
 mod privacy;
+mod record;
 mod restore;
 mod review;
 mod start;
 mod store_failures;
 mod support;
+mod unsure_writes;
 mod views;
 
 #[test]

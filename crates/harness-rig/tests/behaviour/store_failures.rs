@@ -10,11 +10,6 @@ const FAULTS: [(Fault, StoreErrorKind); 3] = [
     (Fault::Panic, StoreErrorKind::Other),
 ];
 
-async fn flaky(define: Define) -> (Agent, Flaky) {
-    let store = Flaky::default();
-    (Agent::of(define.store(store.clone())).await, store)
-}
-
 #[tokio::test(start_paused = true)]
 async fn a_call_whose_start_or_gate_cannot_be_stored_does_not_run() {
     for (fault, kind) in FAULTS {
@@ -79,7 +74,7 @@ async fn refusals_take_effect_unrecorded_and_are_stored_later() {
     assert_is!(late.await.unwrap(), Err(Refusal::TimedOut));
     assert_is!(
         agent.session.respond(gate.id(), Choice::ApproveOnce).await,
-        Err(AnswerError::Ended(_))
+        Err(AnswerError::Unrecorded(_))
     );
     for again in [keyed("denied"), call("denied")] {
         assert_is!(agent.refusal(again).await, Refusal::User(_));

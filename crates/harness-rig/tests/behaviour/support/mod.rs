@@ -70,6 +70,11 @@ pub(crate) fn keyed(tool: &str) -> ToolCall {
     call(tool).key(format!("{tool}-1"))
 }
 
+pub(crate) async fn flaky(define: Define) -> (Agent, Flaky) {
+    let store = Flaky::default();
+    (Agent::of(define.store(store.clone())).await, store)
+}
+
 pub(crate) type Ran = Result<Approval, Refusal>;
 
 /// A session, a turn in it, and a tool that counts its runs.
@@ -90,7 +95,14 @@ impl Agent {
     }
 
     pub(crate) async fn opening(draft: SessionDraft) -> Self {
-        let session = draft.open().await.unwrap();
+        Self::within(draft.open().await.unwrap()).await
+    }
+
+    pub(crate) async fn joining(draft: SessionDraft) -> Self {
+        Self::within(draft.join().await.unwrap()).await
+    }
+
+    async fn within(session: Session) -> Self {
         let turn = session.turn("do the work").id("turn-1").await.unwrap();
         Self { session, turn, runs: Arc::default() }
     }

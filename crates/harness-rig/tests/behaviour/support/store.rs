@@ -36,6 +36,7 @@ pub(crate) struct Flaky {
     pub(crate) sound: MemoryStore,
     fault: Arc<Mutex<Fault>>,
     stored: Arc<Mutex<Vec<Batch>>>,
+    reads: Arc<Mutex<usize>>,
     late: Arc<Mutex<Vec<Batch>>>,
 }
 
@@ -57,6 +58,15 @@ impl Flaky {
         landed
     }
 
+    pub(crate) fn reads(&self) -> usize {
+        *self.reads.lock().unwrap()
+    }
+
+    /// Another process's way to the same contents, which fails by itself.
+    pub(crate) fn beside(&self) -> Self {
+        Self { sound: self.sound.clone(), ..Self::default() }
+    }
+
     fn fault(&self) -> Fault {
         *self.fault.lock().unwrap()
     }
@@ -70,6 +80,7 @@ impl Flaky {
 
 impl Store for Flaky {
     fn get<'a>(&'a self, scope: &'a str, keys: &'a [String]) -> StoreFuture<'a, Vec<Row>> {
+        *self.reads.lock().unwrap() += 1;
         match self.fault() {
             Fault::LostReplyAndDown => Box::pin(async { Err(StoreErrorKind::Unreachable.into()) }),
             _ => self.sound.get(scope, keys),
