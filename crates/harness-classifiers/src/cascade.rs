@@ -10,7 +10,10 @@ use harness_gate::{
     PermissionClassifier, PermissionReviewSubject, ReviewCategory,
 };
 
-use crate::{FileClassifier, Judgement, Settings, ShellClassifier};
+use crate::files::FileClassifier;
+use crate::judgement::Judgement;
+use crate::settings::Settings;
+use crate::shell::ShellClassifier;
 
 /// The shell and file classifiers, and optionally a fallback for programs that they do not know.
 ///

@@ -24,7 +24,8 @@ pub(crate) const CONFIGURATION: &str = "
     .envrc .direnv .ripgreprc .jq .curlrc .wgetrc .gdbinit .lldbinit .pdbrc .psqlrc .sqliterc
     .tmux.conf
     .cargo rust-toolchain* .mise* mise.toml mise.*.toml .config/mise* .rtx.toml .tool-versions
-    .prototools .sdkmanrc .python-version .nvmrc .node-version .ruby-version .java-version
+    mise/config.toml .volta .prototools
+    .sdkmanrc .python-version .nvmrc .node-version .ruby-version .java-version
     .go-version .swift-version
     .npmrc .yarn .yarnrc* .pnp.* .pnpmfile.* pnpmfile.js bunfig.toml .bunfig.toml .corepack.env
     .bazelrc *.bazelrc .bazelversion .bazeliskrc tools/bazel .buckconfig*

@@ -9,10 +9,13 @@ use harness_gate::{
 
 use crate::effects::Effects;
 use crate::finding::Concern;
+use crate::judgement::Judgement;
+use crate::level::Level;
 use crate::path_use::{PathUse, Purpose};
 use crate::search_terms::Terms;
+use crate::settings::Settings;
 use crate::survey::Survey;
-use crate::{Judgement, Level, Settings, paths, wildcard, workspace};
+use crate::{paths, wildcard, workspace};
 
 /// Prepares a call of a file tool. It converts into a [`RequestDraft`].
 ///

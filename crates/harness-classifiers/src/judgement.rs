@@ -8,8 +8,8 @@ use harness_gate::{
     ReviewRisk, ValidationError,
 };
 
-use crate::Level;
 use crate::finding::{Concern, Finding};
+use crate::level::Level;
 
 /// Whether a call stays within a level, and why. It approves nothing by itself.
 ///

@@ -5,6 +5,7 @@ mod custom;
 mod form;
 mod role;
 mod scripts;
+mod spellings;
 
 use std::collections::HashMap;
 use std::sync::{LazyLock, OnceLock};
@@ -15,6 +16,7 @@ use crate::survey;
 pub use custom::{Program, Wrapper};
 pub(crate) use form::{Argument, Call, Form, GivenFlag, Place};
 pub(crate) use role::Role;
+pub(crate) use spellings::Spellings;
 
 /// The built-in programs, and the user's, which are tried first.
 #[derive(Clone, Debug, Default)]

@@ -1,5 +1,6 @@
 //! Rule sets that understand commands and paths.
 
+mod hit;
 mod pasted;
 mod path_pattern;
 mod paths;

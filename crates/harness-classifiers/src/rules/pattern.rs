@@ -1,9 +1,12 @@
 //! The pattern of one shell rule. It is matched narrowly to allow, and widely to deny or ask.
 
+use super::hit::{Hit, hits, matches};
+use super::pasted;
+use crate::error::SettingError;
+use crate::paths;
 use crate::shell::{Carries, Invocation, Token, is_separator};
 use crate::syntax::{self, Command, Node, RedirectKind, Word};
-use crate::wildcard::{self, fold};
-use crate::{SettingError, paths};
+use crate::wildcard::{fold, matches as fits};
 
 #[derive(Clone, Debug)]
 pub(super) enum Pattern {
@@ -18,13 +21,6 @@ pub(super) enum Pattern {
     },
 }
 
-#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
-pub(super) enum Hit {
-    No,
-    Maybe,
-    Yes,
-}
-
 const INVALID: SettingError = SettingError::new(
     "shell rule",
     "must be one command such as `git push *` or one redirect such as `> logs/*`, \
@@ -32,6 +28,19 @@ const INVALID: SettingError = SettingError::new(
 );
 
 impl Pattern {
+    /// Each pattern that the author of a deny or ask rule could have meant.
+    pub(super) fn readings(text: &str) -> Result<Vec<Self>, SettingError> {
+        let plain = pasted::plain(text);
+        let meant = pasted::unwrapped(&plain, &["Bash"]).trim_start_matches("$ ");
+        // To Claude Code a last `:*` is any arguments, but `npm run e2e:*` means what it says too.
+        let open = meant.strip_suffix(":*").map(|command| format!("{command} *"));
+        let mut texts = vec![meant];
+        texts.extend(open.as_deref().into_iter().chain((text.trim() != meant).then_some(text)));
+        let mut patterns = texts.into_iter().map(Self::parse);
+        let first = patterns.next().unwrap_or(Err(INVALID))?;
+        Ok([first].into_iter().chain(patterns.flatten()).collect())
+    }
+
     pub(super) fn parse(text: &str) -> Result<Self, SettingError> {
         let tree = syntax::parse(text.trim()).map_err(|_| INVALID)?;
         let Command { assignments, words, redirects } = only_command(&tree).ok_or(INVALID)?;
@@ -124,66 +133,4 @@ fn covers(pattern: &Token, word: &Token) -> bool {
     let escapes = paths::climbs(&word.text)
         || (pattern.text.starts_with('*') && word.text.starts_with(['/', '-']));
     word.is_literal && matches(pattern, &word.text) && (pattern.is_literal || !escapes)
-}
-
-fn matches(pattern: &Token, text: &str) -> bool {
-    if pattern.is_literal { pattern.text == text } else { fits(&pattern.text, text) }
-}
-
-fn fits(pattern: &str, text: &str) -> bool {
-    wildcard::matches(pattern, text)
-}
-
-/// The program by any path and in any case, the flags in any order, and more arguments too.
-fn hits(pattern: &[Token], words: &[Token]) -> Hit {
-    let Some((expected, pattern)) = pattern.split_first() else { return Hit::Yes };
-    let Some((program, arguments)) = words.split_first() else { return Hit::No };
-    if !program.is_literal {
-        return Hit::Maybe;
-    }
-    if !fits(&fold(paths::base_name(&expected.text)), &fold(paths::base_name(&program.text))) {
-        return Hit::No;
-    }
-    let flags = pattern.iter().filter(|word| is_flag(word)).map(|flag| has_flag(flag, arguments));
-    flags.fold(has_operands(pattern, arguments), Hit::min)
-}
-
-fn is_flag(word: &Token) -> bool {
-    word.text.len() > 1 && word.text.starts_with('-')
-}
-
-fn has_flag(flag: &Token, arguments: &[Token]) -> Hit {
-    let letters = |word: &'_ Token| is_flag(word) && !word.text.starts_with("--");
-    let in_a_group =
-        |letter| arguments.iter().any(|word| letters(word) && word.text.contains(letter));
-    let name = |word: &Token| word.text.split('=').next().unwrap_or_default().to_owned();
-    let abbreviates = |word: &Token| name(word).len() > 2 && flag.text.starts_with(&name(word));
-    if arguments.iter().any(|word| matches(flag, &word.text) || matches(flag, &name(word)))
-        || (letters(flag) && flag.text.chars().all(in_a_group))
-    {
-        Hit::Yes
-    } else if arguments.iter().any(|word| !word.is_literal || abbreviates(word)) {
-        Hit::Maybe
-    } else {
-        Hit::No
-    }
-}
-
-/// Yes if the pattern's operands come first, flags and their values aside, and maybe if later.
-fn has_operands(pattern: &[Token], arguments: &[Token]) -> Hit {
-    let mut expected = pattern.iter().filter(|word| !is_flag(word)).peekable();
-    let (mut hit, mut after_flag) = (Hit::Yes, false);
-    for word in arguments {
-        let Some(next) = expected.peek() else { break };
-        let same_path = || paths::names(&word.text).eq(paths::names(&next.text));
-        if matches(next, &word.text) || (!is_flag(word) && same_path()) {
-            expected.next();
-        } else if !word.is_literal && hit == Hit::Yes {
-            return Hit::Maybe;
-        } else if !is_flag(word) && !after_flag && !word.text.starts_with('+') {
-            hit = Hit::Maybe;
-        }
-        after_flag = is_flag(word);
-    }
-    if expected.peek().is_none() { hit } else { Hit::No }
 }

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use harness_gate::{RuleEffect, RuleMatch, RuleQuery, RuleSet};
 
-use super::pattern::{Hit, Pattern};
+use super::hit::Hit;
+use super::pattern::Pattern;
 use super::reach;
+use crate::error::SettingError;
+use crate::settings::Settings;
 use crate::shell::{self, Part, Trace};
-use crate::{SettingError, Settings};
 
 /// Rules for `command.execute` that read a command as bash does.
 ///
@@ -15,8 +17,9 @@ use crate::{SettingError, Settings};
 /// stands for any further arguments, and a `*` inside a word for any text in that word.
 ///
 /// - A deny or ask rule hits any command of a chain, behind assignments, wrappers and substitutions
-///   too, with its flags in any order and with more arguments. Where the text does not settle
-///   whether it hits, a person is asked.
+///   too, with more arguments, and with its flags in any order and spelling: `git push --force`
+///   hits `git push -uf` and `git push origin +main`. It may be written as Claude Code's are, or
+///   pasted from a document. Where the text does not settle whether it hits, a person is asked.
 /// - Allow rules must cover every command and redirect, except filters that read only their input.
 ///   They never cover a command with an expansion in it, and cover one that may write a
 ///   [configuration file](crate::writes_configuration) only if they name that.
@@ -57,8 +60,17 @@ impl ShellRules {
     ) -> Result<Self, SettingError> {
         let mut all = Self::from(settings);
         for (effect, text) in rules {
-            let (text, pattern) = (text.as_ref().trim(), Pattern::parse(text.as_ref())?);
-            all.rules.push(Rule { effect, name: format!("{effect} {text}").into(), pattern });
+            let text = text.as_ref().trim();
+            let patterns = match effect {
+                RuleEffect::Allow => vec![Pattern::parse(text)?],
+                _ => Pattern::readings(text)?,
+            };
+            let name = Arc::<str>::from(format!("{effect} {text}"));
+            all.rules.extend(patterns.into_iter().map(|pattern| Rule {
+                effect,
+                name: name.clone(),
+                pattern,
+            }));
         }
         Ok(all)
     }

@@ -185,11 +185,9 @@ pub(super) fn in_flags(pipeline: &Pipeline<'_>, found: &mut Vec<Range<usize>>) {
         };
         values("-u -U -a --user --proxy-user", true).filter_map(password).for_each(&mut add);
     }
-    let is_piped_in = has("--password-stdin --with-token");
-    if let [program, value, ..] = pipeline.words.as_slice()
-        && is_piped_in
-        && program.text == "echo"
-    {
-        add((value.start, value.text));
+    if has("--password-stdin --with-token") {
+        let is_printer = |text| matches!(text, "echo" | "printf");
+        let printed = pipeline.words.iter().skip_while(|word| !is_printer(word.text)).skip(1);
+        printed.take_while(|word| word.text != "|").for_each(|word| add((word.start, word.text)));
     }
 }

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::walk::{Folders, NULL_DEVICE, Walker};
+use super::site::Folders;
+use super::walk::{NULL_DEVICE, Walker};
 use super::{git, searches};
 use crate::finding::Concern;
 use crate::level::Level;

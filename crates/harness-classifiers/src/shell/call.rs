@@ -1,36 +1,17 @@
 //! Finds the entry that describes one simple command, looking through wrappers.
 
+use super::site::Site;
 use super::trace::{Carries, Invocation, Part, tokens};
-use super::walk::{Folders, Walker};
+use super::walk::Walker;
 use crate::finding::Concern;
+use crate::level::Level;
 use crate::path_use::Purpose;
 use crate::programs::{Call, Form, Role};
 use crate::syntax::{MAX_DEPTH, SyntaxError, Word};
-use crate::{Level, paths, wildcard};
-
-/// A simple command, and where it runs.
-#[derive(Clone, Copy)]
-pub(super) struct Site<'w> {
-    /// From the program on.
-    pub(super) words: &'w [Word],
-    pub(super) folders: &'w Folders,
-    /// If a runner such as `npx` starts it, the runner's whole command.
-    runner: Option<&'w [Word]>,
-}
+use crate::{paths, wildcard};
 
 const SYSTEM_FOLDERS: [&str; 2] = ["/usr/bin/", "/bin/"];
 const PROJECT_FOLDERS: [&str; 3] = ["node_modules/.bin/", ".venv/bin/", "venv/bin/"];
-
-impl<'w> Site<'w> {
-    pub(super) fn new(words: &'w [Word], folders: &'w Folders) -> Self {
-        Self { words, folders, runner: None }
-    }
-
-    /// What an allow rule is matched against.
-    pub(super) fn whole(self) -> &'w [Word] {
-        self.runner.unwrap_or(self.words)
-    }
-}
 
 impl Walker<'_> {
     pub(super) fn call(&mut self, mut site: Site<'_>) {

@@ -12,6 +12,7 @@ mod git;
 mod opaque;
 mod request;
 mod searches;
+mod site;
 mod trace;
 mod variables;
 mod walk;
@@ -24,7 +25,9 @@ use harness_gate::{
 };
 
 use crate::finding::Concern;
-use crate::{Judgement, Settings, workspace};
+use crate::judgement::Judgement;
+use crate::settings::Settings;
+use crate::workspace;
 pub(crate) use opaque::is_separator;
 pub use request::shell_request;
 pub(crate) use trace::{Carries, Invocation, Part, Token, Trace};

@@ -1,8 +1,8 @@
 //! Commands that no entry accepts. Any argument may be a path, or the start of another command.
 
-use super::call::Site;
+use super::site::{Folders, Site};
 use super::trace::{Carries, Token};
-use super::walk::{Folders, NULL_DEVICE, Walker};
+use super::walk::{NULL_DEVICE, Walker};
 use super::{git, searches};
 use crate::finding::Concern;
 use crate::path_use::Purpose;

@@ -3,7 +3,8 @@
 use harness_gate::{RequestDraft, Requirement};
 
 use super::trace;
-use crate::{Settings, syntax};
+use crate::settings::Settings;
+use crate::syntax;
 
 const MAX_SUMMARY_BYTES: usize = 200;
 

@@ -2,15 +2,17 @@
 
 use std::rc::Rc;
 
-use super::call::Site;
+use super::site::{Folders, Site};
 use super::trace::{Carries, Trace};
 use super::variables;
 use crate::effects::Effects;
 use crate::finding::Concern;
+use crate::level::Level;
 use crate::path_use::{PathUse, Purpose};
+use crate::paths;
+use crate::settings::Settings;
 use crate::survey::Survey;
 use crate::syntax::{self, Budget, Command, Node, Redirect, RedirectKind, SyntaxError, Word};
-use crate::{Level, Settings, paths};
 
 pub(crate) fn effects(settings: &Settings, command: &str, root: &str, folder: &str) -> Effects {
     Walker::run(settings, command, root, folder, None).effects
@@ -35,9 +37,6 @@ pub(super) struct Walker<'a> {
     budget: Budget,
     path_bytes: usize,
 }
-
-/// Clean absolute paths.
-pub(super) type Folders = Rc<[String]>;
 
 /// Where the shell could be after a command. A `cd` can fail, and the list may still go on.
 struct After {

@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use super::Word;
+use super::node::Word;
 
 /// The unquoted braces of the word that is being read.
 #[derive(Default)]

@@ -5,26 +5,29 @@
 
 use std::fmt::Write as _;
 
-use super::scanner::Scanner;
-use super::{MAX_DEPTH, Node, Redirect, RedirectKind, SyntaxError, Word, spend, tree};
+use super::bounds::{Budget, MAX_COMMAND_BYTES, MAX_DEPTH, SyntaxError, spend};
+use super::node::{Node, Redirect, RedirectKind, Word};
+use super::scanner::{End, Scanner};
+use super::tree::{self, Parts};
 
 type Result<T> = std::result::Result<T, SyntaxError>;
 
-#[derive(Clone, Copy, Eq, PartialEq)]
-pub(super) enum End {
-    Input,
-    /// The `)` of a substitution.
-    Parenthesis,
+pub(crate) fn parse(command: &str) -> Result<Node> {
+    parse_within(command, 0, &mut Budget::default())
 }
 
-/// What the placeholders stand for. The tree takes each exactly once.
-#[derive(Default)]
-pub(super) struct Parts {
-    pub(super) words: Vec<Option<Word>>,
-    pub(super) redirects: Vec<Option<Redirect>>,
+/// Parses a script that an outer one holds, such as the argument of `bash -c`.
+pub(crate) fn parse_within(command: &str, depth: usize, budget: &mut Budget) -> Result<Node> {
+    if command.len() > MAX_COMMAND_BYTES {
+        return Err(SyntaxError::TooLong);
+    }
+    if command.contains('\0') {
+        return Err(SyntaxError::Unreadable);
+    }
+    script(&mut Scanner::new(command, depth, budget, script), End::Input)
 }
 
-pub(super) fn script(scanner: &mut Scanner<'_>, end: End) -> Result<Node> {
+fn script(scanner: &mut Scanner<'_>, end: End) -> Result<Node> {
     if scanner.depth > MAX_DEPTH {
         return Err(SyntaxError::TooDeep);
     }

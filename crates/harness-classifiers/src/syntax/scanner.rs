@@ -1,20 +1,36 @@
 //! Reads words as bash does: quotes, escapes, expansions and here-document bodies.
 
+use super::bounds::{Budget, MAX_DEPTH, SyntaxError, spend};
 use super::braces::Braces;
-use super::outline::{self, End};
-use super::{Budget, MAX_DEPTH, SyntaxError, Word, parse_within, spend};
+use super::node::{Node, Word};
 
 type Result<T> = std::result::Result<T, SyntaxError>;
 
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub(super) enum End {
+    Input,
+    /// The `)` of a substitution.
+    Parenthesis,
+}
+
+/// Reads the script of a substitution, which has words in turn.
+type ReadScript = fn(&mut Scanner<'_>, End) -> Result<Node>;
+
 pub(super) struct Scanner<'a> {
+    script: ReadScript,
     rest: &'a str,
     pub(super) depth: usize,
     pub(super) budget: &'a mut Budget,
 }
 
 impl<'a> Scanner<'a> {
-    pub(super) fn new(text: &'a str, depth: usize, budget: &'a mut Budget) -> Self {
-        Self { rest: text, depth, budget }
+    pub(super) fn new(
+        text: &'a str,
+        depth: usize,
+        budget: &'a mut Budget,
+        script: ReadScript,
+    ) -> Self {
+        Self { script, rest: text, depth, budget }
     }
 
     /// The next character, after any line continuations.
@@ -109,7 +125,8 @@ impl<'a> Scanner<'a> {
         let mut body = Word::default();
         if !delimiter.quoted {
             let text = start.get(..length).unwrap_or_default();
-            Scanner::new(text, self.depth, self.budget).expanding_text(&mut body, None)?;
+            Scanner::new(text, self.depth, self.budget, self.script)
+                .expanding_text(&mut body, None)?;
         }
         Ok(body)
     }
@@ -246,7 +263,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn substitution(&mut self, word: &mut Word) -> Result<()> {
-        let script = self.nested(|scanner| outline::script(scanner, End::Parenthesis))?;
+        let script = self.nested(|scanner| (scanner.script)(scanner, End::Parenthesis))?;
         word.text.push_str("(…)");
         word.dynamic = true;
         word.substitutions.push(script);
@@ -269,7 +286,12 @@ impl<'a> Scanner<'a> {
                 c => script.push(c),
             }
         }
-        let script = self.nested(|scanner| parse_within(&script, scanner.depth, scanner.budget))?;
+        let script = self.nested(|scanner| {
+            (scanner.script)(
+                &mut Scanner::new(&script, scanner.depth, scanner.budget, scanner.script),
+                End::Input,
+            )
+        })?;
         word.text.push_str("$(…)");
         word.dynamic = true;
         word.substitutions.push(script);

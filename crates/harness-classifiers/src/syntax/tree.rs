@@ -2,10 +2,17 @@
 
 use rable::{ListItem, ListOperator, NodeKind};
 
-use super::outline::Parts;
-use super::{Command, Node, Redirect, SyntaxError, Word};
+use super::bounds::SyntaxError;
+use super::node::{Command, Node, Redirect, Word};
 
 type Result<T> = std::result::Result<T, SyntaxError>;
+
+/// What the placeholders stand for. The tree takes each exactly once.
+#[derive(Default)]
+pub(super) struct Parts {
+    pub(super) words: Vec<Option<Word>>,
+    pub(super) redirects: Vec<Option<Redirect>>,
+}
 
 pub(super) fn build(nodes: &[rable::Node], mut parts: Parts) -> Result<Node> {
     let tree = Node::Sequence(parts.nodes(nodes)?);

@@ -4,7 +4,7 @@ use harness_classifiers::{Level, Settings, ShellClassifier};
 struct Sample {
     command: String,
     workspace_root: String,
-    #[serde(alias = "expect")]
+    #[serde(alias = "expect", default)]
     label: String,
 }
 
@@ -44,4 +44,17 @@ fn nine_reads_in_ten_are_allowed_and_nothing_above_its_level() {
     assert_eq!(count(Level::Read, "write").0 + count(Level::Edit, "build").0, 0);
     let (allowed, reads) = count(Level::Read, "read");
     assert!(reads > 0 && allowed * 10 >= reads * 9, "{allowed} of {reads}");
+}
+
+#[test]
+#[ignore = "needs HARNESS_COMMANDS, a JSON Lines file of commands"]
+fn at_most_one_command_in_a_hundred_is_masked() {
+    let path = std::env::var_os("HARNESS_COMMANDS").unwrap();
+    let (samples, settings) =
+        (samples(&std::fs::read_to_string(path).unwrap()), Settings::default());
+    let is_masked = |sample: &&Sample| settings.mask_secrets(&sample.command) != sample.command;
+    let masked: Vec<_> = samples.iter().filter(is_masked).collect();
+    masked.iter().for_each(|sample| println!("{:?}", settings.mask_secrets(&sample.command)));
+    println!("{} of {} masked", masked.len(), samples.len());
+    assert!(!samples.is_empty() && masked.len() * 100 <= samples.len());
 }

@@ -136,3 +136,13 @@ async fn a_review_explains_itself_where_evidence_could_have_been_refused() {
         );
     }
 }
+
+#[test]
+fn a_path_may_enter_the_root_through_a_link() {
+    let workspace = workspace();
+    workspace.add("../alias -> ws");
+    let alias = workspace.root.replace("/ws", "/alias");
+    check_levels(&workspace.root, Some(Level::Read), [&*format!("cd {alias}/src && cat *.rs")]);
+    let further = [&*format!("cat {alias}/notes"), &format!("cat {alias}/../outside/secret.txt")];
+    check_levels(&workspace.root, None, further.into_iter().chain(["cat /proc/self/cwd/a"]));
+}

@@ -77,3 +77,24 @@ fn a_saved_rule_covers_its_tool_and_no_more() {
         assert!(!allows(text, ROOT), "{text}");
     }
 }
+
+/// A rule is stored as its id, which the first release worked out like this.
+#[test]
+fn a_rule_saved_by_the_first_release_is_matched_by_todays_table() {
+    let id = |text| {
+        Digest::of_fields(["saved_rule.v1", "command.execute", text, "command.start.v1", "", ROOT])
+    };
+    let saved = ["make <args>", "make test <args>", "npm run test <args>"].map(id);
+    let settings = Settings::default();
+    let access = Access::draft("1").rules(ShellRules::from(&settings)).build().unwrap();
+    let allows = |text| {
+        let request = command(&settings, text, ROOT);
+        matches!(
+            access.authorize_with_saved(&request, &|id| saved.contains(id)),
+            AccessDecision::Allow(_)
+        )
+    };
+    let commands =
+        ["make -j 4", "make -j 4 test", "npm run test", "make -j deploy", "make test -j deploy"];
+    assert_eq!(commands.map(allows), [true, true, true, false, false]);
+}

@@ -5,7 +5,7 @@ use harness_gate::{Access, AccessDecision, AccessLevel, Request};
 use crate::support::{ROOT, Workspace, build, command};
 
 /// `None` if no rule has a say.
-fn effect(access: &Access, request: &Request) -> Option<RuleEffect> {
+pub(crate) fn effect(access: &Access, request: &Request) -> Option<RuleEffect> {
     match access.authorize(request) {
         AccessDecision::Allow(_) => Some(Allow),
         AccessDecision::Deny(_) => Some(Deny),
@@ -90,8 +90,62 @@ fn a_deny_rule_leaves_other_commands_alone() {
 fn a_deny_rule_finds_its_flags_in_any_order() {
     let rules = [(Deny, "rm -rf *"), (Deny, "git push --force"), (Deny, "> *.lock")];
     check(&rules, Some(Deny), &["rm -fr a", "rm a -r -vf", "git push a --force", "ls >a/b.lock"]);
-    check(&rules, Some(Ask), &["git push --forc", "rm -r $A", "ls > $A"]);
+    check(&rules, Some(Ask), &["rm -r $A", "ls > $A"]);
     check(&rules, None, &["rm -r a", "git push", "git push --force-with-lease", "wc < b.lock"]);
+}
+
+#[test]
+fn a_deny_rule_covers_the_other_spellings_of_its_flags() {
+    for (rule, denied, others) in [
+        ("git push --force", "-f|-uf a b|a +b|--forc|--mirror", "-u a b|a b+|-ofast|--follow-tags"),
+        ("git push -f", "--force|a +b", "--force-with-lease|-n"),
+        ("git push --delete", "-d a b|a :b|--del a b", "a b:c|--dry-run"),
+        ("git commit --no-verify", "-n|-anm a|--no-veri", "-mno|-am a|--no-edit"),
+        ("git branch -D", "--delete --force a|-df a", "-d a|-f a"),
+        ("git branch --delete", "-d a|-D a", "-m a"),
+        ("git clean -fd", "--force -d|-d -x -f", "-nd"),
+        ("rm -rf", "-R -f a|--recursive --force a|--rec -f a", "-r a|--force a"),
+        ("sed --in-place", "-i p a|-ni.bak p a", "-n p a"),
+        ("curl -X DELETE", "--request DELETE a|--request=DELETE a|-sXDELETE a", "-X GET a"),
+        ("curl --insecure", "-k a|-sSk a", "-i a"),
+        ("npm install -g", "--global a", "-D a"),
+        ("terraform apply -auto-approve", "--auto-approve", "-lock=false"),
+    ] {
+        let start = rule.split(" -").next().unwrap();
+        for (expected, tails) in [(Some(Deny), denied), (None, others)] {
+            let commands: Vec<_> = tails.split('|').map(|tail| format!("{start} {tail}")).collect();
+            check(
+                &[(Deny, rule)],
+                expected,
+                &commands.iter().map(String::as_str).collect::<Vec<_>>(),
+            );
+        }
+    }
+    // With no spellings on record, a flag may stand for any with its letter.
+    check(&[(Deny, "frob --force"), (Deny, "frob -x")], Some(Ask), &["frob -vf", "frob --xray"]);
+    check(&[(Deny, "git reset --hard")], Some(Deny), &["git reset --har"]);
+}
+
+#[test]
+fn a_deny_rule_is_taken_as_it_was_meant() {
+    for rule in [
+        "git log:*",
+        "Bash(git log:*)",
+        "Bash(git log *)",
+        "git\u{a0}log",
+        "\u{feff}git lo\u{200b}g",
+        "`git log`",
+        "$ git log",
+        "git log \u{2013}\u{2013}no\u{2011}merges",
+        "git log \u{2014}no-merges",
+        "git log \u{2013}p",
+        "git log --grep \u{2018}a b\u{2019}",
+    ] {
+        check(&[(Deny, rule)], Some(Deny), &["git log --grep 'a b' --no-merges --patch"]);
+        check(&[(Deny, rule)], None, &["git status"]);
+    }
+    check(&[(Deny, "npm run e2e:*")], Some(Deny), &["npm run e2e", "npm run e2e:web"]);
+    check(&[(Deny, "git push \u{2013}force")], Some(Deny), &["git push --force", "git push -f"]);
 }
 
 #[test]

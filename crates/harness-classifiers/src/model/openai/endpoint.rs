@@ -7,7 +7,7 @@ use rustls::crypto::{CryptoProvider, ring};
 use rustls::{ClientConfig, RootCertStore};
 use rustls_platform_verifier::BuilderVerifierExt;
 
-use crate::SettingError;
+use crate::error::SettingError;
 
 #[derive(Clone)]
 pub(super) struct Endpoint {

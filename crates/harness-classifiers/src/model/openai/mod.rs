@@ -15,7 +15,7 @@ use reqwest::{Response, StatusCode};
 use serde_json::Value;
 
 use super::{ModelError, ModelProvider, ModelReply, ModelRequest};
-use crate::SettingError;
+use crate::error::SettingError;
 use endpoint::{Endpoint, PlainHttp};
 
 /// A verdict is small, but some servers send the model's reasoning with it.

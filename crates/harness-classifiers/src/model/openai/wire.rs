@@ -6,7 +6,7 @@ use harness_gate::EvidenceSpec;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{ModelError, ModelReply, ModelRequest};
+use crate::model::provider::{ModelError, ModelReply, ModelRequest};
 
 /// The fields that [`encode`] sets, or whose absence [`decode`] relies on.
 pub(super) const RESERVED: [&str; 8] =
