@@ -21,6 +21,7 @@ pages! {
     classifiers: "docs/classifiers.md",
     configuration: "docs/configuration.md",
     contributing: "docs/contributing.md",
+    engine: "docs/engine.md",
     go: "docs/go.md",
     hooks: "docs/hooks.md",
     mcp: "docs/mcp.md",

@@ -1,4 +1,7 @@
-//! What the program costs as a whole process: a hook beside its bare commits, and a long batch.
+//! What the program costs as a whole process: a hook beside its bare commit, and a long batch
+//! beside the classifier.
+//!
+//! `HARNESS_COMMANDS` names a file for `check --jsonl` to take the batch's lines from.
 
 use std::error::Error;
 use std::io::{BufRead, BufReader, Write};
@@ -7,17 +10,17 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
+use harness_classifiers::{Settings, ShellClassifier};
 use harness_rig::store::{Batch, Entry, Store};
 use harness_store::SqliteStore;
-use serde_json::json;
+use serde_json::{Value, json};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// Makes this process the baseline, on the store at this path.
 const BASELINE: &str = "HARNESS_BENCH_BASELINE";
-/// The session opens, the gate opens, review approves, the call starts, and the session closes.
-const COMMITS: usize = 5;
 const RUNS: usize = 201;
+const LINES: usize = 100_000;
 
 fn main() -> Result<()> {
     if let Some(path) = env::var_os(BASELINE) {
@@ -25,6 +28,7 @@ fn main() -> Result<()> {
     }
     let home = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     hook(home.path())?;
+    masking()?;
     batch(home.path())
 }
 
@@ -33,10 +37,7 @@ fn only_commit(path: &Path) -> Result<()> {
         let store = SqliteStore::open(path).await?;
         let entries = vec![Entry { bytes: vec![0; 100], ..Entry::default() }];
         let batch = Batch { scope: "baseline".to_owned(), entries, ..Batch::default() };
-        for _ in 0..COMMITS {
-            store.commit(&batch).await?;
-        }
-        Ok(())
+        Ok(store.commit(&batch).await?)
     })
 }
 
@@ -73,32 +74,77 @@ fn hook(home: &Path) -> Result<()> {
         }
     }
     let (hook, baseline) = (median(hooks), median(baselines));
-    println!("hook claude on `git status`: {hook:?}; only its {COMMITS} commits: {baseline:?}");
+    println!(
+        "hook claude on `git status`: {hook:?}; only opening a store and one commit: {baseline:?}"
+    );
     Ok(())
 }
 
+/// A hook masks each text of its record, once in a new process.
+fn masking() -> Result<()> {
+    const TEXTS: usize = 16;
+    let (settings, began) = (Settings::default(), Instant::now());
+    for _ in 0..TEXTS {
+        let command = "curl -H 'Authorization: Bearer dummy-token-0123456789' https://example.com";
+        if settings.mask_secrets(std::hint::black_box(command)) == command {
+            return Err("nothing was masked".into());
+        }
+    }
+    println!("masking {TEXTS} texts with a secret in each: {:?}", began.elapsed());
+    Ok(())
+}
+
+fn batch_lines() -> Result<Vec<(String, String)>> {
+    let made_up = |number| {
+        let program = if number % 2 == 0 { "cat" } else { "rm" };
+        (format!("{program} file{number}"), format!("/ws/{}", number / 100))
+    };
+    let Some(file) = env::var_os("HARNESS_COMMANDS") else {
+        return Ok((0..LINES).map(made_up).collect());
+    };
+    let mut lines = Vec::new();
+    for line in fs::read_to_string(file)?.lines() {
+        let line: Value = serde_json::from_str(line)?;
+        let text = |key| line.get(key).and_then(Value::as_str).map(str::to_owned).ok_or(key);
+        lines.push((text("command")?, text("workspace_root")?));
+    }
+    Ok(lines.into_iter().cycle().take(LINES).collect())
+}
+
 fn batch(home: &Path) -> Result<()> {
+    let (lines, shell) = (batch_lines()?, ShellClassifier::new(&Settings::default()));
+    let time_a_line = |judge: &dyn Fn(&str, &str) -> bool| {
+        let began = Instant::now();
+        std::hint::black_box(lines.iter().filter(|(command, root)| judge(command, root)).count());
+        began.elapsed().div_f64(LINES as f64)
+    };
+    let whole = time_a_line(&|command, root| shell.judge(command, root, root).is_allowed());
+    let text_only =
+        time_a_line(&|command, root| shell.judge_text(command, root, root).is_allowed());
+
+    let line =
+        |(command, root)| format!("{}\n", json!({ "command": command, "workspace_root": root }));
+    let text: String = lines.into_iter().map(line).collect();
     let (began, mut process) = (Instant::now(), start(home, &["check", "--jsonl"])?);
     let mut input = process.stdin.take().ok_or("no input")?;
-    let writer = thread::spawn(move || {
-        for number in 0..100_000 {
-            let command = format!("{} file{number}", if number % 2 == 0 { "cat" } else { "rm" });
-            let line =
-                json!({ "command": command, "workspace_root": format!("/ws/{}", number / 100) });
-            input.write_all(format!("{line}\n").as_bytes())?;
-        }
-        // Still open, so that the process is there to be measured.
-        Ok::<_, std::io::Error>(input)
-    });
+    // Still open afterwards, so that the process is there to be measured.
+    let writer = thread::spawn(move || input.write_all(text.as_bytes()).map(|()| input));
     let mut answers = BufReader::new(process.stdout.take().ok_or("no output")?).lines();
-    for count in 1..=100_000 {
+    for count in 1..=LINES {
         answers.next().ok_or("the batch ended early")??;
-        if [1000, 10_000, 100_000].contains(&count) {
+        if [1000, 10_000, LINES].contains(&count) {
             let status = fs::read_to_string(format!("/proc/{}/status", process.id()))?;
             let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap_or("?");
             println!("{count} lines in {:?}, with a peak of {}", began.elapsed(), peak.trim());
         }
     }
+    let ours = began.elapsed().div_f64(LINES as f64);
+    println!(
+        "check --jsonl: {ours:?} a line, which is {:.1} times the classifier's {whole:?}, and {:.1} \
+         times its {text_only:?} without file checks",
+        ours.div_duration_f64(whole),
+        ours.div_duration_f64(text_only),
+    );
     drop(writer.join());
     process.wait()?;
     Ok(())

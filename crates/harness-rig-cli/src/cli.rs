@@ -1,15 +1,18 @@
 //! The command line.
 
 use std::env;
-use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use harness_classifiers::Level;
+use harness_engine::Config;
+use harness_gate::Escaped;
 
-use crate::commands::{audit, check, gates, prune, replay, rules};
-use crate::config::Config;
+use crate::commands::{audit, check, gates, replay, rules};
 use crate::error::Result;
-use crate::{hook, mcp};
+use crate::options::Options;
+use crate::process::block_on;
+use crate::{hook, mcp, output};
 
 /// Decides which of an AI agent's tool calls can run without asking you, and keeps the record.
 #[derive(Parser)]
@@ -25,24 +28,13 @@ Examples:
 )]
 pub(crate) struct Cli {
     #[command(flatten)]
-    pub(crate) options: Options,
+    options: Options,
     #[command(subcommand)]
-    pub(crate) command: Command,
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Configuration")]
-pub(crate) struct Options {
-    /// Read this file in place of ~/.config/harness-rig/config.toml
-    #[arg(long, global = true, value_name = "FILE")]
-    pub(crate) config: Option<PathBuf>,
-    /// Approve up to this level, whatever the file says: read, edit or build
-    #[arg(long, global = true)]
-    pub(crate) level: Option<Level>,
+    command: Command,
 }
 
 #[derive(Subcommand)]
-pub(crate) enum Command {
+enum Command {
     Check(check::Args),
     Replay(replay::Args),
     Hook(hook::Args),
@@ -52,7 +44,13 @@ pub(crate) enum Command {
     #[command(subcommand)]
     Rules(rules::Command),
     Audit(audit::Args),
-    Prune(prune::Args),
+    /// Delete the record of old sessions. Saved rules stay
+    #[command(after_help = "Example:\n  harness-rig prune --older-than 90days")]
+    Prune {
+        /// Only of those that have recorded nothing for this long
+        #[arg(long, value_name = "AGE", value_parser = humantime::parse_duration)]
+        older_than: Duration,
+    },
     /// Write a commented configuration file, unless there is one
     #[command(after_help = "Examples:\n  harness-rig init\n  harness-rig init --level edit")]
     Init,
@@ -63,12 +61,32 @@ pub(crate) enum Command {
     },
 }
 
-impl Options {
-    pub(crate) fn load(&self) -> Result<Config> {
-        let mut config = Config::load(self.config.as_deref())?;
-        config.file.level = self.level.unwrap_or(config.file.level);
-        Ok(config)
-    }
+pub(crate) fn run(Cli { options, command }: Cli) -> Result<ExitCode> {
+    match command {
+        Command::Check(args) => return block_on(check::run(args, options.engine()?)),
+        Command::Hook(args) => return hook::run(args, options),
+        Command::Mcp(args) => return block_on(mcp::run(args, options.engine()?)),
+        Command::Replay(args) => block_on(replay::run(args, options.load()?)),
+        Command::Gates(command) => block_on(gates::run(command, &options)),
+        Command::Rules(command) => block_on(rules::run(command, &options)),
+        Command::Audit(args) => block_on(audit::run(args, &options)),
+        Command::Prune { older_than } => block_on(async {
+            let count = options.records().await?.prune(older_than).await?;
+            output::line(format_args!("Sessions deleted: {count}"))
+        }),
+        Command::Init => {
+            let path =
+                Config::create(options.config.as_deref(), options.level.unwrap_or_default())?;
+            output::line(format_args!("Wrote {}", Escaped::line(&path.to_string_lossy())))
+        }
+        Command::Completions { shell } => {
+            // The generator panics if it cannot write, as on a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "harness-rig", &mut script);
+            output::line(String::from_utf8_lossy(&script).trim_end())
+        }
+    }?;
+    Ok(ExitCode::SUCCESS)
 }
 
 /// Whether a command line that does not parse was meant for `hook`.

@@ -9,6 +9,7 @@ const HOOK: &str = "harness-hook";
 const RIG: &str = "harness-rig";
 const CLASSIFIERS: &str = "harness-classifiers";
 const STORE: &str = "harness-store";
+const ENGINE: &str = "harness-engine";
 const CLI: &str = "harness-rig-cli";
 
 const RUNTIMES: Names = &["tokio", "async-std", "smol"];
@@ -23,7 +24,8 @@ const LAYERS: &[(&str, Names, &[Names])] = &[
     (RIG, &[GATE, HOOK], &[DATABASES, PROTOCOLS, SHELLS]),
     (CLASSIFIERS, &[GATE], &[]),
     (STORE, &[GATE, HOOK, RIG], &[]),
-    (CLI, &[GATE, HOOK, RIG, CLASSIFIERS, STORE], &[]),
+    (ENGINE, &[GATE, HOOK, RIG, CLASSIFIERS, STORE], &[PROTOCOLS]),
+    (CLI, &[GATE, HOOK, RIG, ENGINE], &[DATABASES, SHELLS]),
 ];
 
 pub(crate) fn breaches(packages: &[Package]) -> Vec<String> {
@@ -56,12 +58,12 @@ mod tests {
             dependencies: if name == from { vec![to.into()] } else { vec![] },
             ..Package::default()
         };
-        breaches(&[GATE, HOOK, RIG, CLASSIFIERS, STORE, CLI, "xtask"].map(package))
+        breaches(&[GATE, HOOK, RIG, CLASSIFIERS, STORE, ENGINE, CLI, "xtask"].map(package))
     }
 
     #[test]
     fn a_downward_dependency_passes() {
-        for (from, to) in [(RIG, GATE), (RIG, "tokio"), (STORE, RIG), (CLI, STORE), ("xtask", CLI)]
+        for (from, to) in [(RIG, GATE), (RIG, "tokio"), (STORE, RIG), (CLI, ENGINE), ("xtask", CLI)]
         {
             assert_eq!(check(from, to), [""; 0]);
         }

@@ -1,14 +1,15 @@
 //! `gates`: the calls that wait for a person, in any process that shares the store.
 
+use harness_engine::Records;
 use harness_gate::Escaped;
-use harness_rig::{Answer, Choice, Gate, Ledger, Scope};
+use harness_rig::{Answer, Choice, Gate, Scope};
 use serde_json::json;
 
-use super::{ledger, only_match};
-use crate::config::Config;
+use super::prefix::only_match;
 use crate::error::{Context, Result};
+use crate::options::Options;
 use crate::output::{self, BOLD};
-use crate::{mcp, user};
+use crate::process;
 
 /// List, approve or deny the calls that wait for a person
 #[derive(clap::Subcommand)]
@@ -54,10 +55,11 @@ pub(crate) struct Target {
     note: Option<String>,
 }
 
-pub(crate) async fn run(command: Command, config: Config) -> Result<()> {
-    let gates = open_gates(&ledger(&config).await?).await?;
+pub(crate) async fn run(command: Command, options: &Options) -> Result<()> {
+    let records = options.records().await?;
+    let gates = records.open_gates().await?;
     let (target, answer) = match command {
-        Command::List { jsonl } => return list(&gates, jsonl),
+        Command::List { jsonl } => return list(&records, &gates, jsonl),
         Command::Approve { target, always: true, .. } => (target, Choice::ApproveAlways.into()),
         Command::Approve { target, for_session: true, .. } => {
             (target, Choice::ApproveForSession.into())
@@ -67,23 +69,14 @@ pub(crate) async fn run(command: Command, config: Config) -> Result<()> {
             (target, feedback.map_or(Choice::Deny.into(), Answer::deny_with_feedback))
         }
     };
-    let answer = target.note.into_iter().fold(answer.by(user::name()), Answer::with_note);
+    let answer = target.note.into_iter().fold(answer.by(process::user()), Answer::with_note);
     let (scope, gate) =
         only_match(gates, |(_, gate)| gate.id().to_string(), &target.id, "open gate")?;
     scope.respond(gate.id(), answer.clone()).await.context(format_args!("gate {}", gate.id()))?;
     output::line(format_args!("Gate {} is {answer}.", gate.id()))
 }
 
-async fn open_gates(ledger: &Ledger) -> Result<Vec<(Scope, Gate)>> {
-    let mut gates = Vec::new();
-    for scope in ledger.scopes().await? {
-        gates.extend(scope.open_gates().await?.into_iter().map(|gate| (scope.clone(), gate)));
-    }
-    gates.sort_by_key(|(_, gate)| gate.opened_at());
-    Ok(gates)
-}
-
-fn list(gates: &[(Scope, Gate)], jsonl: bool) -> Result<()> {
+fn list(records: &Records, gates: &[(Scope, Gate)], jsonl: bool) -> Result<()> {
     if gates.is_empty() && !jsonl {
         return output::line("No gate is open.");
     }
@@ -91,7 +84,7 @@ fn list(gates: &[(Scope, Gate)], jsonl: bool) -> Result<()> {
         let session = gate.session_label().unwrap_or(gate.session());
         let (opened, deadline) =
             (output::time(gate.opened_at()), gate.deadline().map(output::time));
-        let arguments = mcp::arguments_of(gate.id());
+        let arguments = records.arguments_at(gate);
         if jsonl {
             output::json_line(&json!({
                 "id": gate.id(),

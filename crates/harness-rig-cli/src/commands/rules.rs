@@ -1,12 +1,13 @@
 //! `rules`: the allow rules that people have saved by answering gates.
 
+use harness_engine::Records;
 use harness_gate::{Digest, Escaped};
 use harness_rig::{ListedRule, Scope};
 use serde_json::json;
 
-use super::{ledger, only_match};
-use crate::config::Config;
+use super::prefix::only_match;
 use crate::error::Result;
+use crate::options::Options;
 use crate::output::{self, BOLD};
 
 /// List or remove the rules that were saved by approving a gate
@@ -26,19 +27,22 @@ pub(crate) enum Command {
     },
 }
 
-pub(crate) async fn run(command: Command, config: Config) -> Result<()> {
-    let mut rules = Vec::new();
-    for scope in ledger(&config).await?.scopes().await? {
+pub(crate) async fn run(command: Command, options: &Options) -> Result<()> {
+    let (records, mut rules) = (options.records().await?, Vec::new());
+    for scope in records.ledger().scopes().await? {
         rules.extend(scope.rules().await?.into_iter().map(|rule| (scope.clone(), rule)));
     }
     match command {
-        Command::List { jsonl: true } => rules.iter().try_for_each(print_json),
+        Command::List { jsonl: true } => rules.iter().try_for_each(|it| print_json(&records, it)),
         Command::List { .. } if rules.is_empty() => output::line("No rule is saved."),
-        Command::List { .. } => rules.iter().try_for_each(print),
+        Command::List { .. } => rules.iter().try_for_each(|it| print(&records, it)),
         Command::Remove { id: prefix } => {
             let (scope, listed) = only_match(rules, id, &prefix, "saved rule")?;
             scope.remove_rule(&listed).await?;
-            output::line(format_args!("Removed: {}", Escaped::line(listed.rule().description())))
+            output::line(format_args!(
+                "Removed: {}",
+                Escaped::line(&records.mask(listed.rule().description()))
+            ))
         }
     }
 }
@@ -50,25 +54,25 @@ fn id((scope, listed): &(Scope, ListedRule)) -> String {
     format!("{:.12}-{place:.6}", listed.rule().id())
 }
 
-fn print(saved @ (scope, listed): &(Scope, ListedRule)) -> Result<()> {
+fn print(records: &Records, saved @ (scope, listed): &(Scope, ListedRule)) -> Result<()> {
     output::line(format_args!(
         "{}  {}\n  in {}, {}, saved by {}",
         output::styled(BOLD, id(saved)),
-        Escaped::line(listed.rule().description()),
+        Escaped::line(&records.mask(listed.rule().description())),
         Escaped::line(listed.rule().working_directory().unwrap_or(scope.name())),
         if listed.session().is_some() { "for one session" } else { "always" },
         Escaped::line(listed.approver().unwrap_or("a person")),
     ))
 }
 
-fn print_json(saved @ (scope, listed): &(Scope, ListedRule)) -> Result<()> {
+fn print_json(records: &Records, saved @ (scope, listed): &(Scope, ListedRule)) -> Result<()> {
     output::json_line(&json!({
         "id": id(saved),
         "workspace": scope.name(),
         "session": listed.session(),
         "kind": listed.rule().kind(),
-        "match": listed.rule().match_text(),
-        "description": listed.rule().description(),
+        "match": records.mask(listed.rule().match_text()),
+        "description": records.mask(listed.rule().description()),
         "working_directory": listed.rule().working_directory(),
         "approver": listed.approver(),
     }))

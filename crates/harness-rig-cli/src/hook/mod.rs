@@ -2,53 +2,28 @@
 //!
 //! Invariant: those hosts go ahead when a hook fails, so every failure here ends as a denial.
 
-mod handle;
-mod history;
-mod input;
+mod args;
 mod reply;
 mod settings;
 
 use std::io::{self, IsTerminal, Read};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::mpsc;
 use std::time::Duration;
-use std::{panic, thread};
+use std::{env, panic, thread};
 
-use self::input::{Event, Input};
-use self::reply::Reply;
-use crate::cli::Options;
-use crate::engine::Engine;
-use crate::error::{Context, Error, Result};
-use crate::{block_on, text};
+use harness_engine::{HookAnswer, HookEvent, HookStage};
 
-const DEFAULT_TIMEOUT: u32 = 100;
+pub(crate) use self::args::Args;
+use crate::error::{Context, Error, OUR_FAULT, Result};
+use crate::options::Options;
+use crate::process;
 
 /// As much as a main thread has.
 const STACK_BYTES: usize = 8 << 20;
-
-/// Answer one hook event of Claude Code or Codex, read from standard input
-#[derive(clap::Args)]
-#[command(after_help = "\
-Examples:
-  harness-rig hook claude --print-config
-  harness-rig hook codex --print-config --level edit")]
-pub(crate) struct Args {
-    /// The agent that calls the hook
-    host: Host,
-    /// Print the settings that make the agent call this hook
-    #[arg(long)]
-    print_config: bool,
-    /// Refuse a call that is not decided in this time. Keep it below the agent's own limit
-    #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_TIMEOUT,
-          value_parser = clap::value_parser!(u32).range(1..))]
-    timeout: u32,
-}
-
-#[derive(Clone, Copy, Eq, PartialEq, clap::ValueEnum)]
-enum Host {
-    Claude,
-    Codex,
-}
+/// After its time is up, the engine has this long to record that.
+const GRACE: Duration = Duration::from_secs(2);
 
 pub(crate) fn run(args: Args, options: Options) -> Result<ExitCode> {
     if args.print_config {
@@ -57,11 +32,14 @@ pub(crate) fn run(args: Args, options: Options) -> Result<ExitCode> {
     if io::stdin().is_terminal() {
         return Err(Error::new("an agent runs this command: add --print-config to see how"));
     }
-    let Args { host, timeout, .. } = args;
+    let ((host, ..), time_limit) = (args.host.profile(), Duration::from_secs(args.timeout.into()));
     Ok(answer(move |bytes| {
-        contained(Duration::from_secs(timeout.into()), move || {
-            let input = Input::parse(&bytes).context("the hook's input")?;
-            block_on(handle::handle(host, input, Engine::new(options.load()?)?))
+        contained(time_limit, move || {
+            let (event, engine, project) =
+                (HookEvent::parse(&bytes)?, options.engine()?, project()?);
+            process::block_on(async {
+                Ok(engine.answer_hook(host, &event, project.as_deref(), time_limit).await?)
+            })
         })
     }))
 }
@@ -70,30 +48,37 @@ pub(crate) fn run(args: Args, options: Options) -> Result<ExitCode> {
 pub(crate) fn refuse_usage(usage: &clap::Error) -> ExitCode {
     if io::stdin().is_terminal() {
         _ = usage.print();
-        return crate::OUR_FAULT.into();
+        return OUR_FAULT.into();
     }
     let text = usage.to_string();
     let words: Vec<_> = text.split("\n\n").next().unwrap_or("").split_whitespace().collect();
     answer(|_| Err(Error::new(format_args!("the hook's command line has an {}", words.join(" ")))))
 }
 
-fn answer(work: impl FnOnce(Vec<u8>) -> Result<Reply>) -> ExitCode {
+fn project() -> Result<Option<PathBuf>> {
+    let folder = env::var_os("CLAUDE_PROJECT_DIR").filter(|it| !it.is_empty()).map(PathBuf::from);
+    if folder.as_ref().is_some_and(|folder| folder.is_relative()) {
+        return Err(Error::new("CLAUDE_PROJECT_DIR must be an absolute path"));
+    }
+    Ok(folder)
+}
+
+fn answer(work: impl FnOnce(Vec<u8>) -> Result<HookAnswer>) -> ExitCode {
     let mut bytes = Vec::new();
-    let read = text::decoded(io::stdin()).take(input::MAX_BYTES as u64 + 1).read_to_end(&mut bytes);
-    let event = Event::of(&bytes);
+    let read = process::input().take(HookEvent::MAX_BYTES as u64 + 1).read_to_end(&mut bytes);
+    let stage = HookStage::of(&bytes);
     // To fail on another event, such as Stop, would do something else than refuse a call.
-    if event == Some(Event::Other) {
+    if stage == Some(HookStage::Other) {
         return ExitCode::SUCCESS;
     }
-    let reply = read.context("the hook's input").and_then(|_| work(bytes));
-    reply.unwrap_or_else(|cause| Reply::Failure(event, cause)).send()
+    reply::send(stage, read.context("the hook's input").and_then(|_| work(bytes)))
 }
 
 /// Runs `work` on a thread of its own, so that neither a panic nor a hang keeps us from answering.
 fn contained(
     time_limit: Duration,
-    work: impl FnOnce() -> Result<Reply> + Send + 'static,
-) -> Result<Reply> {
+    work: impl FnOnce() -> Result<HookAnswer> + Send + 'static,
+) -> Result<HookAnswer> {
     let (sender, receiver) = mpsc::channel();
     // The first message counts, so a panic is a failure even where a library would survive it.
     let on_panic = sender.clone();
@@ -104,7 +89,7 @@ fn contained(
     }));
     let worker = thread::Builder::new().stack_size(STACK_BYTES);
     worker.spawn(move || sender.send(work()).ok()).context("cannot start a thread")?;
-    receiver.recv_timeout(time_limit).unwrap_or_else(|_| {
+    receiver.recv_timeout(time_limit + GRACE).unwrap_or_else(|_| {
         Err(Error::new(format_args!("there was no decision in {} s", time_limit.as_secs())))
     })
 }

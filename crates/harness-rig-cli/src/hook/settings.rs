@@ -2,12 +2,12 @@
 
 use std::{env, path};
 
+use harness_engine::HookStage;
 use serde_json::{Map, json};
 
-use super::{Args, DEFAULT_TIMEOUT, Host};
-use crate::cli::Options;
-use crate::engine::Engine;
+use super::args::{Args, DEFAULT_TIMEOUT};
 use crate::error::{Context, Error, Result};
+use crate::options::Options;
 use crate::output;
 
 /// The host goes ahead when its own time limit ends, so ours must end first.
@@ -15,18 +15,9 @@ const MARGIN_SECONDS: u64 = 20;
 
 pub(super) fn print(args: &Args, options: &Options) -> Result<()> {
     // Once it is installed, a fault in the configuration would refuse every call.
-    Engine::new(options.load()?)?
-        .rig("/", std::sync::Arc::new(harness_rig::store::MemoryStore::new()))?;
+    options.engine()?;
 
-    let (name, file, tools, after_failure) = match args.host {
-        Host::Claude => (
-            "claude",
-            "~/.claude/settings.json",
-            "^(Bash|Monitor|Read|Glob|Grep|LS|Write|Edit|MultiEdit|NotebookEdit|mcp__.*)$",
-            Some("PostToolUseFailure"),
-        ),
-        Host::Codex => ("codex", "~/.codex/hooks.json", "^(Bash|apply_patch|mcp__.*)$", None),
-    };
+    let (host, name, file) = args.host.profile();
     let hooks = json!([{
         "type": "command",
         // If the program is gone or crashes, the host has to refuse all the same.
@@ -34,12 +25,13 @@ pub(super) fn print(args: &Args, options: &Options) -> Result<()> {
         "timeout": u64::from(args.timeout) + MARGIN_SECONDS,
     }]);
     let mut events = Map::new();
-    if args.host == Host::Codex {
-        events.insert("SessionStart".to_owned(), json!([{ "hooks": hooks }]));
-    }
-    for event in ["PreToolUse", "PermissionRequest", "PostToolUse"].into_iter().chain(after_failure)
-    {
-        events.insert(event.to_owned(), json!([{ "matcher": tools, "hooks": hooks }]));
+    for stage in host.hook_stages() {
+        // Every tool, since a rule can name any.
+        let entry = match stage {
+            HookStage::SessionStart => json!([{ "hooks": hooks }]),
+            _ => json!([{ "matcher": ".*", "hooks": hooks }]),
+        };
+        events.insert(json!(stage).as_str().unwrap_or_default().to_owned(), entry);
     }
     output::complain(format_args!("merge these settings into {file}"));
     output::line(format_args!("{:#}", json!({ "hooks": events })))

@@ -1,50 +1,50 @@
-//! Waits for the rig's decision, and puts its gate to the person in the way that the client allows.
+//! Waits for the engine's decision, and puts its gate to the person in the way that the client allows.
 
 use std::collections::HashMap;
 use std::pin::pin;
 use std::sync::atomic::Ordering;
 
 use harness_gate::Escaped;
-use harness_rig::{
-    Answer, AnswerError, Choice, Gate, GateEvent, Gates, Permit, Refusal, ToolCall, Turn,
-};
+use harness_rig::{Answer, AnswerError, Choice, Execution, Gate, Refusal};
 use serde_json::json;
+use tokio::sync::mpsc;
 
 use super::form::{self, ELICIT};
 use super::gateway::Gateway;
 use super::message::Body;
 use super::request::{InputRequired, ToolRequest};
-use super::waiting;
+use crate::output::complain;
+use crate::process;
 
 /// Our key in `inputRequests`.
 const QUESTION: &str = "approval";
 
-/// The permit, with the request that now waits for the call.
+/// The call that has started, with the request that now waits for it.
 ///
 /// `None` if the call was refused or the client no longer wants it, which abandons an open gate.
 pub(super) async fn decide(
     gateway: &Gateway,
-    turn: &Turn,
-    call: ToolCall,
-    key: &str,
     mut request: ToolRequest,
-) -> Option<(ToolRequest, Permit)> {
-    let mut gates = turn.session().gates();
-    let mut decision = pin!(turn.authorize(call));
-    let mut on_show = None;
+) -> Option<(ToolRequest, Execution)> {
+    let Gateway { client, tools, server, .. } = gateway;
+    let (tool, arguments) = (request.name.clone(), request.arguments.clone());
+    let listed = match client.session.trusts_server().await {
+        true => tools.as_listed(&tool, server, request.stateless.as_ref()).await,
+        false => None,
+    };
+    let listed = listed.unwrap_or_else(|| tools.as_overheard(&tool));
+    let ((opened, mut gates), mut is_asking) = (mpsc::unbounded_channel(), false);
+    let mut decision =
+        pin!(client.session.start(&tool, arguments, &listed, |gate| _ = opened.send(gate)));
     let decision = loop {
         let gate = tokio::select! {
             biased;
             _ = request.cancelled() => return None,
             decision = &mut decision => break decision,
-            () = gateway.client_gone.cancelled(), if on_show.is_some() => return None,
-            Some(gate) = next_gate(&mut gates, key) => gate,
+            () = client.gone.cancelled(), if is_asking => return None,
+            Some(gate) = gates.recv() => gate,
         };
-        let Some(arguments) = gate.preview() else {
-            request.refuse("The tool did not run: its arguments are too long to ask about.").await;
-            return None;
-        };
-        on_show = Some(waiting::show(gate.id(), arguments));
+        is_asking = true;
 
         let result = match &request.stateless {
             Some(client) if client.capabilities.shows_forms() => {
@@ -55,39 +55,27 @@ pub(super) async fn decide(
             None if gateway.initialized_with_forms.load(Ordering::SeqCst) => tokio::select! {
                 biased;
                 _ = request.cancelled() => return None,
-                result = gateway.client.ask(ELICIT, form::params(&gate)) => result,
+                result = client.peer.ask(ELICIT, form::params(&gate)) => result,
                 decision = &mut decision => break decision,
-                () = gateway.client_gone.cancelled() => return None,
+                () = client.gone.cancelled() => return None,
             },
             _ => None,
         };
         let Some(result) = result else {
             let (tool, id) = (Escaped::line(gate.request().tool_name()), gate.id());
-            crate::output::complain(format_args!(
-                "{tool} waits at gate {id}: see `harness-rig gates list`"
-            ));
+            complain(format_args!("{tool} waits at gate {id}: see `harness-rig gates list`"));
             continue;
         };
-        if let Err(text) = respond(gateway, turn, &gate, form::answer(&gate, &result)).await {
+        if let Err(text) = respond(gateway, &gate, form::answer(&gate, &result)).await {
             request.refuse(text).await;
             return None;
         }
     };
     match decision {
-        Ok(permit) => return Some((request, permit)),
+        Ok(execution) => return Some((request, execution)),
         Err(refusal) => request.refuse(refusal.message_for_model()).await,
     }
     None
-}
-
-async fn next_gate(gates: &mut Gates, key: &str) -> Option<Gate> {
-    loop {
-        if let GateEvent::Opened(gate) = gates.next().await?
-            && gate.call_key() == key
-        {
-            return Some(gate);
-        }
-    }
 }
 
 /// Since 2026-07-28 the question is a result, and its answer comes with the request's repetition.
@@ -104,15 +92,10 @@ async fn ask_by_retry(mut request: ToolRequest, gate: &Gate) -> Option<(ToolRequ
 }
 
 /// The error is for the model, if the call ends here whatever the rig decides.
-async fn respond(
-    gateway: &Gateway,
-    turn: &Turn,
-    gate: &Gate,
-    answer: Option<Answer>,
-) -> Result<(), String> {
+async fn respond(gateway: &Gateway, gate: &Gate, answer: Option<Answer>) -> Result<(), String> {
     let answer = answer.ok_or("The tool did not run: the user was asked, and did not decide.")?;
-    let answer = answer.by(&gateway.user).with_note("answered in the MCP client");
-    match turn.session().respond(gate.id(), answer.clone()).await {
+    let answer = answer.by(process::user()).with_note("answered in the MCP client");
+    match gateway.client.session.session().respond(gate.id(), answer.clone()).await {
         Ok(()) => Ok(()),
         // A form cannot always be withdrawn, so its gate may have been approved in the meantime.
         Err(_) if answer.choice() == Choice::Deny => Err(Refusal::User(answer).message_for_model()),

@@ -6,32 +6,28 @@ mod decide;
 mod form;
 mod gateway;
 mod inbox;
+mod listing;
 mod message;
 mod meta;
-mod name;
 mod peer;
-mod read_only;
 mod request;
+mod route;
 mod serve;
 mod slots;
-mod turns;
-mod waiting;
+mod tasks;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::{ExitCode, Stdio};
 use std::sync::Arc;
 
+use harness_engine::{Engine, ServerName};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 
 use self::bridge::Bridge;
 use self::gateway::Gateway;
-use self::name::ServerName;
 use self::peer::Peer;
-use self::read_only::ReadOnlyTools;
-use self::turns::Turns;
-pub(crate) use self::waiting::arguments_of;
-use crate::engine::Engine;
+use self::request::Client;
 use crate::error::{Context, Error, Result};
 
 const EXAMPLE: &str = "\
@@ -60,39 +56,34 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args, engine: Engine) -> Result<ExitCode> {
     let name = args.name.unwrap_or_else(|| ServerName::of_command(&args.command));
     let root = args.root.canonicalize().context(args.root.display())?;
-    let root = root.to_str().ok_or_else(|| Error::new("the workspace's path is not UTF-8"))?;
-    let rig = engine.rig(root, engine.config.open_store().await?)?;
     let signal = serve::stop_signal().context("cannot listen for signals")?;
-    let (server, input, output) = start(&args.command)?;
-    let session = rig.session(root).label(format!("mcp:{}", name.as_str())).open().await?;
-
-    let settings = &engine.config.file.mcp;
-    let is_trusted = settings.trusted_servers.iter().any(|trusted| trusted == name.as_str());
-    let gateway = Gateway {
-        client: Peer::new(tokio::io::stdout()),
-        server: Peer::new(input),
-        user: crate::user::name(),
-        turns: Turns::new(session.clone(), settings.idle()),
-        read_only: is_trusted.then(ReadOnlyTools::default),
-        bridge: args.bridge.then(Bridge::default),
-        root: root.to_owned(),
-        name,
-        engine,
-        initialized_with_forms: false.into(),
-        calls: Default::default(),
+    let (server, input, output) = start(&args.command, &engine)?;
+    let client = Client {
+        session: engine.mcp_session(&root, name).await?,
+        peer: Peer::new(tokio::io::stdout()),
         cancellations: Default::default(),
         handles: Default::default(),
-        client_gone: Default::default(),
+        gone: Default::default(),
+    };
+    let gateway = Gateway {
+        client: Arc::new(client),
+        server: Peer::new(input),
+        bridge: args.bridge.then(Bridge::default),
+        tools: Default::default(),
+        tasks: Default::default(),
+        initialized_with_forms: false.into(),
+        calls: Default::default(),
         server_gone: Default::default(),
     };
-    serve::serve(Arc::new(gateway), session, server, output, signal).await
+    serve::serve(Arc::new(gateway), server, output, signal).await
 }
 
-/// The server shares our environment, folder and standard error.
-fn start(command: &[OsString]) -> Result<(Child, ChildStdin, ChildStdout)> {
+/// The server shares our folder, our standard error, and our environment less our own secrets.
+fn start(command: &[OsString], engine: &Engine) -> Result<(Child, ChildStdin, ChildStdout)> {
     let (program, arguments) = command.split_first().ok_or_else(|| Error::new("name a server"))?;
     let mut command = Command::new(program);
     command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true);
+    engine.config().secret_variables().for_each(|name| _ = command.env_remove(name));
     let mut server = command.spawn().context(format_args!("cannot start {}", program.display()))?;
     let pipes = server.stdin.take().zip(server.stdout.take());
     let (input, output) = pipes.ok_or_else(|| Error::new("the server has no pipes"))?;

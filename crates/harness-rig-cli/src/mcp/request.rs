@@ -5,20 +5,33 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use harness_engine::McpSession;
 use harness_gate::Uuid;
 use rmcp::model::{CallToolResult, ContentBlock, ErrorData, RequestId, ResultType};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use tokio_util::sync::CancellationToken;
 
-use super::gateway::Gateway;
 use super::message::{Body, Message, Reply};
 use super::meta::Stateless;
-use super::slots::Slot;
+use super::peer::Peer;
+use super::slots::{Slot, Slots};
 
 pub(super) const TOOLS_CALL: &str = "tools/call";
 
 /// How long a handle is kept for a client that has not come back.
 const HANDLE_LIFE: Duration = Duration::from_hours(1);
+
+/// The client, with its session and its requests.
+pub(super) struct Client {
+    pub(super) peer: Peer,
+    pub(super) session: McpSession,
+    /// For each tool request that it is waiting on.
+    pub(super) cancellations: Slots<RequestId, Message>,
+    /// For each call that waits for it to repeat its request.
+    pub(super) handles: Slots<String, ToolRequest>,
+    pub(super) gone: CancellationToken,
+}
 
 pub(super) struct ToolRequest {
     pub(super) id: RequestId,
@@ -29,7 +42,7 @@ pub(super) struct ToolRequest {
     meta: Option<Body>,
     task: Option<Body>,
     cancellation: Slot<RequestId, Message>,
-    gateway: Arc<Gateway>,
+    client: Arc<Client>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -62,13 +75,13 @@ pub(super) struct InputRequired {
 impl ToolRequest {
     /// The request, and the handle with which it continues an earlier one.
     pub(super) fn read(
-        gateway: &Arc<Gateway>,
+        client: &Arc<Client>,
         id: RequestId,
         body: &Body,
     ) -> Result<(Self, Option<String>), ErrorData> {
         let params: Params<Map<String, Value>, Body> =
             body.parse().map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
-        let cancellation = gateway.cancellations.reserve(id.clone());
+        let cancellation = client.cancellations.reserve(id.clone());
         let request = Self {
             id,
             name: params.name,
@@ -79,7 +92,7 @@ impl ToolRequest {
             task: params.task,
             cancellation: cancellation
                 .ok_or_else(|| ErrorData::invalid_request("this id is in use", None))?,
-            gateway: gateway.clone(),
+            client: client.clone(),
         };
         Ok((request, params.request_state))
     }
@@ -101,11 +114,11 @@ impl ToolRequest {
     }
 
     pub(super) async fn answer(self, reply: Reply) {
-        let Self { id, gateway, cancellation, .. } = self;
+        let Self { id, client, cancellation, .. } = self;
         // The id is free again as soon as the client has the reply.
         drop(cancellation);
-        gateway.turns.note_activity();
-        gateway.client.send(Message::Response { id: Some(id), reply }).await;
+        client.session.note_activity();
+        client.peer.send(Message::Response { id: Some(id), reply }).await;
     }
 
     /// Answers with a tool error, which the client hands to the model.
@@ -125,16 +138,16 @@ impl ToolRequest {
     ///
     /// Gives the request that brings the input, or `None` if none does.
     pub(super) async fn ask_for_input(self, mut question: InputRequired) -> Option<Self> {
-        let (gateway, name, arguments) =
-            (self.gateway.clone(), self.name.clone(), self.arguments.clone());
+        let (client, name, arguments) =
+            (self.client.clone(), self.name.clone(), self.arguments.clone());
         let handle = Uuid::new_v4().to_string();
-        let mut retry = gateway.handles.reserve(handle.clone())?;
+        let mut retry = client.handles.reserve(handle.clone())?;
         question.result_type = ResultType::INPUT_REQUIRED;
         question.request_state = Some(handle);
         self.answer(Ok(Body::of(question))).await;
 
         let retry = tokio::time::timeout(HANDLE_LIFE, retry.filled());
-        let retry = gateway.client_gone.run_until_cancelled(retry).await?.ok()?;
+        let retry = client.gone.run_until_cancelled(retry).await?.ok()?;
         if retry.name == name && retry.arguments == arguments {
             return Some(retry);
         }

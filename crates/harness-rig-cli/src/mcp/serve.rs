@@ -5,7 +5,6 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use harness_rig::Session;
 use tokio::process::{Child, ChildStdout};
 use tokio::time::timeout;
 
@@ -18,7 +17,6 @@ const GRACE: Duration = Duration::from_secs(2);
 /// Ends as the server did, unless the fault is ours.
 pub(super) async fn serve(
     gateway: Arc<Gateway>,
-    session: Session,
     mut server: Child,
     output: ChildStdout,
     signal: impl Future<Output = ()>,
@@ -30,21 +28,21 @@ pub(super) async fn serve(
     let from_client = async {
         gateway.read_client(tokio::io::stdin()).await?;
         // Calls that need no person still get their results.
-        gateway.client_gone.cancel();
+        gateway.client.gone.cancel();
         gateway.calls.close();
         _ = timeout(GRACE, gateway.calls.wait()).await;
         io::Result::Ok(())
     };
     let from_client = tokio::select! {
         result = from_client => result,
-        () = gateway.client.closed() => Ok(()),
+        () = gateway.client.peer.closed() => Ok(()),
         () = gateway.server_gone.cancelled() => Ok(()),
         () = signal => Ok(()),
     };
 
     // First, so that nothing more can start.
-    let closed = session.close().await;
-    gateway.client_gone.cancel();
+    let closed = gateway.client.session.session().close().await;
+    gateway.client.gone.cancel();
     gateway.calls.close();
     let status = timeout(GRACE, async {
         gateway.server.close().await;
@@ -57,7 +55,7 @@ pub(super) async fn serve(
     let from_server = timeout(GRACE, from_server).await.ok().and_then(Result::ok);
     gateway.server_gone.cancel();
     _ = timeout(GRACE, gateway.calls.wait()).await;
-    _ = timeout(GRACE, gateway.client.close()).await;
+    _ = timeout(GRACE, gateway.client.peer.close()).await;
 
     from_client.context("cannot read from the client")?;
     from_server.transpose().context("cannot read from the server")?;

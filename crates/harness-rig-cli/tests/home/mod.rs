@@ -17,7 +17,10 @@ pub(crate) struct Home {
 
 impl Home {
     pub(crate) fn new(config: &str) -> Self {
-        let folder = TempDir::new().unwrap();
+        Self::within(TempDir::new().unwrap(), config)
+    }
+
+    pub(crate) fn within(folder: TempDir, config: &str) -> Self {
         let home = Self { path: folder.path().canonicalize().unwrap(), _folder: folder };
         fs::create_dir_all(home.config().parent().unwrap()).unwrap();
         fs::write(home.config(), config).unwrap();
@@ -37,10 +40,22 @@ impl Home {
         self.path.join("workspace")
     }
 
+    /// Writes a file in the workspace.
+    pub(crate) fn write(&self, file: &str, text: &str) {
+        let path = self.workspace().join(file);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    #[cfg(unix)]
+    pub(crate) fn link(&self, link: &str, target: &str) {
+        std::os::unix::fs::symlink(target, self.workspace().join(link)).unwrap();
+    }
+
     pub(crate) fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.workspace()).env("HOME", &self.path);
-        for inherited in ["CLAUDE_PROJECT_DIR", "CLICOLOR_FORCE"] {
+        for inherited in ["CLAUDE_PROJECT_DIR", "CLICOLOR_FORCE", "GIT_DIR", "GIT_INDEX_FILE"] {
             command.env_remove(inherited);
         }
         command.env("XDG_CONFIG_HOME", self.path.join("config"));

@@ -25,13 +25,18 @@ macro_rules! trials {
 mod asking;
 mod bridge;
 mod deciding;
+#[path = "../home/secrets.rs"]
+mod dummies;
 mod handles;
 #[path = "../home/mod.rs"]
 mod home;
 mod lifetime;
 mod passing;
 mod real_clients;
+mod rules;
+mod secrecy;
 mod support;
+mod tasks;
 
 use std::process::ExitCode;
 
@@ -49,6 +54,9 @@ fn main() -> ExitCode {
         lifetime::trials,
         passing::trials,
         real_clients::trials,
+        rules::trials,
+        secrecy::trials,
+        tasks::trials,
     ];
     let trials = modules.into_iter().flat_map(|module| module()).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()

@@ -12,7 +12,7 @@ fn a_fault_names_the_file_the_line_and_what_was_expected() {
         ("rules.commands.alow = []", "`allow`, `ask`, `deny`"),
         ("rules.commands.deny = 'rm'", "expected a sequence"),
         ("rules.commands.deny = ['a && b']", "must"),
-        ("rules.read.deny = ['[']", "must"),
+        ("rules.read.deny = ['']", "must"),
         ("protected.files = ['/etc/passwd']", "must be relative"),
         ("limits.gate_timeout = 30", "such as \"30s\""),
         ("caps.max_open = 0", "nonzero"),
@@ -68,7 +68,7 @@ fn each_table_takes_effect() {
     for (config, command, before, after) in [
         ("access.commands = 'deny'", "ls", "allow", "deny"),
         ("protected.files = ['prod.*']", "cat prod.yml", "allow", "ask"),
-        ("protected.except = ['.env.example']", "cat .env.example", "ask", "allow"),
+        ("protected.except = ['.env.test']", "cat .env.test", "ask", "allow"),
         ("protected.defaults = false", "cat .env", "ask", "allow"),
         ("wrappers = ['rtk']", "rtk git status", "ask", "allow"),
         ("programs = [{ name = 'tickets list', level = 'read' }]", "tickets list", "ask", "allow"),

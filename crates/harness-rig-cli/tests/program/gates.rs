@@ -11,14 +11,17 @@ use crate::run::{column, lines};
 
 /// Leaves a gate open for this command, and gives its id.
 pub(crate) fn open_gate(home: &Home, command: &str) -> String {
+    open_gate_in(home, home.workspace().to_str().unwrap(), command)
+}
+
+pub(crate) fn open_gate_in(home: &Home, root: &str, command: &str) -> String {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
     runtime.block_on(async {
         let store = SqliteStore::open(home.data().join("store.db")).await.unwrap();
-        let root = home.workspace().into_os_string().into_string().unwrap();
         let access = Access::draft("1").rules(ShellRules::from(&Settings::default()));
         let rig = Rig::define().access(access.build().unwrap()).store(store).build().unwrap();
-        let turn = rig.session(&root).open().await.unwrap().turn("").await.unwrap();
-        let request = shell_request(&Settings::default(), "Bash", command, &root);
+        let turn = rig.session(root).open().await.unwrap().turn("").await.unwrap();
+        let request = shell_request(&Settings::default(), "Bash", command, root);
         match turn.submit(ToolCall::new(request, json!({}))).await.unwrap() {
             Submitted::Pending(gate) => gate.id().to_string(),
             Submitted::Permitted(_) => panic!("it was not gated"),
@@ -94,7 +97,7 @@ fn the_record_can_be_narrowed() {
 }
 
 #[test]
-fn pruning_deletes_only_old_closed_sessions() {
+fn pruning_deletes_only_old_sessions_that_are_closed_or_a_hooks() {
     let home = Home::new("");
     open_gate(&home, "rm a");
     home.claude(&home.event("PreToolUse", "Bash", json!({ "command": "ls" })));

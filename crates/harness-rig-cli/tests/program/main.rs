@@ -3,12 +3,24 @@
 #![cfg(test)]
 
 mod batch;
+#[cfg(unix)]
+mod cases;
 mod check;
 mod config;
+#[path = "../home/secrets.rs"]
+mod dummies;
 mod gates;
 #[path = "../home/mod.rs"]
 mod home;
 mod hook;
+mod model;
+#[cfg(unix)]
+mod paths;
+mod released;
 mod replay;
 mod run;
+mod secrets;
+#[cfg(unix)]
+mod spellings;
 mod terminal;
+mod tools;

@@ -52,10 +52,15 @@ fn plan_mode_allows_reads_and_nothing_else() {
 }
 
 #[test]
-fn where_no_prompt_is_sure_to_appear_an_ask_is_a_denial() {
+fn where_no_prompt_is_sure_to_appear_an_ask_is_a_denial_and_is_recorded_as_one() {
     let home = Home::new("");
-    let event = with(home.bash(PRE, "cat .env"), "permission_mode", "bypassPermissions");
-    assert_eq!(home.claude(&event), "deny");
+    for mode in ["bypassPermissions", "dontAsk"] {
+        assert_eq!(home.claude(&with(home.bash(PRE, "cat .env"), "permission_mode", mode)), "deny");
+    }
+    assert_eq!(home.codex(&home.bash(PRE, "cat .env")), "deny");
+    let calls = home.audit(&[]);
+    assert_eq!(crate::run::column(&calls, "decision"), ["deny"; 3]);
+    assert!(calls[0]["reason"].as_str().unwrap().contains("none can be asked"), "{calls:?}");
 }
 
 #[test]

@@ -87,8 +87,23 @@ fn a_hang() {
     let silent = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
     let address = silent.local_addr().unwrap();
     let home = Home::new(&format!("model = {{ url = 'http://{address}', name = 'm' }}"));
-    assert_denies(&home, "no decision in 1 s", |hook, event| {
-        let event = with(event, "tool_input", json!({ "command": "frob" }));
-        unchanged(hook.args(["--timeout", "1"]), event)
-    });
+    for name in [PRE, PROMPT] {
+        let event = home.bash(name, &format!("frob {name}")).to_string();
+        let (decision, reason) = said(&home.feed(&["hook", "claude", "--timeout", "1"], event));
+        assert!(decision == "deny" && reason.contains("no decision in 1 s"), "{reason}");
+    }
+    let calls = home.audit(&[]);
+    assert_eq!(crate::run::column(&calls, "decision"), ["deny"; 2]);
+    assert!(calls[0]["reason"].as_str().unwrap().contains("no decision in 1 s"), "{calls:?}");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_hang_that_no_time_limit_can_interrupt() {
+    let home = Home::new("");
+    fs::remove_file(home.config()).unwrap();
+    assert!(home.command("mkfifo").arg(home.config()).status().unwrap().success());
+    let run = home.feed(&["hook", "codex", "--timeout", "1"], home.bash(PRE, "ls").to_string());
+    let (decision, reason) = said(&run);
+    assert!(decision == "deny" && reason.contains("no decision in 1 s"), "{run:?}");
 }

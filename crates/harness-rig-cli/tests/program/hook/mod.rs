@@ -3,6 +3,7 @@
 mod claude;
 mod codex;
 mod failures;
+mod powershell;
 mod record;
 
 use serde_json::{Value, json};

@@ -62,3 +62,50 @@ fn no_content_or_output_is_stored() {
         assert!(!String::from_utf8_lossy(&bytes).contains("CANARY"));
     }
 }
+
+#[test]
+fn one_session_of_an_agent_is_one_session_in_one_scope() {
+    let home = Home::new("");
+    for (name, command) in
+        [(PRE, "ls"), (POST, "ls"), (PRE, "frob"), (PROMPT, "frob"), (POST, "frob")]
+    {
+        home.claude(&home.bash(name, command));
+        fs::write(home.config(), format!("# after {name}")).unwrap();
+    }
+    let events = crate::run::lines(&home.run(&["audit", "--events"]));
+    assert!(
+        events
+            .iter()
+            .all(|it| it["session"] == "agent-1" && it["scope"] == json!(home.workspace()))
+    );
+    assert_eq!(column(&home.audit(&[]), "outcome"), ["completed"; 2]);
+}
+
+#[test]
+fn a_long_run_of_prompts_does_not_stop_review() {
+    let home = Home::new("");
+    for _ in 0..21 {
+        assert_eq!(home.claude(&home.bash(PRE, "cargo test")), "silence");
+    }
+    assert_eq!(home.claude(&home.bash(PRE, "ls")), "allow");
+}
+
+#[test]
+fn an_ask_says_whom_it_is_left_to() {
+    let home = Home::new(RULES);
+    for (command, hook, left_to, words) in [
+        ("git log", "ask", "person", "makes the agent ask"),
+        ("cat .env", "ask", "person", "makes the agent ask"),
+        ("frob", "silence", "agent", "may ask nobody"),
+        ("ls", "allow", "-", "approved by review"),
+    ] {
+        assert_eq!(home.claude(&home.bash(PRE, command)), hook);
+        assert_eq!(column(&home.audit(&[]), "left_to").last(), Some(&left_to));
+        assert!(home.attempt(&["check", command]).out.contains(words), "{command}");
+        let line = json!({ "command": command, "workspace_root": "." }).to_string();
+        assert_eq!(
+            column(&crate::run::lines(&home.feed(&["check", "--jsonl"], line).out), "left_to"),
+            [left_to]
+        );
+    }
+}

@@ -1,0 +1,107 @@
+//! A tool call, as an agent makes it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use harness_gate::Digest;
+use serde_json::{Value, json};
+
+use crate::action::{Action, Effect};
+use crate::error::Result;
+use crate::host::interface::Host;
+
+/// A tool call that the model has asked for. `Debug` does not show its arguments.
+///
+/// Its arguments and what they need come from one text, so what is judged is what is approved.
+///
+/// ```
+/// use harness_engine::{Call, ClaudeCode};
+/// use serde_json::json;
+///
+/// let test = Call::shell("cargo test").in_folder("/srv/app/api");
+/// let edit = Call::new(&ClaudeCode, "Write", json!({ "file_path": "a.txt", "content": "hi" }))?;
+/// let refund = Call::tool("refund", json!({ "order": 31 }));
+/// # Ok::<(), harness_engine::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Call {
+    pub(crate) tool: String,
+    pub(crate) arguments: Arc<Value>,
+    pub(crate) action: Action,
+    /// Where the agent is, if not in the workspace's root.
+    pub(crate) folder: Option<String>,
+    /// The JSON Schema of the arguments, or null.
+    pub(crate) schema: Value,
+    /// Whether a server that the user trusts says that the tool only reads.
+    pub(crate) is_read_only: bool,
+}
+
+impl Call {
+    /// Running a bash command. The tool is `Bash`, and its argument `command`.
+    pub fn shell(command: &str) -> Self {
+        Self::of("Bash", json!({ "command": command }), Effect::Run(command.to_owned()).into())
+    }
+
+    /// Using a tool that is neither a shell nor a file tool.
+    pub fn tool(name: &str, arguments: impl Into<Arc<Value>>) -> Self {
+        Self::of(name, arguments, Effect::Unknown.into())
+    }
+
+    /// Using one of this host's tools.
+    ///
+    /// # Errors
+    /// If the arguments are not those of that tool.
+    pub fn new(host: &dyn Host, tool: &str, arguments: Value) -> Result<Self> {
+        let action = host.action(tool, &arguments)?;
+        Ok(Self::of(tool, arguments, action))
+    }
+
+    /// Says where the agent is. That is the workspace's root by default, from which a relative path starts.
+    pub fn in_folder(self, folder: impl Into<String>) -> Self {
+        Self { folder: Some(folder.into()), ..self }
+    }
+
+    pub(crate) fn of(tool: &str, arguments: impl Into<Arc<Value>>, action: Action) -> Self {
+        let (tool, arguments) = (tool.to_owned(), arguments.into());
+        Self { tool, arguments, action, folder: None, schema: Value::Null, is_read_only: false }
+    }
+
+    /// The arguments in one order of keys, so that no other order makes another call of it.
+    pub(crate) fn sorted_arguments(&self) -> Value {
+        let mut arguments = Value::clone(&self.arguments);
+        arguments.sort_all_objects();
+        arguments
+    }
+
+    /// The same for each of an agent's events about one call. It is stored, so its input never changes.
+    pub(crate) fn fingerprint(&self) -> String {
+        let mut arguments = Value::Null;
+        if self.action.effect == Effect::Unknown {
+            arguments = self.sorted_arguments();
+            // Codex can add this to a PermissionRequest.
+            arguments.as_object_mut().map(|fields| fields.retain(|key, _| key != "description"));
+        }
+        let arguments = arguments.to_string();
+        let fields = ["call_fingerprint.v1", &self.tool, &arguments];
+        format!("@{:.16}", Digest::of_fields(fields.into_iter().chain(self.action.effect.fields())))
+    }
+
+    /// What it does, for a person, unescaped.
+    pub(crate) fn describe(&self) -> String {
+        match &self.action.effect {
+            Effect::Run(text) | Effect::RunUnreadable(text) | Effect::Read(text) => text.clone(),
+            Effect::List { path, glob } | Effect::Search { path, glob, .. } => {
+                glob.as_ref().map_or_else(|| path.clone(), |glob| format!("{glob} in {path}"))
+            }
+            Effect::Write(paths) => paths.join("\n"),
+            Effect::Unknown => self.arguments.to_string(),
+        }
+    }
+}
+
+impl fmt::Debug for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call").field("tool", &self.tool).finish_non_exhaustive()
+    }
+}

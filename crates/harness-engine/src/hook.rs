@@ -1,0 +1,226 @@
+//! Takes the events of an agent's hooks through one session, which each hook's process joins.
+//!
+//! Invariant: an approval is given only once the record holds one for that call, and the record ends
+//! with what the agent was told.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use harness_gate::{EntryKind, Uuid};
+use harness_hook::Outcome;
+use harness_rig::{Decision, HostDecision, Ledger, PastCall, Rig, ToolCall, Turn};
+use tokio::time::{Instant, timeout_at};
+
+use crate::call::Call;
+use crate::dry_run::Stage;
+use crate::error::{Error, Result};
+use crate::host::event::{HookEvent, HookStage};
+use crate::host::interface::Host;
+use crate::policy::{Audience, Policy};
+use crate::rules::objection::Objection;
+use crate::rules::saved;
+use crate::verdict::{self, Kind, Verdict};
+use crate::workspace::Workspace;
+use crate::{folder, request};
+
+/// Hooks are not told what the user says, so an agent's session has one turn.
+const TURN: &str = "hooks";
+/// Stands for the id of a call that came with none.
+const UNNAMED: &str = "unnamed:";
+/// A PermissionRequest follows its PreToolUse within the hosts' own time limit for hooks.
+const BEFORE_PROMPT: Duration = Duration::from_mins(10);
+
+/// What a hook tells its agent about a call.
+#[derive(Clone, Debug, Eq, PartialEq)]
+pub enum HookAnswer {
+    /// Run it, for this reason, which is for the person.
+    Allow(String),
+    /// Ask the person, for this reason.
+    Ask(String),
+    /// Do not run it, and tell the model this.
+    Deny(String),
+    /// Nothing. The agent's own settings decide.
+    Silence,
+}
+
+struct Hook<'a> {
+    host: &'a dyn Host,
+    event: &'a HookEvent,
+    call: Call,
+    /// Lets an event with no id find its call by what that does.
+    fingerprint: String,
+    workspace: Arc<Workspace>,
+    rig: Rig,
+    deadline: Instant,
+    time_limit: Duration,
+}
+
+pub(crate) async fn answer(
+    policy: &Arc<Policy>,
+    host: &dyn Host,
+    event: &HookEvent,
+    project: Option<&Path>,
+    time_limit: Duration,
+) -> Result<HookAnswer> {
+    let deadline = Instant::now() + time_limit.min(Duration::from_hours(24));
+    let store = policy.config.open_store().await?;
+    let ledger = Ledger::new(store.clone());
+    let root = match project {
+        Some(project) => folder::root(project)?,
+        // The agent can leave its folder, and its workspace must not move with it.
+        None => {
+            let here = folder::root(Path::new(&event.cwd))?;
+            let first = ledger.first_workspace_root(&event.session_id, &here).await?;
+            if first == here { here } else { folder::root(Path::new(&first))? }
+        }
+    };
+    if matches!(event.stage, HookStage::SessionStart | HookStage::Other) {
+        return Ok(HookAnswer::Silence);
+    }
+    let saved = saved::read(&folder::other_spellings(&ledger, &root).await?).await?;
+    let workspace = Arc::new(Workspace::new(policy.clone(), root, saved)?);
+    let rig = workspace.rig(store, Audience::Agent)?;
+    let action = host.hook_action(event)?;
+    let call = Call::of(&event.tool_name, event.tool_input.clone(), action).in_folder(&event.cwd);
+    let fingerprint = call.fingerprint();
+    let hook = Hook { host, event, call, fingerprint, workspace, rig, deadline, time_limit };
+
+    let turn = hook.join().await?;
+    match event.stage {
+        HookStage::PreToolUse => hook.decide(&turn, &hook.name()).await,
+        HookStage::PermissionRequest => hook.decide_again(&turn).await,
+        HookStage::PostToolUseFailure => hook.report(&turn, Outcome::Failed).await,
+        _ => hook.report(&turn, Outcome::Completed).await,
+    }
+}
+
+impl Hook<'_> {
+    async fn join(&self) -> Result<Turn> {
+        let id = &self.event.session_id;
+        let session = self.rig.session(&self.workspace.root).id(id).label(id).headless();
+        // The user can change the configuration between any two calls.
+        let session = session.accept_drift(|_| true).join().await?;
+        let turn = session.turn("").id(TURN).await?;
+        session.set_history(&[(EntryKind::UserMessage, "")]);
+        match self.event.agent_type.as_deref().filter(|name| !name.trim().is_empty()) {
+            Some(name) => Ok(turn.child(name, "").await?),
+            None => Ok(turn),
+        }
+    }
+
+    async fn decide(&self, turn: &Turn, name: &str) -> Result<HookAnswer> {
+        let call = self.tool_call(name, &new_key(name));
+        let Ok(started) = timeout_at(self.deadline, turn.start(call.clone())).await else {
+            // This waits for the record of the dropped call, which ours has to follow.
+            turn.session().suspend().await?;
+            let late = self.late();
+            self.join()
+                .await?
+                .record_host_decision(call, HostDecision::Denied(late.to_string()))
+                .await?;
+            return Err(late);
+        };
+        let verdict = Verdict::of(started, &self.workspace)?;
+        let is_prompt = self.event.stage == HookStage::PermissionRequest;
+        Ok(match &verdict.kind {
+            Kind::Deny(refusal) => HookAnswer::Deny(refusal.message_for_model()),
+            Kind::Allow(_) if is_prompt || self.host.takes_early_approval() => {
+                HookAnswer::Allow(verdict.reason())
+            }
+            Kind::Allow(_) => HookAnswer::Silence,
+            Kind::Ask(gate) => match gate.ask_rule().filter(|_| !is_prompt) {
+                None => HookAnswer::Silence,
+                Some(_) if self.host.can_be_made_to_ask(self.event) => {
+                    HookAnswer::Ask(verdict.reason())
+                }
+                Some(rule) => {
+                    let why = format!("{}, and none can be asked from here", verdict::asks(rule));
+                    turn.record_host_decision(call, HostDecision::Denied(why.clone())).await?;
+                    HookAnswer::Deny(format!(
+                        "The tool did not run: {why}. Do not work around the refusal. If the call is \
+                         needed, ask the user to make it."
+                    ))
+                }
+            },
+        })
+    }
+
+    /// Decides a call that PreToolUse may have recorded, and records it only if that is news.
+    async fn decide_again(&self, turn: &Turn) -> Result<HookAnswer> {
+        let is_recent =
+            |call: &PastCall| call.time().elapsed().map_or(true, |age| age < BEFORE_PROMPT);
+        let earlier = turn.session().find(&self.fingerprint).await?;
+        let Some(earlier) = earlier.filter(|it| !it.key().starts_with(UNNAMED) && is_recent(it))
+        else {
+            return self.decide(turn, &self.name()).await;
+        };
+        if earlier.decision() == Decision::ApprovalRequired {
+            // A model that has not approved gets no second try.
+            let objection = self.workspace.objection(request::of(&self.call, &self.workspace));
+            if !matches!(objection, Some(Objection::Deny(_))) {
+                return Ok(HookAnswer::Silence);
+            }
+        } else if earlier.started().is_some() {
+            let verdict = timeout_at(self.deadline, self.rehearse(turn)).await;
+            if let Ok(Ok(verdict @ Verdict { kind: Kind::Allow(_), .. })) = verdict {
+                return Ok(HookAnswer::Allow(verdict.reason()));
+            }
+        }
+        self.decide(turn, name_in(earlier.key())).await
+    }
+
+    async fn rehearse(&self, turn: &Turn) -> Result<Verdict> {
+        let Workspace { policy, root, saved, .. } = &*self.workspace;
+        let own = saved::read(std::slice::from_ref(turn.session().scope())).await?;
+        let workspace = Workspace::new(policy.clone(), root.clone(), [&own[..], saved].concat())?;
+        Stage::new(Arc::new(workspace), &"".into()).await?.decide(&self.call).await
+    }
+
+    /// Records that the call ran, on our approval or on the agent's own.
+    async fn report(&self, turn: &Turn, outcome: Outcome) -> Result<HookAnswer> {
+        let (session, name) = (turn.session(), self.name());
+        let earlier = match session.find(&name).await? {
+            Some(earlier) => Some(earlier),
+            None => session.find(&self.fingerprint).await?.filter(|earlier| {
+                self.event.tool_use_id.is_none() || earlier.key().starts_with(UNNAMED)
+            }),
+        };
+        if let Some(started) = earlier.as_ref().and_then(PastCall::started) {
+            session.scope().finish(started, outcome).await?;
+        } else {
+            // An approval whose call has finished was for an earlier run.
+            let earlier = earlier.filter(|it| it.decision() != Decision::Allowed);
+            let key = earlier.map_or_else(|| new_key(&name), |it| it.key().to_owned());
+            // A large argument must not keep a run out of the record.
+            let call =
+                ToolCall::new(request::of(&self.call, &self.workspace), serde_json::Value::Null);
+            turn.record_external_run(call.key(key), outcome).await?;
+        }
+        Ok(HookAnswer::Silence)
+    }
+
+    fn name(&self) -> String {
+        [self.event.tool_use_id.as_deref().unwrap_or(UNNAMED), &self.fingerprint].concat()
+    }
+
+    fn tool_call(&self, name: &str, key: &str) -> ToolCall {
+        let call =
+            ToolCall::new(request::of(&self.call, &self.workspace), self.call.arguments.clone());
+        call.key(key).findable_as(name).findable_as(&self.fingerprint)
+    }
+
+    fn late(&self) -> Error {
+        Error::new(format_args!("there was no decision in {} s", self.time_limit.as_secs()))
+    }
+}
+
+/// An agent can ask about one call twice, as after deferring it, and it is the agent that runs it only
+/// once. So each decision has a key of its own.
+fn new_key(name: &str) -> String {
+    format!("{name}#{:.8}", Uuid::new_v4().simple().to_string())
+}
+
+fn name_in(key: &str) -> &str {
+    key.rsplit_once('#').map_or(key, |(name, _)| name)
+}

@@ -1,0 +1,56 @@
+//! Claude Code's tools and hooks.
+
+use harness_classifiers::Level;
+use serde_json::Value;
+
+use super::arguments::{Arguments, LEAVE_SANDBOX, PATH};
+use super::event::{HookEvent, HookStage};
+use super::interface::Host;
+use crate::action::{Action, Effect};
+use crate::error::Result;
+
+/// Anthropic's Claude Code.
+#[derive(Clone, Copy, Debug)]
+pub struct ClaudeCode;
+
+impl Host for ClaudeCode {
+    fn action(&self, tool: &str, input: &Value) -> Result<Action> {
+        let arguments = Arguments(tool, input);
+        let action: Action = match tool {
+            "Bash" => Effect::Run(arguments.command()?).into(),
+            "Monitor" if input.get("command").is_some() => Effect::Run(arguments.command()?).into(),
+            "PowerShell" => Effect::RunUnreadable(arguments.required(&["command"])?).into(),
+            "Read" => Effect::Read(arguments.required(PATH)?).into(),
+            "Glob" => arguments.list(Some(arguments.required(&["pattern"])?))?,
+            "LS" => arguments.list(None)?,
+            "Grep" => arguments.search()?,
+            "Write" | "Edit" | "MultiEdit" => arguments.write(PATH)?,
+            "NotebookEdit" => arguments.write(&["notebook_path"])?,
+            _ => return Ok(Effect::Unknown.into()),
+        };
+        let leaves = input.get("dangerouslyDisableSandbox").is_some_and(|it| it != false);
+        Ok(if leaves { action.needing_a_person(LEAVE_SANDBOX) } else { action })
+    }
+
+    fn hook_action(&self, event: &HookEvent) -> Result<Action> {
+        let action = self.action(event.tool_name(), event.tool_input())?;
+        Ok(match event.permission_mode() {
+            "plan" => action.within(Level::Read, "Do more than read, in plan mode"),
+            _ => action,
+        })
+    }
+
+    fn hook_stages(&self) -> &[HookStage] {
+        use HookStage::{PermissionRequest, PostToolUse, PostToolUseFailure, PreToolUse};
+        &[PreToolUse, PermissionRequest, PostToolUse, PostToolUseFailure]
+    }
+
+    fn takes_early_approval(&self) -> bool {
+        true
+    }
+
+    /// In one of these modes it may go ahead unasked, and in the other it refuses unasked.
+    fn can_be_made_to_ask(&self, event: &HookEvent) -> bool {
+        !matches!(event.permission_mode(), "bypassPermissions" | "dontAsk")
+    }
+}

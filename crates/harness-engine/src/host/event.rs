@@ -1,0 +1,134 @@
+//! What Claude Code and Codex write to a hook's standard input.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::error::{Context, Error, Result};
+
+/// The point at which an agent calls a hook. It serializes as the agents name it.
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[non_exhaustive]
+pub enum HookStage {
+    /// Its session begins.
+    SessionStart,
+    /// It is about to decide a call by its own settings.
+    PreToolUse,
+    /// It is about to ask its user.
+    PermissionRequest,
+    /// The tool has run.
+    PostToolUse,
+    /// The tool has run, and failed.
+    PostToolUseFailure,
+    /// One that is not about a permission.
+    #[serde(other)]
+    Other,
+}
+
+/// One event that an agent has sent to a hook. `Debug` does not show the tool's input.
+#[derive(Deserialize)]
+pub struct HookEvent {
+    #[serde(rename = "hook_event_name")]
+    pub(crate) stage: HookStage,
+    pub(crate) session_id: String,
+    /// Absolute.
+    pub(crate) cwd: String,
+    pub(crate) transcript_path: Option<PathBuf>,
+    pub(crate) permission_mode: Option<String>,
+    pub(crate) agent_type: Option<String>,
+    /// Not empty, if the event is about a tool.
+    #[serde(default)]
+    pub(crate) tool_name: String,
+    #[serde(default)]
+    pub(crate) tool_input: Value,
+    pub(crate) tool_use_id: Option<String>,
+}
+
+impl HookStage {
+    /// The stage, even of input that is broken or cut off further on. Its denial depends on it.
+    pub fn of(json: &[u8]) -> Option<Self> {
+        let mut found = None;
+        _ = serde_json::Deserializer::from_slice(json).deserialize_map(StageFinder(&mut found));
+        found
+    }
+}
+
+impl HookEvent {
+    /// The most that an event may have.
+    pub const MAX_BYTES: usize = 32 << 20;
+
+    /// Reads an event.
+    ///
+    /// # Errors
+    /// If it is too large, is not a JSON object, or lacks what its stage needs.
+    pub fn parse(json: &[u8]) -> Result<Self> {
+        const INPUT: &str = "the hook's input";
+        let check = |holds: bool, fault: &str| {
+            holds.then_some(()).ok_or_else(|| Error::new(format_args!("{INPUT}: it {fault}")))
+        };
+        check(json.len() <= Self::MAX_BYTES, "is over the limit of 32 MiB")?;
+        check(json.trim_ascii_start().starts_with(b"{"), "must be a JSON object")?;
+        let event: Self = serde_json::from_slice(json).context(INPUT)?;
+        check(Path::new(&event.cwd).is_absolute(), "must have an absolute path as `cwd`")?;
+        if !matches!(event.stage, HookStage::SessionStart | HookStage::Other) {
+            check(!event.tool_name.is_empty(), "must have `tool_name`")?;
+            check(!event.tool_input.is_null(), "must have `tool_input`")?;
+        }
+        Ok(event)
+    }
+
+    /// The point at which it was sent.
+    pub fn stage(&self) -> HookStage {
+        self.stage
+    }
+
+    /// The tool's name, or empty.
+    pub fn tool_name(&self) -> &str {
+        &self.tool_name
+    }
+
+    /// The tool's arguments, or null.
+    pub fn tool_input(&self) -> &Value {
+        &self.tool_input
+    }
+
+    /// The agent's permission mode, such as `plan`, or empty.
+    pub fn permission_mode(&self) -> &str {
+        self.permission_mode.as_deref().unwrap_or("")
+    }
+}
+
+impl fmt::Debug for HookEvent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { stage, tool_name, .. } = self;
+        f.debug_struct("HookEvent")
+            .field("stage", stage)
+            .field("tool", tool_name)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Looks at the outermost keys only, since the model writes what is inside `tool_input`.
+struct StageFinder<'a>(&'a mut Option<HookStage>);
+
+impl<'de> Visitor<'de> for StageFinder<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        while let Some(key) = map.next_key::<String>()? {
+            if key == "hook_event_name" {
+                *self.0 = Some(map.next_value()?);
+                break;
+            }
+            map.next_value::<IgnoredAny>()?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,118 @@
+//! Finds a command's folder in Codex's log of its session, which it calls a rollout.
+//!
+//! Codex logs the model's call before it starts on it, and writes the log out before it names the file
+//! to a hook. So the call that a hook is asked about is among those that have no output yet.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::path::Path;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::arguments::Arguments;
+use super::event::{HookEvent, HookStage};
+
+/// A call with an id is found near the end, or not at all.
+const RECENT_BYTES: u64 = 256 << 10;
+const MAX_BYTES: u64 = 256 << 20;
+const MAX_LINE_BYTES: u64 = 32 << 20;
+
+pub(super) enum Logged {
+    /// It runs in this folder, which may be relative to the agent's own, and in the usual shell.
+    In(String),
+    /// The log does not have it, or there is no log.
+    Missing,
+    /// It may be one of several calls that differ, or have a shell of the model's choice.
+    Unsure,
+}
+
+#[derive(Deserialize)]
+struct Line {
+    payload: Item,
+}
+
+#[derive(Deserialize)]
+struct Item {
+    #[serde(rename = "type")]
+    kind: String,
+    call_id: String,
+    #[serde(default)]
+    name: String,
+    /// JSON.
+    #[serde(default)]
+    arguments: String,
+}
+
+pub(super) fn look_up(event: &HookEvent, command: &str) -> Logged {
+    let Some(path) = event.transcript_path.as_deref().filter(|path| path.is_file()) else {
+        return Logged::Missing;
+    };
+    // An approval is only ever given to an event with no id, so any waiting call could be the one.
+    let id = event.tool_use_id.as_ref().filter(|_| event.stage != HookStage::PermissionRequest);
+    let Ok(waiting) = waiting_calls(path, id.map(|_| RECENT_BYTES)) else { return Logged::Unsure };
+    let mut found = Logged::Missing;
+    for call in waiting.values().filter(|call| id.is_none_or(|id| *id == call.call_id)) {
+        let input = serde_json::from_str(&call.arguments).unwrap_or_default();
+        let arguments = Arguments(&call.name, &input);
+        match &*call.name {
+            // JavaScript that makes calls of its own, which are not logged.
+            "exec" | "js_repl" => return Logged::Unsure,
+            "exec_command" | "shell" | "shell_command" => {}
+            _ => continue,
+        }
+        let (Ok(logged), Ok(folder)) = (arguments.command(), arguments.optional(&["workdir"]))
+        else {
+            return Logged::Unsure;
+        };
+        if logged != command {
+            continue;
+        }
+        let folder = folder.unwrap_or_default();
+        let is_elsewhere = !input["environment_id"].is_null()
+            || matches!(&found, Logged::In(earlier) if *earlier != folder);
+        if is_elsewhere || !has_usual_shell(&input) {
+            return Logged::Unsure;
+        }
+        found = Logged::In(folder);
+    }
+    found
+}
+
+/// The model can name any file as its shell, and can have written that file.
+pub(super) fn has_usual_shell(input: &Value) -> bool {
+    let shell = &input["shell"];
+    shell.is_null() || ["bash", "/bin/bash", "/usr/bin/bash"].iter().any(|usual| shell == usual)
+}
+
+/// The calls with no output yet, by id, in the whole log or in its last bytes.
+fn waiting_calls(path: &Path, last: Option<u64>) -> io::Result<HashMap<String, Item>> {
+    let mut file = File::open(path)?;
+    let length = file.metadata()?.len();
+    let start = last.map_or(0, |last| length.saturating_sub(last));
+    if length - start > MAX_BYTES {
+        return Err(io::ErrorKind::FileTooLarge.into());
+    }
+    file.seek(SeekFrom::Start(start))?;
+    let (mut log, mut line, mut waiting) = (BufReader::new(file), Vec::new(), HashMap::new());
+    while log.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? > 0 {
+        if line.len() as u64 == MAX_LINE_BYTES {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        // Most lines are about something else, and the first and last may be cut.
+        if let Ok(Line { payload: item }) = serde_json::from_slice(&line) {
+            match &*item.kind {
+                "function_call" | "custom_tool_call" => {
+                    waiting.insert(item.call_id.clone(), item);
+                }
+                "function_call_output" | "custom_tool_call_output" => {
+                    waiting.remove(&item.call_id);
+                }
+                _ => {}
+            }
+        }
+        line.clear();
+    }
+    Ok(waiting)
+}

@@ -1,0 +1,94 @@
+//! The calls to one MCP server.
+
+use std::env;
+use std::sync::Arc;
+use std::time::Instant;
+
+use harness_gate::Escaped;
+use harness_rig::{Execution, Gate};
+use serde_json::Value;
+use tokio::sync::watch;
+
+use crate::call::Call;
+use crate::error::{Error, Result};
+use crate::policy::Policy;
+use crate::server_name::ServerName;
+use crate::session::{Session, SessionDraft};
+
+/// A session for the calls to one MCP server, which runs in this process's folder.
+#[derive(Debug)]
+pub struct McpSession {
+    session: Session,
+    server: ServerName,
+    last_activity: watch::Sender<Instant>,
+}
+
+impl McpSession {
+    pub(crate) async fn open(draft: SessionDraft, server: ServerName) -> Result<Self> {
+        let session = draft.label(format!("mcp:{server}")).open().await?;
+        Ok(Self { session, server, last_activity: watch::Sender::new(Instant::now()) })
+    }
+
+    /// The session, to answer its gates and to close it.
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    /// Whether the user takes the server's word that a tool only reads.
+    pub async fn trusts_server(&self) -> bool {
+        self.session.policy().await.is_ok_and(|policy| self.is_trusted(&policy))
+    }
+
+    /// [`Session::start`] for one of the server's tools. `listed` is its entry in the server's
+    /// `tools/list`, or null.
+    ///
+    /// # Errors
+    /// Why the tool must not run.
+    pub async fn start(
+        &self,
+        tool: &str,
+        arguments: Arc<Value>,
+        listed: &Value,
+        on_gate: impl FnMut(Gate),
+    ) -> Result<Execution> {
+        let started = async {
+            let policy = self.session.policy().await?;
+            // A server is never told that the user spoke, so a pause has to stand for that. The
+            // user's words are unknown, and so they authorize nothing.
+            if self.last_activity.send_replace(Instant::now()).elapsed()
+                >= policy.config.file.mcp.idle()
+            {
+                self.session.user_message("").await?;
+            }
+            let call = Call {
+                folder: env::current_dir().ok().map(|it| it.to_string_lossy().into_owned()),
+                schema: listed["inputSchema"].clone(),
+                is_read_only: listed["annotations"]["readOnlyHint"] == true
+                    && self.is_trusted(&policy),
+                ..Call::tool(&self.server.tool(tool), arguments)
+            };
+            self.session.start(call, on_gate).await
+        };
+        started.await.inspect_err(|error| {
+            if let Error::Failed(_) = error {
+                tracing::warn!("{} is refused: {error}", Escaped::line(tool));
+            }
+        })
+    }
+
+    /// Says that the client has just had an answer, so that the time until then was no pause.
+    pub fn note_activity(&self) {
+        self.last_activity.send_replace(Instant::now());
+    }
+
+    /// Says which tools the server lists, and logs a warning for each deny or ask rule that misses them all.
+    pub async fn note_tools(&self, tools: &[String]) {
+        if let Ok(policy) = self.session.policy().await {
+            policy.tool_rules.warn_of_misses(&self.server, tools);
+        }
+    }
+
+    fn is_trusted(&self, policy: &Policy) -> bool {
+        policy.config.file.mcp.trusted_servers.contains(&self.server.to_string())
+    }
+}

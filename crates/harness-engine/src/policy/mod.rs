@@ -1,0 +1,140 @@
+//! A configuration, checked and compiled: all that holds in every workspace.
+
+mod review;
+pub(crate) mod settings;
+
+use std::num::NonZeroU32;
+use std::sync::Arc;
+
+use harness_classifiers::{Settings, ShellClassifier, ShellRules, workspace_evidence};
+use harness_gate::{Access, ContextLimits, PermissionClassifierSet, PermissionReviewPolicy};
+use harness_rig::store::Store;
+use harness_rig::{BreakerCounter, GateCaps, PermissionReviewLimits, Rig, Timeouts};
+
+use crate::config::Config;
+use crate::config::schema::{Caps, Limits, Tool};
+use crate::error::{Context, Result};
+use crate::rules::tool_pattern::{ToolNames, ToolPattern};
+use crate::rules::tools::ToolRules;
+
+pub(crate) struct Policy {
+    pub(crate) config: Config,
+    pub(crate) settings: Settings,
+    pub(crate) shell: ShellClassifier,
+    pub(crate) shell_rules: ShellRules,
+    pub(crate) tool_rules: ToolRules,
+    pub(crate) review: PermissionReviewPolicy,
+    classifiers: PermissionClassifierSet,
+    context_limits: ContextLimits,
+    /// The arguments that are paths, for each `[[tools]]` that says.
+    path_arguments: Vec<(ToolPattern, Vec<String>)>,
+}
+
+/// Who hears of the calls that review does not approve.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub(crate) enum Audience {
+    /// A person, at a gate, or the host.
+    Session,
+    /// The agent, which asks by itself.
+    Agent,
+    Nobody,
+}
+
+impl Policy {
+    pub(crate) fn new(config: Config) -> Result<Self> {
+        let settings = settings::settings(&config)?;
+        let mut path_arguments = Vec::new();
+        for tool in &config.file.tools {
+            let pattern = config.check(&tool.name, ToolPattern::parse(tool.name.get_ref()))?;
+            path_arguments.extend(tool.paths.clone().map(|paths| (pattern, paths)));
+        }
+        Ok(Self {
+            shell: ShellClassifier::new(&settings),
+            shell_rules: shell_rules(&config, &settings)?,
+            tool_rules: ToolRules::new(&config)?,
+            classifiers: review::classifiers(&config, &settings)?,
+            review: review::policy(&config)?,
+            context_limits: context_limits(&config)?,
+            path_arguments,
+            settings,
+            config,
+        })
+    }
+
+    pub(crate) fn rig(
+        &self,
+        access: Access,
+        store: Arc<dyn Store>,
+        audience: Audience,
+    ) -> Result<Rig> {
+        let Self { config, settings, .. } = self;
+        let define = Rig::define()
+            .access(access)
+            .permission_classifiers(self.classifiers.clone())
+            .permission_review_policy(self.review.clone())
+            .permission_review_security_ceiling(settings.level().as_str())
+            .permission_review_evidence(workspace_evidence(settings))
+            .permission_review_limits(self.breaker(audience))
+            .permission_review_context_limits(self.context_limits.clone())
+            .gate_caps(caps(&config.file.caps))
+            .timeouts(timeouts(&config.file.limits))
+            .mask_secrets(crate::mask::masker(settings))
+            .store(store);
+        Ok(define.build()?)
+    }
+
+    /// The arguments of this tool that the user says are paths. `None` if the user says that it has none.
+    pub(crate) fn path_arguments(&self, tool: &str) -> Option<Vec<&str>> {
+        let names = ToolNames::of(tool);
+        let entries = self.path_arguments.iter().filter(|(pattern, _)| pattern.matches(&names));
+        let paths: Vec<_> = entries.flat_map(|(_, paths)| paths).map(String::as_str).collect();
+        // That switches checks off, so it takes the exact name, as an allow rule does.
+        let has_none =
+            |it: &Tool| it.name.get_ref() == tool && it.paths.as_ref().is_some_and(Vec::is_empty);
+        (!paths.is_empty() || !self.config.file.tools.iter().any(has_none)).then_some(paths)
+    }
+
+    fn breaker(&self, audience: Audience) -> PermissionReviewLimits {
+        match (audience, self.config.file.limits.breaker) {
+            // Nobody answers, as a person would have, so the counts could only ever go up.
+            (Audience::Nobody, _) => PermissionReviewLimits::all(None),
+            (_, Some(limit)) => PermissionReviewLimits::all(NonZeroU32::new(limit)),
+            // An agent's session is long, and a run of prompts in it is ordinary work.
+            (Audience::Agent, None) => PermissionReviewLimits::all(None)
+                .per_session(BreakerCounter::Failed, Some(PermissionReviewLimits::DEFAULT_LIMIT)),
+            (Audience::Session, None) => PermissionReviewLimits::default(),
+        }
+    }
+}
+
+fn shell_rules(config: &Config, settings: &Settings) -> Result<ShellRules> {
+    let rules = || config.file.rules.commands.each();
+    let all = ShellRules::new(settings, rules().map(|(effect, text)| (effect, text.get_ref())));
+    all.or_else(|error| {
+        // The error does not say which rule it was.
+        for (effect, text) in rules() {
+            config.check(text, ShellRules::new(settings, [(effect, text.get_ref())]))?;
+        }
+        Err(error).context("rules.commands")
+    })
+}
+
+fn context_limits(config: &Config) -> Result<ContextLimits> {
+    let mut limits = ContextLimits::new(config.revision().to_string())?;
+    for (limit, value) in &config.file.limits.context {
+        limits = config.check(value, limits.with(*limit, *value.get_ref()))?;
+    }
+    Ok(limits)
+}
+
+fn caps(table: &Caps) -> GateCaps {
+    let caps = GateCaps::new().max_open(table.max_open.map_or(16, usize::from));
+    table.max_timeout.map_or(caps, |timeout| caps.max_timeout(timeout.0))
+}
+
+fn timeouts(table: &Limits) -> Timeouts {
+    let timeouts = Timeouts::new();
+    let timeouts = table.gate_timeout.map_or(timeouts, |time| timeouts.gate(time.0));
+    let timeouts = table.review_timeout.map_or(timeouts, |time| timeouts.classifier(time.0));
+    table.store_timeout.map_or(timeouts, |time| timeouts.store(time.0))
+}

@@ -1,0 +1,42 @@
+//! What the classifiers may approve, from the configuration.
+
+use std::env;
+
+use harness_classifiers::{ProtectedFiles, Settings};
+
+use crate::config::Config;
+use crate::error::{Context, Result};
+
+pub(crate) fn settings(config: &Config) -> Result<Settings> {
+    let file = &config.file;
+    let mut settings = Settings::new(config.level()).protected_files(protected_files(config)?);
+    settings = file.programs.iter().cloned().fold(settings, Settings::program);
+    settings = file.wrappers.iter().cloned().fold(settings, Settings::wrapper);
+
+    // An agent that could change one of these, or run us, could approve its own calls.
+    let program = env::current_exe().ok();
+    let name = program.as_ref().and_then(|path| path.file_name()?.to_str());
+    settings = name.into_iter().chain(["harness-rig"]).fold(settings, Settings::guard_program);
+    for path in config.own_settings() {
+        settings = settings.guard_path(&path).context(path.display())?;
+    }
+    for path in config.own_data() {
+        settings = settings.protect_path(&path).context(path.display())?;
+    }
+    Ok(settings)
+}
+
+fn protected_files(config: &Config) -> Result<ProtectedFiles> {
+    let table = &config.file.protected;
+    let mut protected = match table.defaults {
+        Some(false) => ProtectedFiles::none(),
+        _ => ProtectedFiles::default(),
+    };
+    for pattern in &table.files {
+        protected = config.check(pattern, protected.with(pattern.get_ref()))?;
+    }
+    for pattern in &table.except {
+        protected = config.check(pattern, protected.except(pattern.get_ref()))?;
+    }
+    Ok(protected)
+}

@@ -1,0 +1,193 @@
+//! Folds the store's events into one entry for each call.
+
+use std::collections::VecDeque;
+use std::time::{Duration, SystemTime};
+
+use harness_gate::{Escaped, Request};
+use harness_rig::{Decider, Decision, Ending, Event, Record, RecordedCall, Ruling};
+use serde::{Serialize, Serializer};
+
+use crate::verdict;
+
+/// A call whose events lie further apart than this many other calls is shown in two parts.
+const WINDOW: usize = 10_000;
+
+/// All that the record says of one call. Its texts are unescaped, except for `reason`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct AuditedCall {
+    /// When it was made.
+    #[serde(serialize_with = "in_utc")]
+    pub time: SystemTime,
+    /// Its scope.
+    pub workspace: String,
+    /// Its session's label, or else that session's id.
+    pub session: String,
+    /// The sub-agent that made it.
+    pub sub_agent: Option<String>,
+    /// Its key in its session.
+    pub key: String,
+    /// The tool's name.
+    pub tool: String,
+    /// Its command, or else what it needed.
+    pub call: String,
+    /// `allow`, `ask` or `deny`. `None` while its gate is open, or if the agent ran it without asking us.
+    pub decision: Option<&'static str>,
+    /// The kind of thing that decided.
+    pub decider: Option<String>,
+    /// The person who decided.
+    pub approver: Option<String>,
+    /// Why, escaped.
+    pub reason: String,
+    /// What that person wrote for the record.
+    pub note: Option<String>,
+    /// How the tool's run went. It is `unknown` from its start until the report.
+    pub outcome: Option<&'static str>,
+    /// As [`Verdict::left_to`](crate::Verdict::left_to).
+    pub left_to: Option<&'static str>,
+    #[serde(skip)]
+    deadline: Option<SystemTime>,
+}
+
+#[derive(Default)]
+pub(super) struct Calls(VecDeque<AuditedCall>);
+
+impl Calls {
+    /// Takes the next record, and gives back a call that has left the window.
+    pub(super) fn add(&mut self, record: &Record) -> Option<AuditedCall> {
+        let (recorded, event) = (record.call()?, record.event());
+        let is_same =
+            |call: &AuditedCall| call.key == recorded.key() && call.session == session(record);
+        let request = match event {
+            Event::CallDecided { request, .. } | Event::GateOpened { request, .. } => Some(request),
+            _ => None,
+        };
+        // What a host did with our decision is not a second one.
+        let continues = request.is_none()
+            || matches!(event, Event::CallDecided { ruling: Ruling::Host(_), .. });
+        if continues && let Some(earlier) = self.0.iter_mut().rfind(|call| is_same(call)) {
+            earlier.update(event);
+            return None;
+        }
+        if matches!(event, Event::ReviewStarted | Event::ReviewCompleted { .. }) {
+            return None;
+        }
+        let text = request.map_or_else(|| recorded.summary().to_owned(), describe);
+        let mut call = AuditedCall::new(record, recorded, text);
+        call.update(event);
+        self.0.push_back(call);
+        if self.0.len() > WINDOW { self.0.pop_front() } else { None }
+    }
+
+    /// A gate that is past its deadline has timed out, even if its process died before it could say so.
+    pub(super) fn rest(self) -> impl Iterator<Item = AuditedCall> {
+        self.0.into_iter().map(|mut call| {
+            if call.decision.is_none() && call.deadline.is_some_and(|it| it < SystemTime::now()) {
+                call.decide(Decision::Denied, Decider::Timeout);
+                call.note_ending(&Ending::TimedOut);
+            }
+            call
+        })
+    }
+}
+
+impl AuditedCall {
+    /// It has had all its events.
+    pub(super) fn finished(self, mask: impl Fn(&str) -> String) -> Self {
+        let (call, reason) = (mask(&self.call), mask(&self.reason));
+        let left_to = self.left_to.filter(|_| self.decision == Some("ask"));
+        Self { call, reason, left_to, note: self.note.as_deref().map(mask), ..self }
+    }
+
+    fn new(record: &Record, recorded: &RecordedCall, call: String) -> Self {
+        Self {
+            time: record.time(),
+            workspace: record.scope().to_owned(),
+            session: session(record).to_owned(),
+            sub_agent: recorded.agent().map(str::to_owned),
+            key: recorded.key().to_owned(),
+            tool: recorded.tool().to_owned(),
+            call,
+            decision: None,
+            decider: None,
+            approver: None,
+            reason: String::new(),
+            note: None,
+            outcome: None,
+            left_to: None,
+            deadline: None,
+        }
+    }
+
+    fn update(&mut self, event: &Event) {
+        if let Some((decision, decider)) = event.decision() {
+            self.decide(decision, decider);
+            self.approver = event.approver().map(str::to_owned);
+        }
+        match event {
+            Event::CallDecided { ruling, .. } => self.reason = ruling.to_string(),
+            Event::GateOpened { unmet, deadline_unix_milli, .. } => {
+                self.reason = unmet.ask_rule().map(verdict::asks).unwrap_or_default();
+                self.left_to = Some(verdict::left_to(unmet.ask_rule()));
+                let since_epoch =
+                    deadline_unix_milli.map(|it| Duration::from_millis(it.unsigned_abs()));
+                self.deadline = since_epoch.and_then(|it| SystemTime::UNIX_EPOCH.checked_add(it));
+            }
+            // An ask rule or a person's answer says more than the review does.
+            Event::ReviewCompleted { review, .. } if self.reason.is_empty() => {
+                self.reason = review.to_string();
+            }
+            Event::GateEnded { ending, .. } => self.note_ending(ending),
+            Event::ExecutionStarted => self.outcome = Some("unknown"),
+            Event::StartWithdrawn => self.outcome = None,
+            Event::ExecutionFinished { outcome, .. } => self.outcome = Some(outcome.as_str()),
+            Event::ExternalRun { outcome, .. } => {
+                self.outcome = Some(outcome.as_str());
+                self.decider.get_or_insert_with(|| "agent".to_owned());
+            }
+            _ => {}
+        }
+    }
+
+    fn decide(&mut self, decision: Decision, decider: Decider) {
+        // To leave a call to the agent is not to decide it.
+        let is_left = decision == Decision::ApprovalRequired;
+        self.decision = Some(verdict::word(decision));
+        self.decider = (!is_left).then(|| decider.to_string());
+    }
+
+    fn note_ending(&mut self, ending: &Ending) {
+        match ending {
+            Ending::ApprovedByReview | Ending::Unattended => {}
+            Ending::Answered(answer) => {
+                self.note = answer.note().map(str::to_owned);
+                self.reason = match answer.note().or(answer.feedback()) {
+                    Some(words) => format!("{answer}: {}", Escaped::line(words)),
+                    None => answer.to_string(),
+                };
+            }
+            _ => self.reason = ending.to_string(),
+        }
+    }
+}
+
+pub(super) fn session(record: &Record) -> &str {
+    record.session_label().or(record.session()).unwrap_or("")
+}
+
+/// A summary leaves out a long command, and all but one of many paths.
+fn describe(request: &Request) -> String {
+    let needs: Vec<_> = request.requirements().iter().map(|each| each.description()).collect();
+    match request.command() {
+        "" => needs.join("; "),
+        command => command.to_owned(),
+    }
+}
+
+fn in_utc<S: Serializer>(time: &SystemTime, serializer: S) -> Result<S::Ok, S::Error> {
+    // Formatting panics outside the years 1970 to 9999.
+    let latest = SystemTime::UNIX_EPOCH + Duration::from_secs(253_402_300_799);
+    serializer.collect_str(&humantime::format_rfc3339_seconds(
+        (*time).clamp(SystemTime::UNIX_EPOCH, latest),
+    ))
+}

@@ -1,0 +1,295 @@
+//! A session that follows its configuration file, and the one way for a call to start in it.
+//!
+//! Invariant: a call is handed over only if the file, as it is then, is valid and does not deny it.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::pin::pin;
+use std::sync::Arc;
+
+use harness_gate::{DecidedBy, EntryKind, Uuid};
+use harness_hook::Outcome;
+use harness_rig::store::Store;
+use harness_rig::{
+    Answer, AnswerError, Approval, Approved, Execution, Gate, GateEvent, GateId, Gates,
+    HostDecision, Ledger, Refusal, Scope, ToolCall, Turn,
+};
+use tokio::sync::Mutex;
+
+use crate::action::Effect;
+use crate::call::Call;
+use crate::error::{Error, Result};
+use crate::policy::{Audience, Policy};
+use crate::rules::objection::Objection;
+use crate::rules::saved;
+use crate::workspace::Workspace;
+use crate::{folder, request, waiting};
+
+/// The rig's limit. A larger call can still be allowed by a rule.
+const MAX_PREVIEW_BYTES: usize = 1 << 20;
+
+/// A [`Session`] that has not been opened yet.
+#[must_use]
+pub struct SessionDraft {
+    policy: Arc<Policy>,
+    folder: PathBuf,
+    identity: Identity,
+}
+
+/// One conversation of an agent in one workspace.
+///
+/// It reads the configuration file again for each call. While that is invalid, it approves nothing.
+///
+/// ```no_run
+/// use harness_engine::{Call, Engine};
+///
+/// # #[tokio::main] async fn main() -> Result<(), harness_engine::Error> {
+/// let session = Engine::load(None)?.session("/srv/app").open().await?;
+/// session.user_message("what changed?").await?;
+/// let bash = async |approved: &harness_engine::Approved| {
+///     std::process::Command::new("bash")
+///         .args(["-c", approved.request().command()])
+///         .current_dir(approved.request().working_directory())
+///         .output()
+/// };
+/// match session.run(Call::shell("git diff"), bash).await {
+///     Ok(output) => println!("{output:?}"),
+///     Err(error) => println!("{}", error.message_for_model()),
+/// }
+/// session.close().await
+/// # }
+/// ```
+pub struct Session {
+    identity: Identity,
+    store: Arc<dyn Store>,
+    other_spellings: Vec<Scope>,
+    current: Mutex<Current>,
+}
+
+struct Identity {
+    id: String,
+    label: Option<String>,
+    is_headless: bool,
+}
+
+/// The session under the latest configuration. A call that waits keeps the one that it began under.
+#[derive(Clone)]
+struct Current {
+    workspace: Arc<Workspace>,
+    turn: Turn,
+    user_message: Arc<str>,
+}
+
+impl SessionDraft {
+    pub(crate) fn new(policy: Arc<Policy>, folder: PathBuf) -> Self {
+        let identity = Identity { id: Uuid::new_v4().into(), label: None, is_headless: false };
+        Self { policy, folder, identity }
+    }
+
+    /// Says that nobody can answer, so that what needs a person is refused at once. Without this it
+    /// waits at a gate, which `harness-rig gates` can answer.
+    pub fn headless(mut self) -> Self {
+        self.identity.is_headless = true;
+        self
+    }
+
+    /// Sets the name that the record shows it by.
+    pub fn label(mut self, label: impl Into<String>) -> Self {
+        self.identity.label = Some(label.into());
+        self
+    }
+
+    /// Opens it, and creates the store if there is none.
+    ///
+    /// # Errors
+    /// If the folder has no usable name, or the store fails.
+    pub async fn open(self) -> Result<Session> {
+        let Self { policy, folder, identity } = self;
+        let (root, store) = (folder::root(&folder)?, policy.config.open_store().await?);
+        let other_spellings = folder::other_spellings(&Ledger::new(store.clone()), &root).await?;
+        let workspace = Workspace::new(policy, root, saved::read(&other_spellings).await?)?;
+        let current =
+            identity.join(workspace, &store, &Uuid::new_v4().to_string(), "".into()).await?;
+        Ok(Session { identity, store, other_spellings, current: Mutex::new(current) })
+    }
+}
+
+impl Session {
+    /// Decides the call, and runs `tool` once if it is approved. Take what to run from the [`Approved`].
+    ///
+    /// # Errors
+    /// The outer error says why `tool` was not called. The inner result is the tool's own, and is
+    /// recorded as completed or failed.
+    pub async fn run<T, E>(
+        &self,
+        call: Call,
+        tool: impl AsyncFnOnce(&Approved) -> Result<T, E>,
+    ) -> Result<Result<T, E>> {
+        let execution = self.start(call, |_| {}).await?;
+        let result = tool(execution.approved()).await;
+        let outcome = if result.is_ok() { Outcome::Completed } else { Outcome::Failed };
+        if let Err(error) = execution.finish(outcome).await {
+            tracing::warn!(%error, "a tool ran, but its outcome could not be recorded");
+        }
+        Ok(result)
+    }
+
+    /// Waits for the call's approval and claims it. Run the tool, and then finish the [`Execution`].
+    ///
+    /// `on_gate` is given each gate at which the call waits, to show to a person and
+    /// [`respond`](Self::respond) to. Dropping the future abandons the gate.
+    ///
+    /// # Errors
+    /// Why the tool must not run.
+    pub async fn start(&self, call: Call, mut on_gate: impl FnMut(Gate)) -> Result<Execution> {
+        let Current { workspace, turn, .. } = self.refreshed().await?;
+        let key = Uuid::new_v4().to_string();
+        let mut tool_call =
+            ToolCall::new(request::of(&call, &workspace), call.arguments.clone()).key(&key);
+        // The request for such a tool says nothing of its arguments, so the person has to see those.
+        let needs_preview = call.action.effect == Effect::Unknown && !self.identity.is_headless;
+        let preview = needs_preview.then(|| format!("{:#}", call.sorted_arguments()));
+        if let Some(preview) = preview.filter(|it| it.len() <= MAX_PREVIEW_BYTES) {
+            tool_call = tool_call.preview(preview);
+        }
+
+        let (mut gates, mut on_show) = (turn.session().gates(), None);
+        let mut started = pin!(turn.start(tool_call.clone()));
+        let execution = loop {
+            let gate = tokio::select! {
+                biased;
+                started = &mut started => break started?,
+                Some(gate) = next_gate(&mut gates, &key) => gate,
+            };
+            if needs_preview {
+                let too_long = || Error::new("its arguments are too long to ask about");
+                on_show = waiting::show(gate.id(), gate.preview().ok_or_else(too_long)?);
+            }
+            on_gate(gate);
+        };
+        drop(on_show);
+
+        let Err(error) = self.confirm(&call, &workspace, execution.approved().approval()).await
+        else {
+            return Ok(execution);
+        };
+        execution.finish(Outcome::Cancelled).await?;
+        turn.record_host_decision(tool_call, HostDecision::Denied(error.to_string())).await?;
+        Err(error)
+    }
+
+    /// Answers one of its gates. You authenticate the person.
+    ///
+    /// # Errors
+    /// If the gate has ended or does not offer the answer, or the store fails.
+    pub async fn respond(
+        &self,
+        gate: GateId,
+        answer: impl Into<Answer>,
+    ) -> Result<(), AnswerError> {
+        self.turn().await.session().respond(gate, answer).await
+    }
+
+    /// Says that the user has spoken, which begins a new turn. A person's denials last until then.
+    ///
+    /// # Errors
+    /// If the session has closed, or the store fails.
+    pub async fn user_message(&self, text: &str) -> Result<()> {
+        let mut current = self.current.lock().await;
+        current.turn = current.turn.session().turn(text).id(Uuid::new_v4()).await?;
+        current.user_message = text.into();
+        Ok(())
+    }
+
+    /// Ends it, with its open gates and the rules that were saved for it alone.
+    ///
+    /// # Errors
+    /// If the store fails.
+    pub async fn close(&self) -> Result<()> {
+        Ok(self.turn().await.session().close().await?)
+    }
+
+    /// The policy of the file as it is now.
+    pub(crate) async fn policy(&self) -> Result<Arc<Policy>> {
+        Ok(self.refreshed().await?.workspace.policy.clone())
+    }
+
+    async fn turn(&self) -> Turn {
+        self.current.lock().await.turn.clone()
+    }
+
+    async fn refreshed(&self) -> Result<Current> {
+        let mut current = self.current.lock().await;
+        let Workspace { policy, root, saved: was_saved, .. } = &*current.workspace;
+        let changed = policy.config.changed()?.map(Policy::new).transpose()?.map(Arc::new);
+        let saved = saved::read(&self.other_spellings).await?;
+        if changed.is_some() || saved != *was_saved {
+            let workspace =
+                Workspace::new(changed.unwrap_or_else(|| policy.clone()), root.clone(), saved)?;
+            // The same turn, so that its denials stand.
+            let (turn, message) = (current.turn.id(), current.user_message.clone());
+            *current = self.identity.join(workspace, &self.store, turn, message).await?;
+        }
+        Ok(current.clone())
+    }
+
+    /// The rig has checked the rules that the call began under. While it waited the file may have
+    /// changed, and so may the links that its arguments go through.
+    async fn confirm(
+        &self,
+        call: &Call,
+        began: &Arc<Workspace>,
+        approval: &Approval,
+    ) -> Result<()> {
+        let workspace = self.refreshed().await?.workspace;
+        let refusal = match approval {
+            Approval::User(_) => match workspace.objection(request::of(call, &workspace)) {
+                Some(Objection::Deny(rule)) => Refusal::Rule(DecidedBy::Rule(rule.into())),
+                _ => return Ok(()),
+            },
+            _ if Arc::ptr_eq(&workspace, began) => return Ok(()),
+            _ => Refusal::Stale,
+        };
+        Err(refusal.into())
+    }
+}
+
+impl Identity {
+    async fn join(
+        &self,
+        workspace: Workspace,
+        store: &Arc<dyn Store>,
+        turn: &str,
+        user_message: Arc<str>,
+    ) -> Result<Current> {
+        let rig = workspace.rig(store.clone(), Audience::Session)?;
+        let mut session = rig.session(&workspace.root).id(&self.id).accept_drift(|_| true);
+        session = self.label.iter().fold(session, |session, label| session.label(label));
+        let session = if self.is_headless { session.headless() } else { session }.join().await?;
+        let turn = session.turn(user_message.clone()).id(turn).await?;
+        session.set_history(&[(EntryKind::UserMessage, &user_message)]);
+        Ok(Current { workspace: Arc::new(workspace), turn, user_message })
+    }
+}
+
+async fn next_gate(gates: &mut Gates, key: &str) -> Option<Gate> {
+    loop {
+        if let GateEvent::Opened(gate) = gates.next().await?
+            && gate.call_key() == key
+        {
+            return Some(gate);
+        }
+    }
+}
+
+impl fmt::Debug for SessionDraft {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SessionDraft").field("folder", &self.folder).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Session {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Session").field("id", &self.identity.id).finish_non_exhaustive()
+    }
+}

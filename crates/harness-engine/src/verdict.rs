@@ -1,0 +1,180 @@
+//! What becomes of a call when there is nobody to ask, and why.
+
+use std::fmt;
+use std::sync::Arc;
+
+use harness_classifiers::{FileClassifier, ProtectedRules};
+use harness_gate::{Access, AccessLevel, Escaped, Requirement, ReviewReason, ReviewStatus};
+use harness_rig::{Approval, Decision, Execution, Gate, Refusal, Review, ReviewResult};
+
+use crate::error::{Error, Result};
+use crate::rules::objection::Objection;
+use crate::workspace::Workspace;
+
+/// The decision about a call in a [`DryRun`](crate::DryRun), and the path to it.
+///
+/// Its texts are escaped, and are for a person. They can hold a classifier's rationale, which would
+/// teach a model what to avoid saying.
+pub struct Verdict {
+    pub(crate) kind: Kind,
+    workspace: Arc<Workspace>,
+}
+
+pub(crate) enum Kind {
+    Allow(Approval),
+    Ask(Gate),
+    Deny(Refusal),
+}
+
+impl Verdict {
+    /// The verdict in a headless session's answer. An allowed call's outcome is left unreported.
+    ///
+    /// # Errors
+    /// If the session or its store failed. That is no verdict on the call.
+    pub(crate) fn of(
+        started: Result<Execution, Refusal>,
+        workspace: &Arc<Workspace>,
+    ) -> Result<Self> {
+        let kind = match started {
+            Ok(execution) => {
+                let approval = execution.approved().approval().clone();
+                execution.detach();
+                Kind::Allow(approval)
+            }
+            Err(Refusal::ApprovalRequired(gate)) => match gate.review().map(Review::result) {
+                Some(failure @ ReviewResult::Unrecorded) => return Err(Error::new(failure)),
+                _ => Kind::Ask(gate),
+            },
+            Err(Refusal::Session(error)) => return Err(error.into()),
+            Err(refusal) => Kind::Deny(refusal),
+        };
+        Ok(Self { kind, workspace: workspace.clone() })
+    }
+
+    /// Whether the call would run, need a person, or be refused.
+    pub fn decision(&self) -> Decision {
+        match self.kind {
+            Kind::Allow(_) => Decision::Allowed,
+            Kind::Ask(_) => Decision::ApprovalRequired,
+            Kind::Deny(_) => Decision::Denied,
+        }
+    }
+
+    /// The decision as the program prints it: `allow`, `ask` or `deny`.
+    pub fn word(&self) -> &'static str {
+        word(self.decision())
+    }
+
+    /// Whom a hook leaves a call to that it neither allows nor denies: a `person`, if a rule demands
+    /// one, or else the `agent`, whose own settings may run it unasked.
+    pub fn left_to(&self) -> Option<&'static str> {
+        let Kind::Ask(gate) = &self.kind else { return None };
+        Some(left_to(gate.ask_rule()))
+    }
+
+    /// Why the call was refused, if it was.
+    pub fn refusal(&self) -> Option<&Refusal> {
+        if let Kind::Deny(refusal) = &self.kind { Some(refusal) } else { None }
+    }
+
+    /// Why, in one line.
+    pub fn reason(&self) -> String {
+        match &self.kind {
+            Kind::Allow(Approval::Review(review)) => gist(review),
+            Kind::Allow(approval) => approval.to_string(),
+            Kind::Deny(refusal) => refusal.to_string(),
+            Kind::Ask(gate) => match (gate.ask_rule(), gate.review()) {
+                (Some(rule), _) => match self.rationale(gate) {
+                    Some(rationale) => format!("{}. {}", asks(rule), Escaped::line(&rationale)),
+                    None => asks(rule),
+                },
+                (None, Some(review)) => gist(review),
+                (None, None) => "no rule allows it".to_owned(),
+            },
+        }
+    }
+
+    /// Each step that the call reached, such as `rule` or `classifier`, with what came of it.
+    pub fn steps(&self) -> Vec<(&'static str, String)> {
+        let passed = ("guard", "no protected file in sight".to_owned());
+        let reviewed = |review: Option<&Review>| {
+            let mut steps = vec![passed.clone(), ("rule", "none matches".to_owned())];
+            steps.extend(review.into_iter().flat_map(|review| self.review_steps(review)));
+            steps
+        };
+        match &self.kind {
+            Kind::Allow(Approval::Review(review)) => reviewed(Some(review)),
+            Kind::Allow(approval) => vec![passed, ("rule", approval.to_string())],
+            Kind::Deny(refusal @ Refusal::Rule(_)) => vec![("rule", refusal.to_string())],
+            Kind::Deny(refusal) => vec![("request", refusal.to_string())],
+            Kind::Ask(gate) => match gate.ask_rule() {
+                None => reviewed(gate.review()),
+                Some(_) if self.is_protected(gate) => vec![("guard", self.reason())],
+                Some(rule) => vec![passed, ("rule", asks(rule))],
+            },
+        }
+    }
+
+    fn review_steps(&self, review: &Review) -> Vec<(&'static str, String)> {
+        let policy = &self.workspace.policy;
+        let applied =
+            review.findings().iter().filter(|it| it.status() != ReviewStatus::NotApplicable);
+        let (name, level) = (Escaped::line(policy.review.revision()), policy.config.level());
+        let outcome = ("policy", format!("{name}, at level {level}: {}", review.result()));
+        applied.map(|finding| ("classifier", finding.to_string())).chain([outcome]).collect()
+    }
+
+    fn is_protected(&self, gate: &Gate) -> bool {
+        let everything = Access::draft("unprotected").default_level(AccessLevel::Allow);
+        let access = everything.rules(ProtectedRules::new(&self.workspace.policy.settings)).build();
+        access.is_ok_and(|access| Objection::of(access.authorize(gate.request())).is_some())
+    }
+
+    /// What the classifiers hold against the call, though an ask rule kept it from review.
+    fn rationale(&self, gate: &Gate) -> Option<String> {
+        let (request, Workspace { policy, root, .. }) = (gate.request(), &*self.workspace);
+        let judgement = match request.requirements().first()?.kind() {
+            Requirement::COMMAND_EXECUTE => {
+                policy.shell.judge(request.command(), root, request.working_directory())
+            }
+            Requirement::FS_READ | Requirement::FS_WRITE => {
+                FileClassifier::new(&policy.settings).judge(request, root)
+            }
+            _ => return None,
+        };
+        (!judgement.is_allowed()).then(|| judgement.rationale())
+    }
+}
+
+impl fmt::Debug for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Verdict").field(&self.decision()).finish_non_exhaustive()
+    }
+}
+
+pub(crate) fn word(decision: Decision) -> &'static str {
+    match decision {
+        Decision::Allowed => "allow",
+        Decision::ApprovalRequired => "ask",
+        _ => "deny",
+    }
+}
+
+pub(crate) fn left_to(ask_rule: Option<&str>) -> &'static str {
+    if ask_rule.is_some() { "person" } else { "agent" }
+}
+
+pub(crate) fn asks(rule: &str) -> String {
+    format!("rule `{}` asks for a person", Escaped::line(rule))
+}
+
+/// The classifiers' own words, after the policy's if that overruled them.
+fn gist(review: &Review) -> String {
+    let rationales = review.findings().iter().map(|finding| finding.rationale());
+    let said = Escaped::line(rationales.collect::<Vec<_>>().join(" ").trim()).to_string();
+    match review.result() {
+        result if said.is_empty() => result.to_string(),
+        ReviewResult::Approved | ReviewResult::Ineligible(ReviewReason::Recommendation) => said,
+        result => format!("{result}. {said}"),
+    }
+}

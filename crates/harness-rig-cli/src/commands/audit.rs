@@ -1,0 +1,97 @@
+//! `audit`: who decided what, and why.
+
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use harness_engine::{AuditedCall, Selection};
+use harness_gate::Escaped;
+
+use crate::error::Result;
+use crate::options::Options;
+use crate::output::{self, BOLD, DIM};
+
+/// Show who decided what and why, one call a line, oldest first
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  harness-rig audit --since 1h
+  harness-rig audit --root . --decision deny
+  harness-rig audit --jsonl | jq -r 'select(.decision == \"ask\").call' | sort | uniq -c")]
+pub(crate) struct Args {
+    /// Only from this time on: an age such as 2h or 7days, or 2030-01-31 or 2030-01-31T09:00:00Z in UTC
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    since: Option<SystemTime>,
+    /// Only in this workspace
+    #[arg(long, value_name = "FOLDER")]
+    root: Option<PathBuf>,
+    /// Only in the session whose name starts like this
+    #[arg(long)]
+    session: Option<String>,
+    /// Only calls with this decision
+    #[arg(long, value_parser = ["allow", "ask", "deny"], conflicts_with = "events")]
+    decision: Option<String>,
+    /// Only calls decided by rule, review, user, timeout, session, host or agent, or by the user of this name
+    #[arg(long, value_name = "WHO", conflicts_with = "events")]
+    by: Option<String>,
+    /// Print a line of JSON for each call
+    #[arg(long)]
+    jsonl: bool,
+    /// Print a line of JSON for each stored event
+    #[arg(long)]
+    events: bool,
+}
+
+pub(crate) async fn run(args: Args, options: &Options) -> Result<()> {
+    let records = options.records().await?;
+    let mut selection = Selection::default();
+    (selection.since, selection.workspace) = (args.since, args.root);
+    selection.session = args.session.unwrap_or_default();
+    if args.events {
+        return records.each_event(&selection, |event| output::json_line(&event)).await;
+    }
+    if !args.jsonl {
+        let heading = columns("TIME (UTC)", "SESSION", "DECISION", "BY", "RAN");
+        output::line(output::styled(BOLD, heading + "CALL, AND WHY"))?;
+    }
+    let is_wanted = |call: &AuditedCall| {
+        args.decision.as_deref().is_none_or(|wanted| call.decision == Some(wanted))
+            && (args.by.is_none() || [&call.decider, &call.approver].contains(&&args.by))
+    };
+    let show = |call: AuditedCall| match () {
+        () if !is_wanted(&call) => Ok(()),
+        () if args.jsonl => output::json_line(&call),
+        () => print(&call),
+    };
+    records.each_call(&selection, show).await
+}
+
+fn print(call: &AuditedCall) -> Result<()> {
+    let escaped = |text: &str| Escaped::line(text).to_string();
+    let session: String = call.session.chars().take(8).collect();
+    let by = call.approver.as_deref().or(call.decider.as_deref()).or(call.left_to).unwrap_or("-");
+    let ran =
+        call.outcome.map_or("-", |outcome| if outcome == "completed" { "yes" } else { outcome });
+    let decision = output::decision(call.decision.unwrap_or("-"), 8);
+    output::line(format_args!(
+        "{}{}: {}  {}",
+        columns(&output::time(call.time), &escaped(&session), &decision, &escaped(by), ran),
+        escaped(&call.tool),
+        escaped(&call.call),
+        output::styled(
+            DIM,
+            if call.reason.is_empty() { String::new() } else { format!("[{}]", call.reason) }
+        ),
+    ))
+}
+
+fn columns(time: &str, session: &str, decision: &str, by: &str, ran: &str) -> String {
+    format!("{time:20}  {session:8}  {decision:8}  {by:8}  {ran:7}  ")
+}
+
+fn parse_time(text: &str) -> Result<SystemTime, &'static str> {
+    let ago = |age| SystemTime::now().checked_sub(age);
+    (humantime::parse_duration(text).ok().and_then(ago))
+        .or_else(|| humantime::parse_rfc3339_weak(text).ok())
+        .or_else(|| humantime::parse_rfc3339(&format!("{text}T00:00:00Z")).ok())
+        .ok_or("expected an age such as 2h, a date such as 2030-01-31, or 2030-01-31T09:00:00Z")
+}

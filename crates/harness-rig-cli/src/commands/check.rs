@@ -1,0 +1,59 @@
+//! `check`: the decision about a command, and the path to it.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use harness_engine::{Call, Engine};
+use harness_rig::Decision;
+
+use super::batch;
+use crate::error::Result;
+use crate::output::{self, DIM};
+
+/// Show how a shell command would be decided. Nothing is run or stored
+#[derive(clap::Args)]
+#[command(
+    after_help = r#"Exit status: 0 allow, 1 ask, 2 deny, 3 an error. With --jsonl, 0 once every line is answered.
+
+Examples:
+  harness-rig check 'git diff | head'
+  harness-rig check --level build 'cargo test'
+  echo '{"command": "ls", "workspace_root": "/srv/app"}' | harness-rig check --jsonl"#
+)]
+pub(crate) struct Args {
+    /// The command, quoted as one argument
+    #[arg(required_unless_present = "jsonl")]
+    command: Option<String>,
+    /// The workspace, which is also where the command would run
+    #[arg(long, value_name = "FOLDER", default_value = ".")]
+    root: PathBuf,
+    /// Read lines with `command` and `workspace_root` from standard input, and answer each with
+    /// `decision`, `reason` and `left_to`
+    #[arg(long, conflicts_with_all = ["command", "root"])]
+    jsonl: bool,
+}
+
+pub(crate) async fn run(args: Args, engine: Engine) -> Result<ExitCode> {
+    let mut dry_run = engine.dry_run().await?;
+    let Some(command) = args.command else {
+        return batch::run(&mut dry_run).await.map(|()| ExitCode::SUCCESS);
+    };
+    let verdict = dry_run.decide(&args.root, &Call::shell(&command)).await?;
+
+    let mut text =
+        format!("{}  {}", output::decision(verdict.word(), 0), output::indented(&command, 2));
+    for (step, result) in verdict.steps() {
+        text += &format!("\n  {} {result}", output::styled(DIM, format_args!("{step:11}")));
+    }
+    text += match verdict.left_to() {
+        None => "",
+        Some("person") => " (a hook makes the agent ask you, or else denies)",
+        Some(_) => " (a hook is silent: the agent's own settings decide, and may ask nobody)",
+    };
+    match (output::line(text), verdict.decision()) {
+        (Err(error), _) if !error.is_closed_pipe() => Err(error),
+        (_, Decision::Allowed) => Ok(0.into()),
+        (_, Decision::ApprovalRequired) => Ok(1.into()),
+        _ => Ok(2.into()),
+    }
+}

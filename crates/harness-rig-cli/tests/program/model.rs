@@ -1,0 +1,138 @@
+//! A model's endpoint on loopback, and what the program does with a model.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{Ipv4Addr, TcpListener};
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use serde_json::json;
+
+use crate::home::Home;
+use crate::run::{column, lines};
+
+pub(crate) struct Model {
+    /// The line of a configuration file that names it.
+    pub(crate) config: String,
+    requests: Arc<Mutex<Vec<String>>>,
+}
+
+impl Model {
+    /// It allows everything, at low risk and in these categories.
+    pub(crate) fn allowing(categories: &[&str]) -> Self {
+        let verdict = json!({
+            "authorization": "high",
+            "categories": categories,
+            "rationale": "It is fine.",
+            "recommendation": "allow",
+            "risk": "low",
+        });
+        let message = json!({ "role": "assistant", "content": verdict.to_string() });
+        Self::saying(
+            "200 OK",
+            json!({ "choices": [{ "finish_reason": "stop", "message": message }] }).to_string(),
+        )
+    }
+
+    pub(crate) fn broken() -> Self {
+        Self::saying("400 Bad Request", "{}".to_owned())
+    }
+
+    pub(crate) fn requests(&self) -> Vec<String> {
+        self.requests.lock().unwrap().clone()
+    }
+
+    fn saying(status: &'static str, reply: String) -> Self {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+        let config = format!(
+            "model = {{ url = 'http://{}', name = 'm' }}\n",
+            listener.local_addr().unwrap()
+        );
+        let requests = Arc::new(Mutex::new(Vec::new()));
+        let seen = requests.clone();
+        thread::spawn(move || {
+            for stream in listener.incoming() {
+                let mut stream = BufReader::new(stream.unwrap());
+                let head =
+                    stream.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty());
+                let length = |line: String| {
+                    line.to_lowercase().strip_prefix("content-length: ")?.parse::<u64>().ok()
+                };
+                let length = head.filter_map(length).sum();
+                seen.lock()
+                    .unwrap()
+                    .push(std::io::read_to_string(stream.by_ref().take(length)).unwrap());
+                let head = format!(
+                    "HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: {}",
+                    reply.len()
+                );
+                _ = write!(stream.get_mut(), "{head}\r\n\r\n{reply}");
+            }
+        });
+        Self { config, requests }
+    }
+}
+
+#[test]
+fn a_models_allow_of_the_network_or_of_destruction_goes_to_a_person() {
+    for (categories, review, expected) in [
+        (&[][..], "", "allow"),
+        (&["mutable_network"], "", "ask"),
+        (&["destructive_local"], "", "ask"),
+        (&["destructive_local"], "review.policy = 'standard'", "ask"),
+        (&["mutable_network"], "review.absolute_human = []", "allow"),
+    ] {
+        let home = Home::new(&(Model::allowing(categories).config + review));
+        assert_eq!(
+            home.decision(&["--level", "edit"], "frob"),
+            expected,
+            "{categories:?} {review}"
+        );
+    }
+}
+
+#[test]
+fn a_replay_asks_the_model_only_when_told_to() {
+    let model = Model::allowing(&[]);
+    let home = Home::new(&model.config);
+    let call = json!({ "type": "tool_use", "name": "Bash", "input": { "command": "frob" } });
+    let transcript = json!([{ "role": "user", "content": "my plans" }, { "role": "assistant", "content": [call] }]);
+    let replay = |options: &[&str]| {
+        let run =
+            home.feed(&[&["replay", "--jsonl", "-"], options].concat(), transcript.to_string());
+        (column(&lines(&run.out), "decision").concat(), model.requests().len())
+    };
+    assert_eq!(replay(&[]), ("ask".to_owned(), 0));
+    assert_eq!(replay(&["--ask-model"]), ("allow".to_owned(), 1));
+    assert!(model.requests()[0].contains("my plans"));
+}
+
+#[test]
+fn a_dead_model_trips_the_breaker_across_hook_processes() {
+    for (limits, reviews) in [("limits.breaker = 3", 3), ("", 20)] {
+        let model = Model::broken();
+        let home = Home::new(&(model.config.clone() + limits));
+        let mut event = home.event("PreToolUse", "Bash", json!({}));
+        for number in 0..reviews + 2 {
+            event["tool_input"]["command"] = format!("frob {number}").into();
+            assert_eq!(home.claude(&event), "silence");
+        }
+        assert_eq!(model.requests().len(), reviews);
+        assert!(column(&home.audit(&[]), "reason")[reviews].contains("breaker"));
+
+        event["session_id"] = "agent-2".into();
+        home.claude(&event);
+        assert_eq!(model.requests().len(), reviews + 1);
+    }
+}
+
+#[test]
+fn a_hook_takes_a_models_approval_in_every_process_and_asks_it_no_second_time_after_a_no() {
+    let (willing, wary) = (Model::allowing(&[]), Model::allowing(&["mutable_network"]));
+    for (model, expected, requests) in [(willing, ["allow", "allow"], 2), (wary, ["silence"; 2], 1)]
+    {
+        let home = Home::new(&model.config);
+        let answer = |stage| home.claude(&home.event(stage, "Bash", json!({ "command": "frob" })));
+        assert_eq!(["PreToolUse", "PermissionRequest"].map(answer), expected);
+        assert_eq!((model.requests().len(), home.audit(&[]).len()), (requests, 1));
+    }
+}
