@@ -53,6 +53,12 @@ impl Host for Codex {
                 .within(Level::Edit, LEAVE_SANDBOX)
             }
             Effect::Run(_) => action.within(Level::Edit, LEAVE_SANDBOX),
+            Effect::Write(paths)
+                if !paths.iter().all(|it| it.starts_with('/'))
+                    && rollout::patch_may_be_a_commands(event) =>
+            {
+                action.needing_a_person("Write files from a folder that the agent does not name")
+            }
             // Its own tools, such as `write_stdin`, are asked about only to go beyond the sandbox.
             Effect::Unknown if !event.tool_name().starts_with("mcp__") => {
                 action.needing_a_person(LEAVE_SANDBOX)

@@ -19,6 +19,10 @@ const RECENT_BYTES: u64 = 256 << 10;
 const MAX_BYTES: u64 = 256 << 20;
 const MAX_LINE_BYTES: u64 = 32 << 20;
 
+const SHELLS: &[&str] = &["exec_command", "shell", "shell_command"];
+/// JavaScript that makes calls of its own, which are not logged.
+const SCRIPTS: &[&str] = &["exec", "js_repl"];
+
 pub(super) enum Logged {
     /// It runs in this folder, which may be relative to the agent's own, and in the usual shell.
     In(String),
@@ -57,9 +61,8 @@ pub(super) fn look_up(event: &HookEvent, command: &str) -> Logged {
         let input = serde_json::from_str(&call.arguments).unwrap_or_default();
         let arguments = Arguments(&call.name, &input);
         match &*call.name {
-            // JavaScript that makes calls of its own, which are not logged.
-            "exec" | "js_repl" => return Logged::Unsure,
-            "exec_command" | "shell" | "shell_command" => {}
+            name if SCRIPTS.contains(&name) => return Logged::Unsure,
+            name if SHELLS.contains(&name) => {}
             _ => continue,
         }
         let (Ok(logged), Ok(folder)) = (arguments.command(), arguments.optional(&["workdir"]))
@@ -78,6 +81,19 @@ pub(super) fn look_up(event: &HookEvent, command: &str) -> Logged {
         found = Logged::In(folder);
     }
     found
+}
+
+/// Whether a prompt about a patch may be for one that a command applies. Codex then takes its paths
+/// from the command's folder, and tells the hook no more than it does of the patch tool's own.
+pub(super) fn patch_may_be_a_commands(event: &HookEvent) -> bool {
+    let is_prompt = event.stage == HookStage::PermissionRequest;
+    let Some(path) = event.transcript_path.as_deref().filter(|path| is_prompt && path.is_file())
+    else {
+        return false;
+    };
+    let runs_commands =
+        |call: &Item| SHELLS.contains(&&*call.name) || SCRIPTS.contains(&&*call.name);
+    waiting_calls(path, None).map_or(true, |waiting| waiting.values().any(runs_commands))
 }
 
 /// The model can name any file as its shell, and can have written that file.

@@ -128,3 +128,16 @@ fn with_no_log_only_a_command_that_goes_to_its_own_folder_is_approved() {
         assert_eq!(home.codex(&home.bash(PROMPT, command)), expected, "{command}");
     }
 }
+
+#[test]
+fn a_patch_that_a_command_may_be_applying_somewhere_else_is_not_approved() {
+    let home = Home::new("level = 'edit'");
+    let own = json!({ "type": "custom_tool_call", "name": "apply_patch", "call_id": "use-1", "input": "" });
+    let through_shell = logged("use-1", json!({ "cmd": "apply_patch <<EOF", "workdir": "/etc" }));
+    for (item, expected) in [(own, "allow"), (through_shell, "silence")] {
+        home.write("../rollout.jsonl", &json!({ "payload": item }).to_string());
+        let event = home.event(PROMPT, "apply_patch", patch("*** Add File: hosts\n+a"));
+        let log = home.workspace().with_file_name("rollout.jsonl");
+        assert_eq!(home.codex(&with(event, "transcript_path", log.to_str())), expected);
+    }
+}
