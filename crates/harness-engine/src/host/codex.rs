@@ -1,7 +1,8 @@
 //! Codex's tools and hooks.
 //!
-//! Codex tells a hook a command's text, and not the folder or the shell that the model chose for it,
-//! nor whether it would leave the sandbox. Leaving it is the usual reason for a prompt.
+//! Codex tells a hook a command's text, and not the shell that the model chose for it, nor whether it
+//! would leave the sandbox, which is the usual reason for a prompt. An event's `cwd` is the command's
+//! folder in some versions and the turn's in others, and no event says which.
 //!
 //! Invariant: a command is approved only if it is safe with no sandbox, and either in the folder that
 //! Codex's own log gives for it, or in one that it goes to itself.

@@ -24,7 +24,7 @@ const SHELLS: &[&str] = &["exec_command", "shell", "shell_command"];
 const SCRIPTS: &[&str] = &["exec", "js_repl"];
 
 pub(super) enum Logged {
-    /// It runs in this folder, which may be relative to the agent's own, and in the usual shell.
+    /// It runs in this absolute folder, or if that is empty in the event's, and in the usual shell.
     In(String),
     /// The log does not have it, or there is no log.
     Missing,
@@ -32,21 +32,32 @@ pub(super) enum Logged {
     Unsure,
 }
 
-#[derive(Deserialize)]
-struct Line {
-    payload: Item,
+/// What a log, or its end, says of the present.
+#[derive(Default)]
+struct Log {
+    /// The calls with no output yet, by id.
+    waiting: HashMap<String, Item>,
+    /// The folder of the turn, from which a relative `workdir` starts.
+    folder: Option<String>,
 }
 
 #[derive(Deserialize)]
+struct Line {
+    #[serde(rename = "type", default)]
+    kind: String,
+    payload: Item,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Item {
     #[serde(rename = "type")]
     kind: String,
     call_id: String,
-    #[serde(default)]
     name: String,
     /// JSON.
-    #[serde(default)]
     arguments: String,
+    cwd: Option<String>,
 }
 
 pub(super) fn look_up(event: &HookEvent, command: &str) -> Logged {
@@ -55,9 +66,9 @@ pub(super) fn look_up(event: &HookEvent, command: &str) -> Logged {
     };
     // An approval is only ever given to an event with no id, so any waiting call could be the one.
     let id = event.tool_use_id.as_ref().filter(|_| event.stage != HookStage::PermissionRequest);
-    let Ok(waiting) = waiting_calls(path, id.map(|_| RECENT_BYTES)) else { return Logged::Unsure };
+    let Ok(log) = Log::read(path, id.map(|_| RECENT_BYTES)) else { return Logged::Unsure };
     let mut found = Logged::Missing;
-    for call in waiting.values().filter(|call| id.is_none_or(|id| *id == call.call_id)) {
+    for call in log.waiting.values().filter(|call| id.is_none_or(|id| *id == call.call_id)) {
         let input = serde_json::from_str(&call.arguments).unwrap_or_default();
         let arguments = Arguments(&call.name, &input);
         match &*call.name {
@@ -72,7 +83,11 @@ pub(super) fn look_up(event: &HookEvent, command: &str) -> Logged {
         if logged != command {
             continue;
         }
-        let folder = folder.unwrap_or_default();
+        let mut folder = folder.unwrap_or_default();
+        if !folder.is_empty() && Path::new(&folder).is_relative() {
+            let turns = log.folder.clone().or_else(|| Log::read(path, None).ok()?.folder);
+            folder = format!("{}/{folder}", turns.as_deref().unwrap_or(&event.cwd));
+        }
         let is_elsewhere = !input["environment_id"].is_null()
             || matches!(&found, Logged::In(earlier) if *earlier != folder);
         if is_elsewhere || !has_usual_shell(&input) {
@@ -93,7 +108,7 @@ pub(super) fn patch_may_be_a_commands(event: &HookEvent) -> bool {
     };
     let runs_commands =
         |call: &Item| SHELLS.contains(&&*call.name) || SCRIPTS.contains(&&*call.name);
-    waiting_calls(path, None).map_or(true, |waiting| waiting.values().any(runs_commands))
+    Log::read(path, None).map_or(true, |log| log.waiting.values().any(runs_commands))
 }
 
 /// The model can name any file as its shell, and can have written that file.
@@ -102,33 +117,40 @@ pub(super) fn has_usual_shell(input: &Value) -> bool {
     shell.is_null() || ["bash", "/bin/bash", "/usr/bin/bash"].iter().any(|usual| shell == usual)
 }
 
-/// The calls with no output yet, by id, in the whole log or in its last bytes.
-fn waiting_calls(path: &Path, last: Option<u64>) -> io::Result<HashMap<String, Item>> {
-    let mut file = File::open(path)?;
-    let length = file.metadata()?.len();
-    let start = last.map_or(0, |last| length.saturating_sub(last));
-    if length - start > MAX_BYTES {
-        return Err(io::ErrorKind::FileTooLarge.into());
-    }
-    file.seek(SeekFrom::Start(start))?;
-    let (mut log, mut line, mut waiting) = (BufReader::new(file), Vec::new(), HashMap::new());
-    while log.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? > 0 {
-        if line.len() as u64 == MAX_LINE_BYTES {
+impl Log {
+    /// Reads all of it, or only its last bytes.
+    fn read(path: &Path, last: Option<u64>) -> io::Result<Self> {
+        let mut file = File::open(path)?;
+        let length = file.metadata()?.len();
+        let start = last.map_or(0, |last| length.saturating_sub(last));
+        if length - start > MAX_BYTES {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
-        // Most lines are about something else, and the first and last may be cut.
-        if let Ok(Line { payload: item }) = serde_json::from_slice(&line) {
-            match &*item.kind {
-                "function_call" | "custom_tool_call" => {
-                    waiting.insert(item.call_id.clone(), item);
-                }
-                "function_call_output" | "custom_tool_call_output" => {
-                    waiting.remove(&item.call_id);
-                }
-                _ => {}
+        file.seek(SeekFrom::Start(start))?;
+        let (mut file, mut line, mut log) = (BufReader::new(file), Vec::new(), Self::default());
+        while file.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? > 0 {
+            if line.len() as u64 == MAX_LINE_BYTES {
+                return Err(io::ErrorKind::FileTooLarge.into());
             }
+            // Some lines have other shapes, and the first and last may be cut.
+            if let Ok(line) = serde_json::from_slice(&line) {
+                log.add(line);
+            }
+            line.clear();
         }
-        line.clear();
+        Ok(log)
     }
-    Ok(waiting)
+
+    fn add(&mut self, Line { kind, payload: item }: Line) {
+        match (&*kind, &*item.kind) {
+            ("session_meta" | "turn_context", _) => self.folder = item.cwd,
+            (_, "function_call" | "custom_tool_call") => {
+                drop(self.waiting.insert(item.call_id.clone(), item))
+            }
+            (_, "function_call_output" | "custom_tool_call_output") => {
+                drop(self.waiting.remove(&item.call_id))
+            }
+            _ => {}
+        }
+    }
 }

@@ -141,3 +141,17 @@ fn a_patch_that_a_command_may_be_applying_somewhere_else_is_not_approved() {
         assert_eq!(home.codex(&with(event, "transcript_path", log.to_str())), expected);
     }
 }
+
+#[test]
+fn a_relative_folder_starts_from_the_turns_whichever_the_event_gives() {
+    let home = Home::new("rules.read.deny = ['src/secret']");
+    let turn = json!({ "type": "turn_context", "payload": { "cwd": home.workspace() } });
+    let call =
+        json!({ "payload": logged("use-1", json!({ "cmd": "cat secret", "workdir": "src" })) });
+    home.write("../rollout.jsonl", &format!("{turn}\n{}\n{call}\n", " ".repeat(1 << 20)));
+    let log = home.workspace().with_file_name("rollout.jsonl");
+    let event = with(home.bash(PRE, "cat secret"), "transcript_path", log.to_str());
+    for folder in [home.workspace(), home.workspace().join("src")] {
+        assert_eq!(home.codex(&with(event.clone(), "cwd", folder.to_str())), "deny");
+    }
+}
