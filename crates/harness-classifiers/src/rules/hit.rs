@@ -116,7 +116,11 @@ fn has_operands(pattern: &[Token], arguments: &[Token]) -> Hit {
     let (mut hit, mut after_flag) = (Hit::Yes, false);
     for word in arguments {
         let Some(next) = expected.peek() else { break };
-        let same_path = || paths::names(&word.text).eq(paths::names(&next.text));
+        let same_path = || {
+            let [expected, given] = [next, word]
+                .map(|it| fold(&paths::names(&it.text).collect::<Vec<_>>().join("/")).into_owned());
+            expected == given || (!next.is_literal && wildcard::matches(&expected, &given))
+        };
         if matches(next, &word.text) || (!is_flag(word) && same_path()) {
             expected.next();
         } else if !word.is_literal && hit == Hit::Yes {

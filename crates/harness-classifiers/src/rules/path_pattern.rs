@@ -59,6 +59,8 @@ impl Places {
     pub(super) fn objecting(&mut self, pattern: &str) -> Result<Vec<PathGlob>, SettingError> {
         let plain = pasted::plain(pattern);
         let pattern = checked(pasted::unwrapped(&plain, &["Read", "Edit", "Write"]))?;
+        PathGlob::new(pattern.to_owned(), true)
+            .or_else(|_| PathGlob::new(pattern.replace('\\', "/"), true))?;
         // A backslash may part folders, and brackets may be in a name, as in `app/[id]`.
         let mut readings = vec![pattern.to_owned(), pattern.replace('\\', "/")];
         readings.push(
@@ -75,7 +77,7 @@ impl Places {
         }
         globs.sort_unstable();
         globs.dedup();
-        // A reading that is malformed is not the one that was meant. The last one never is.
+        // A reading that is malformed is not the one that was meant.
         Ok(globs.iter().filter_map(|glob| PathGlob::new(folded(glob), true).ok()).collect())
     }
 

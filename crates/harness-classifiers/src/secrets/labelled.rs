@@ -61,11 +61,13 @@ fn value_of(text: &str, start: usize, name: &str) -> Option<Range<usize>> {
     let separator = take(|byte| b":=>".contains(&byte));
     let is_tight = gap.len() + take(|byte| byte == b' ').len() == 0;
     let rest = text.get(at..)?;
-    let in_query = || before.ends_with(['?', '&']) && separator == "=";
-    let is_query_label = || matches!(name, "key" | "sig" | "signature" | "X-Amz-Signature");
+    let is_in_query = || {
+        before.ends_with(['?', '&'])
+            && matches!(name, "key" | "sig" | "signature" | "X-Amz-Signature")
+    };
     let is_plain = match separator {
         "" if closing.is_empty() && !gap.is_empty() => return after_space(text, start, name, at),
-        "=" | ":" | ":=" | "=>" | ">" if !is_label(name) && !(in_query() && is_query_label()) => {
+        "=" | ":" | ":=" | "=>" | ">" if !(is_label(name) || is_in_query()) => {
             return None;
         }
         ">" if before.ends_with('<') => return whole(at, run(text, at, |byte| byte != b'<')),

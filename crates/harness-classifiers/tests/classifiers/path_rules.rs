@@ -96,7 +96,18 @@ fn a_deny_rule_holds_however_the_path_is_spelt() {
 
 #[test]
 fn a_rule_that_could_match_nothing_is_refused() {
-    let patterns = ["", " ", "!payroll", "^payroll/.*$", "C:\\pay", "~bob/a", "$ROOT/a", "a\tb"];
+    let patterns = [
+        "",
+        " ",
+        "!payroll",
+        "^payroll/.*$",
+        "C:\\pay",
+        "~bob/a",
+        "$ROOT/a",
+        "a\tb",
+        "a/{b,c",
+        "a[",
+    ];
     for pattern in patterns {
         let error =
             PathRules::new(&Settings::default(), "/ws", [(Deny, READ, pattern)]).unwrap_err();

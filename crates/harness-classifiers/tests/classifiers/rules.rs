@@ -144,6 +144,7 @@ fn a_deny_rule_is_taken_as_it_was_meant() {
         check(&[(Deny, rule)], Some(Deny), &["git log --grep 'a b' --no-merges --patch"]);
         check(&[(Deny, rule)], None, &["git status"]);
     }
+    check(&[(Deny, "cat caf\u{e9}/*")], Some(Deny), &["cat ./CAFE\u{301}/a"]);
     check(&[(Deny, "npm run e2e:*")], Some(Deny), &["npm run e2e", "npm run e2e:web"]);
     check(&[(Deny, "git push \u{2013}force")], Some(Deny), &["git push --force", "git push -f"]);
 }

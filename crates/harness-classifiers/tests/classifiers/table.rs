@@ -55,7 +55,7 @@ fn a_flag_after_the_script_belongs_to_the_script() {
 
 #[test]
 fn the_backup_that_sed_keeps_is_a_write() {
-    let settings = Settings::new(Level::Edit).guard_path(&format!("{ROOT}/a.bak")).unwrap();
+    let settings = Settings::new(Level::Edit).guard_path(format!("{ROOT}/a.bak")).unwrap();
     let allows = |command| ShellClassifier::new(&settings).judge(command, ROOT, ROOT).is_allowed();
     assert!(allows("sed -i p a") && allows("sed -i.orig p a") && allows("sed -i.bak p b"));
     assert!(!allows("sed -i.bak p a") && !allows("sed --in-place=.bak -e p {a,b}"));

@@ -1,12 +1,13 @@
 //! The files whose contents a git command could print.
 
-use std::collections::HashSet;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::listing::{Listing, NAMES};
 use super::repository::{Repository, Setting};
-use super::run::{Failure, git};
+use super::run::Failure;
+use super::selection::Selection;
 use crate::survey::found::{Found, MAX_FILES};
 use crate::survey::memo::Stamps;
 use crate::survey::search::Search;
@@ -46,25 +47,6 @@ pub(crate) enum Shows {
     /// The values of the settings whose keys start with an operand.
     Settings,
 }
-
-/// A query's operands, told apart.
-#[derive(Default)]
-struct Selection<'a> {
-    revisions: Vec<&'a str>,
-    /// The revisions as commit ids, with `^` before those that are left out.
-    commits: Vec<String>,
-    paths: Vec<&'a str>,
-}
-
-/// Runs queries that list names, and gathers those.
-struct Listing<'a> {
-    folder: &'a Path,
-    paths: Vec<&'a str>,
-    names: Vec<String>,
-}
-
-const NAMES: [&str; 4] = ["--name-only", "-z", "--no-renames", "--no-ext-diff"];
-const WHOLE_TREE: &str = ":/";
 
 impl GitRead {
     pub(in crate::survey) fn widened(self) -> Self {
@@ -150,7 +132,8 @@ impl GitRead {
         repository: &Repository,
         stamps: &mut Stamps,
     ) -> Result<Vec<String>, Failure> {
-        let selection = self.selection(folder)?;
+        let takes_files = matches!(self.shows, Shows::Objects | Shows::Blobs);
+        let selection = Selection::of(&self.operands, self.paths_from, takes_files, folder)?;
         let only_index = matches!(self.shows, Shows::Diff | Shows::Grep)
             && self.operands.len() == selection.as_ref().map_or(usize::MAX, |it| it.paths.len());
         let recurses = repository.enables("submodule.recurse");
@@ -205,97 +188,6 @@ impl GitRead {
         }
         Ok(listing.names)
     }
-
-    /// `None` if git cannot tell them apart, or one is an object whose path is not known.
-    fn selection(&self, folder: &Path) -> Result<Option<Selection<'_>>, Failure> {
-        let operands: Vec<&str> = self.operands.iter().map(String::as_str).collect();
-        if operands.iter().any(|it| it.starts_with('-') || it.contains(['\n', '\0'])) {
-            return Ok(None);
-        }
-        let parse = |words: &[&str]| match words {
-            [] => Ok(Some(String::new())),
-            _ => git(folder, ["rev-parse"].iter().chain(words).copied()),
-        };
-        let paths_from = match self.paths_from {
-            Some(at) => at,
-            // It repeats what is not a revision.
-            None => {
-                let Some(parsed) = parse(&operands)? else { return Ok(None) };
-                let is_path = |word: &&str| !is_id(word) && parsed.lines().any(|it| it == *word);
-                operands.iter().position(is_path).unwrap_or(operands.len())
-            }
-        };
-        let Some((objects, paths)) = operands.split_at_checked(paths_from) else { return Ok(None) };
-        let (files, revisions): (Vec<&str>, Vec<&str>) =
-            objects.iter().partition(|object| object.contains(':'));
-        let starts =
-            files.iter().filter_map(|file| file.split(':').next()).filter(|it| !it.is_empty());
-        let is_search = |file: &&str| file.starts_with(":/") || file.contains("^{");
-        if (!files.is_empty() && !matches!(self.shows, Shows::Objects | Shows::Blobs))
-            || files.iter().any(is_search)
-        {
-            return Ok(None);
-        }
-        let Some(parsed) = parse(&revisions.iter().copied().chain(starts).collect::<Vec<_>>())?
-        else {
-            return Ok(None);
-        };
-        let commits: Vec<String> = parsed.lines().map(str::to_owned).collect();
-        let peeled: Vec<_> = commits.iter().map(|id| format!("{id}^{{commit}}")).collect();
-        let are_commits = commits.iter().all(|id| is_id(id.trim_start_matches('^')))
-            && parse(&peeled.iter().map(String::as_str).collect::<Vec<_>>())?.is_some();
-        Ok(are_commits.then(|| Selection { revisions, commits, paths: paths.to_vec() }))
-    }
-}
-
-/// Each `add` says whether git took the query.
-impl Listing<'_> {
-    fn add(&mut self, query: &[&str]) -> Result<bool, Failure> {
-        let paths = self.paths.clone();
-        self.add_whole(&[query, &["--"], &paths].concat())
-    }
-
-    /// Adds no pathspec to the query.
-    fn add_whole(&mut self, query: &[&str]) -> Result<bool, Failure> {
-        let Some(output) = git(self.folder, query.iter().copied())? else { return Ok(false) };
-        // A tag's message, or a blank line, comes before the first name of a commit.
-        let names = output.split('\0').flat_map(|name| name.rsplit('\n').next());
-        let mut seen = HashSet::new();
-        self.names.extend(names.filter(|name| seen.insert(*name)).map(str::to_owned));
-        Ok(true)
-    }
-
-    /// With no pathspec that selects, a grep stays in its folder and a diff does not.
-    fn add_index(&mut self, options: &[&str], is_diff: bool) -> Result<bool, Failure> {
-        let is_exclusion = |it: &&str| [":!", ":^", ":(exclude)"].iter().any(|s| it.starts_with(s));
-        let whole: &[_] =
-            if is_diff && self.paths.iter().all(is_exclusion) { &[WHOLE_TREE] } else { &[] };
-        let paths = self.paths.clone();
-        self.add_whole(
-            &[&["ls-files", "-z", "--full-name"], options, &["--"], whole, &paths].concat(),
-        )
-    }
-
-    fn add_trees(&mut self, revisions: &[&str]) -> Result<bool, Failure> {
-        let query =
-            ["grep", "-l", "-z", "-a", "--full-name", "--no-color", "--no-textconv", "-e", ""];
-        let is_listed = self.add(&[&query, revisions].concat())?;
-        for name in &mut self.names {
-            name.replace_range(..name.find(':').map_or(0, |colon| colon + 1), "");
-        }
-        Ok(is_listed)
-    }
-
-    fn add_history(&mut self, commits: &[String]) -> Result<(), Failure> {
-        let options = ["log", "--format=", "--all", "--reflog", "--full-history", "-m"];
-        let tips = commits.iter().map(|id| id.trim_start_matches('^'));
-        let query: Vec<_> = options.into_iter().chain(NAMES).chain(tips).collect();
-        if self.add(&query)? && self.add_index(&[], true)? { Ok(()) } else { Err(Failure) }
-    }
-}
-
-fn is_id(word: &str) -> bool {
-    matches!(word.len(), 40 | 64) && word.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 fn sought_among(
