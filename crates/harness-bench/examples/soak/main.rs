@@ -41,6 +41,8 @@ use trouble::{LONG_ENOUGH, eventually, pause};
 static HEAP: Cap<MiMalloc> = Cap::new(MiMalloc, usize::MAX);
 
 const ROUNDS: u64 = 4;
+/// Enough sessions to keep a core busy. With more, the time goes on polling and timing out.
+const AT_ONCE: u64 = 32;
 /// Room for the runtime's queues to reach their full size.
 const HEAP_SLACK: usize = 128 * 1024;
 
@@ -57,16 +59,15 @@ async fn main() -> Result<(), BoxError> {
     let mut first_heap = None;
     for round in 0..ROUNDS {
         let sessions = first + round * each_round..first + (round + 1) * each_round;
-        // As many sessions at once as keep the store busy. With more, calls would only time out.
         match &**store {
             "memory" => {
                 let store = Arc::new(MemoryStore::new());
-                soak([store.clone(), store], sessions, 96).await?;
+                soak([store.clone(), store], sessions).await?;
             }
             "sqlite" => {
                 let folder = tempfile::tempdir()?;
                 let open = async || SqliteStore::open(folder.path().join("soak.db")).await;
-                soak([Arc::new(open().await?), Arc::new(open().await?)], sessions, 48).await?;
+                soak([Arc::new(open().await?), Arc::new(open().await?)], sessions).await?;
             }
             _ => return Err("the store is memory or sqlite".into()),
         }
@@ -81,16 +82,16 @@ async fn main() -> Result<(), BoxError> {
 }
 
 /// Runs the sessions with these numbers, and checks that they leave nothing behind.
-async fn soak(stores: Stores, sessions: Range<u64>, at_once: u64) -> Result<(), BoxError> {
+async fn soak(stores: Stores, sessions: Range<u64>) -> Result<(), BoxError> {
     let ledger = Ledger::new(stores[0].clone()).with_time_limit(LONG_ENOUGH);
     let (sessions, mut lanes) = (Arc::new(Mutex::new(sessions)), JoinSet::new());
-    for lane in 0..at_once {
+    for lane in 0..AT_ONCE {
         let (sessions, stores, ledger) = (sessions.clone(), stores.clone(), ledger.clone());
         let next = move || sessions.lock().unwrap().next();
         lanes.spawn(async move {
             while let Some(number) = next() {
                 Episode::new(number, stores.clone(), &format!("lane {lane}")).run().await;
-                if number.is_multiple_of(2 * at_once) {
+                if number.is_multiple_of(2 * AT_ONCE) {
                     ledger.delete_closed_sessions(Duration::from_secs(5)).await.unwrap();
                 }
             }

@@ -1,6 +1,7 @@
 //! Every release opens, whole, what each earlier one stored. `fixtures/README.md` has the rules.
 
 mod fixture;
+mod sequel;
 mod story;
 mod upgrade;
 
@@ -17,8 +18,7 @@ use crate::support::host::{Host, SCOPE, call, records};
 use crate::support::{Backend, Place, assert_is, open, trials};
 
 pub(crate) fn trials() -> Vec<Trial> {
-    let opening =
-        trials![Backend::DURABLE; version_1_opens_whole, what_this_release_writes_opens_whole];
+    let opening = trials![Backend::DURABLE; version_1_opens_whole, version_2_opens_whole, what_this_release_writes_opens_whole];
     opening.into_iter().chain(upgrade::trials()).collect()
 }
 
@@ -26,17 +26,30 @@ pub(crate) fn trials() -> Vec<Trial> {
 pub(crate) async fn historian(address: &str) {
     let store = open(address).await.unwrap();
     story::write(&store).await;
+    sequel::write(&store).await;
     record_of(&store).await.iter().for_each(|record| println!("{}", json!(record)));
 }
 
 async fn version_1_opens_whole(place: &Place) {
-    let (written, store) = (fixture::install(place, 1).await, place.open().await);
+    let store = open_whole(place, 1).await;
+    // It takes all that a later format adds, too.
+    sequel::write(&store).await;
+    sequel::goes_on_where_it_stopped(&store).await;
+}
+
+async fn version_2_opens_whole(place: &Place) {
+    sequel::goes_on_where_it_stopped(&open_whole(place, 2).await).await;
+}
+
+async fn open_whole(place: &Place, format: u8) -> Arc<dyn Store> {
+    let (written, store) = (fixture::install(place, format).await, place.open().await);
     let record = record_of(&store).await;
     assert_eq!(record.len(), written.len());
     for (read, written) in record.iter().zip(&written) {
         assert!(includes(&json!(read), written), "{read:?}");
     }
     goes_on_where_it_stopped(&store).await;
+    store
 }
 
 async fn what_this_release_writes_opens_whole(place: &Place) {
@@ -49,7 +62,8 @@ async fn goes_on_where_it_stopped(store: &Arc<dyn Store>) {
     let host = Host::open(story::session(store, "main", 11)).await;
     assert_eq!(host.session.differences(), []);
 
-    let open = host.scope().open_gates().await.unwrap();
+    let mut open = host.scope().open_gates().await.unwrap();
+    open.retain(|gate| gate.session() == "main");
     let mut names: Vec<_> = open.iter().map(|it| (it.call_key(), it.agent())).collect();
     names.sort_unstable();
     assert_eq!(names, [("open 0", None), ("risky 0", Some("helper"))]);
