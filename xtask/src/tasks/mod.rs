@@ -3,6 +3,7 @@
 mod api;
 mod bench;
 mod ci;
+mod compare;
 mod crash;
 mod examples;
 mod imports;
@@ -24,6 +25,7 @@ pub(crate) const TASKS: &[Task] = &[
     examples::TASK,
     crash::TASK,
     bench::TASK,
+    compare::TASK,
     soak::TASK,
     table::TASK,
     package::TASK,

@@ -1,6 +1,7 @@
 //! A store goes from format 1 to format 2 whole or not at all, whoever else is using it.
 
 use std::fs;
+use std::process::Command;
 use std::time::Duration;
 
 use harness_rig::store::StoreErrorKind::ReadOnly;
@@ -18,7 +19,7 @@ pub(super) fn trials() -> Vec<Trial> {
         an_upgraded_store_is_laid_out_like_a_new_one,
         many_processes_upgrade_one_store_at_once,
     ];
-    let on_sqlite = trials![[Backend::Sqlite]; a_kill_leaves_the_file_in_one_format_or_the_other];
+    let on_sqlite = trials![cfg!(unix).then_some(Backend::Sqlite); a_kill_leaves_the_file_in_one_format_or_the_other];
     let on_postgres = trials![[Backend::Postgres];
         a_kill_halfway_leaves_the_schema_in_the_old_format,
         an_upgrade_waits_for_the_writes_of_an_older_release,
@@ -81,8 +82,8 @@ async fn many_processes_upgrade_one_store_at_once(place: &Place) {
     assert_eq!(state(place).await.format, "2 ok");
 }
 
-/// Each kill comes when more of the upgrade is in the log. Where it falls is up to the scheduler,
-/// and the test holds wherever that is.
+/// Where SIGKILL falls is up to the scheduler, and the test holds wherever that is. So that some
+/// deaths are sure to fall inside the upgrade, others come from a limit on the size of its log.
 async fn a_kill_leaves_the_file_in_one_format_or_the_other(place: &Place) {
     fixture::install(place, 1).await;
     let many = "WITH RECURSIVE up (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM up WHERE n < 30000)
@@ -92,26 +93,29 @@ async fn a_kill_leaves_the_file_in_one_format_or_the_other(place: &Place) {
     let layout = layout_of_a_new_store(place.backend).await;
     let new = State { format: "2 ok".into(), layout, contents: old.contents.clone() };
 
-    let mut cut_short = 0;
-    for logged in (0..8).map(|step| step * 70_000) {
+    for (logged, is_by_limit) in (1..8).flat_map(|step| [false, true].map(|it| (step * 70_000, it)))
+    {
         let place = Place::new(place.backend);
         fs::write(place.file(), &file).unwrap();
-        let log_bytes = || fs::metadata(place.file().with_extension("db-wal")).map(|it| it.len());
-        let mut child = Child::start("holder", &place);
+        let log = place.file().with_extension("db-wal");
+        let log_bytes = || fs::metadata(&log).map_or(0, |log| log.len());
+        let limit = if is_by_limit { (logged / 512).to_string() } else { "$(ulimit -f)".into() };
+        let mut command = Command::new("sh");
+        command.arg("-c").arg(format!(r#"ulimit -c 0; ulimit -f {limit}; exec "$0" "$@""#));
+        command.arg(std::env::current_exe().unwrap());
+        let mut child = Child::start_with(command, "holder", &place);
         child.tell("open");
-        while !log_bytes().is_ok_and(|bytes| bytes >= logged) {
-            assert!(child.is_running(), "the upgrade logged under {logged} bytes");
+        while child.is_running() && log_bytes() < logged {
+            std::thread::yield_now();
         }
         drop(child);
-        let had_written = log_bytes().unwrap() > 0;
+        assert!(log_bytes() + 512 > logged, "it died before it had logged {logged} bytes");
 
         let left = state(&place).await;
-        assert!(left == old || left == new, "{} {}", left.format, left.layout);
-        cut_short += usize::from(had_written && left == old);
+        assert!(left == old || (left == new && !is_by_limit), "{} {}", left.format, left.layout);
         let _store = place.open().await;
         assert!(state(&place).await == new, "the next process did not finish the upgrade");
     }
-    println!("{cut_short} of 8 kills fell between the upgrade's first write and its last");
 }
 
 async fn a_kill_halfway_leaves_the_schema_in_the_old_format(place: &Place) {
