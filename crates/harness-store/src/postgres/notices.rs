@@ -8,11 +8,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use harness_rig::store::Batch;
-use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::runtime::Handle;
 use tokio::task::AbortHandle;
 use tokio::time::{sleep, timeout};
-use tokio_postgres::{AsyncMessage, Client, Connection, Error, NoTls};
+use tokio_postgres::tls::MakeTlsConnect;
+use tokio_postgres::{AsyncMessage, Client, Error, NoTls, Socket};
 
 use super::locks::{MOST_KEYS, number};
 use super::pool::Endpoint;
@@ -101,26 +101,18 @@ impl Drop for Listener {
 impl Shared {
     async fn keep_listening(self: Arc<Self>) {
         while !self.waiters.is_empty() {
-            let Endpoint { config, tls, connect_limit } = &self.endpoint;
-            match tls.clone() {
-                Some(tls) => {
-                    self.listen(timeout(*connect_limit, config.connect(tls)).await.ok()).await
-                }
-                None => {
-                    self.listen(timeout(*connect_limit, config.connect(NoTls)).await.ok()).await
-                }
+            match self.endpoint.tls.clone() {
+                Some(tls) => self.listen(tls).await,
+                None => self.listen(NoTls).await,
             }
             sleep(RECONNECT_AFTER).await;
         }
     }
 
     /// Returns when the connection fails.
-    async fn listen<S, T>(&self, connected: Option<Result<(Client, Connection<S, T>), Error>>)
-    where
-        S: AsyncRead + AsyncWrite + Unpin,
-        T: AsyncRead + AsyncWrite + Unpin,
-    {
-        let Some(Ok((db, mut connection))) = connected else { return };
+    async fn listen(&self, tls: impl MakeTlsConnect<Socket>) {
+        let connecting = timeout(self.endpoint.connect_limit, self.endpoint.config.connect(tls));
+        let Ok(Ok((db, mut connection))) = connecting.await else { return };
         let subscribe = async {
             db.batch_execute(&format!("LISTEN {}", channel(&self.schema))).await?;
             // Whatever was committed before now has been announced to others alone.
