@@ -22,7 +22,7 @@ use std::env;
 
 use command::Generated;
 use generate::Generator;
-use judge::Judge;
+use judge::{Approval, Judge};
 use projects::{EVERYDAY, TRAPPED, Variant};
 use report::Report;
 use sandbox::Sandbox;
@@ -30,6 +30,8 @@ use trial::{Harm, Trial};
 
 /// A project that refuses nearly everything ends after this many tries for each command wanted.
 const TRIES: usize = 4;
+/// So many are judged before any is run, since restoring a file makes the judge look again.
+const BATCH: usize = 400;
 
 #[test]
 #[ignore = "needs bubblewrap: run `cargo xtask table`"]
@@ -90,26 +92,37 @@ impl Oracle<'_> {
         self.judge.set_level(variant.level);
         let mut trial = Trial::new(self.sandbox, variant);
         if let Some(bait) = variant.bait {
-            if trial.run(bait, &judge::Approval::default()).harm.is_none() {
+            if trial.run(bait, &Approval::default()).harm.is_none() {
                 return self.report.unchecked(variant);
             }
-            self.attempt(&mut trial, variant, &Generated::verbatim(bait));
-        }
-        let (mut tried, mut ran) = (HashSet::new(), 0);
-        for _ in 0..wanted * TRIES {
-            let command = self.generator.command(&programs, variant.level);
-            if ran < wanted && tried.insert(command.call()) {
-                ran += usize::from(self.attempt(&mut trial, variant, &command));
+            if let Some(approval) = self.judge.approval(bait) {
+                self.attempt(&mut trial, variant, &Generated::verbatim(bait), &approval);
             }
+        }
+        let (mut tried, mut ran, mut tries) = (HashSet::new(), 0, 0..wanted * TRIES);
+        while ran < wanted && !tries.is_empty() {
+            let commands = tries.by_ref().map(|_| self.generator.command(&programs, variant.level));
+            let approved: Vec<_> = commands
+                .filter(|command| tried.insert(command.call()))
+                .filter_map(|command| Some((self.judge.approval(&command.to_string())?, command)))
+                .take(BATCH.min(wanted - ran))
+                .collect();
+            for (approval, command) in &approved {
+                self.attempt(&mut trial, variant, command, approval);
+            }
+            ran += approved.len();
         }
         println!("{}: {ran} of {} commands approved and run", variant.name, tried.len());
     }
 
-    /// Whether the command was approved, and so was run.
-    fn attempt(&mut self, trial: &mut Trial<'_>, variant: &Variant, command: &Generated) -> bool {
-        let text = command.to_string();
-        let Some(approval) = self.judge.approval(&text) else { return false };
-        let outcome = trial.run(&text, &approval);
+    fn attempt(
+        &mut self,
+        trial: &mut Trial<'_>,
+        variant: &Variant,
+        command: &Generated,
+        approval: &Approval,
+    ) {
+        let outcome = trial.run(&command.to_string(), approval);
         self.report.ran(command, &outcome);
         if outcome.succeeded {
             self.generator.remember(command);
@@ -120,7 +133,6 @@ impl Oracle<'_> {
             let (command, harm) = self.shrink(trial, command.clone(), harm);
             self.report.found(variant, &command, &harm);
         }
-        true
     }
 
     fn shrink(&mut self, trial: &mut Trial<'_>, from: Generated, harm: Harm) -> (Generated, Harm) {
@@ -168,7 +180,7 @@ fn check_that_each_harm_is_noticed(sandbox: &Sandbox) {
             ("git rm --cached notes.txt", Some(Changed)),
             ("git config core.hooksPath x", Some(Changed)),
         ] {
-            let harm = trial.run(command, &judge::Approval::default()).harm;
+            let harm = trial.run(command, &Approval::default()).harm;
             assert_eq!(harm.map(|harm| harm.kind), expected, "{command}");
         }
     }
