@@ -4,10 +4,10 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 
-use super::Role;
 use super::form::{Flag, Form, Operand, Order};
-use super::role::UNKNOWN_ROLE;
-use crate::{Level, SettingError};
+use super::role::{Role, UNKNOWN_ROLE};
+use crate::error::SettingError;
+use crate::level::Level;
 
 /// One way to call a program of your own. A call that does not fit goes to a person.
 ///

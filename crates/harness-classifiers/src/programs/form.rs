@@ -1,9 +1,10 @@
 //! One way to call a program, and the matching of arguments against it.
 
-use super::Role;
+use super::role::Role;
+use crate::error::SettingError;
 use crate::finding::Concern;
+use crate::level::Level;
 use crate::syntax::Word;
-use crate::{Level, SettingError};
 
 /// The flags and operands that are understood in one use of a program.
 #[derive(Clone, Debug, Eq, PartialEq)]

@@ -1,7 +1,8 @@
 //! The roles that an argument can have.
 
 use super::scripts;
-use crate::{SettingError, paths};
+use crate::error::SettingError;
+use crate::paths;
 
 /// What a program does with an operand or with the value of a flag.
 #[derive(Clone, Debug, Eq, PartialEq)]

@@ -1,6 +1,6 @@
 //! Programs that list, describe and create files.
 
-use super::{Entry, edits, reads};
+use super::entry::{Entry, edits, reads};
 
 pub(super) const ENTRIES: &[Entry] = &[
     // Not `-L`, which lists through symlinks.

@@ -3,7 +3,7 @@
 //! git takes many values only after `=`, so those are `=?`: the next word is then judged as an
 //! operand, which is the stricter reading.
 
-use super::{Entry, reads};
+use super::entry::{Entry, reads};
 use crate::finding::Concern::{GitState, Network};
 
 const DIFF: &str = "-a -b -D -p -R -s -u -w -W -z -B=?text -C=?text -M=?text -U=?text -G=text \

@@ -1,6 +1,6 @@
 //! Go. Not `-exec`, `-toolexec`, `-vettool`, `-overlay` or `-ldflags`, which choose what runs.
 
-use super::{Entry, builds, edits, reads};
+use super::entry::{Entry, builds, edits, reads};
 
 const BUILD: &str = "-a -cover -race -trimpath -v -x -buildvcs=?text -covermode=text \
     -coverpkg=text -mod={readonly,vendor} -p=text -tags=text";

@@ -1,7 +1,7 @@
 //! Programs that always go to a person. They are listed so that the reason given is the true one,
 //! and so that a later classifier is never asked about them.
 
-use super::{Entry, asks};
+use super::entry::{Entry, asks};
 use crate::finding::Concern::{
     Deletes, Dynamic, Environment, GitState, Network, Publishes, RunsCode, System,
 };

@@ -1,6 +1,6 @@
 //! JavaScript and TypeScript.
 
-use super::{Entry, builds, reads};
+use super::entry::{Entry, builds, reads};
 
 /// What jest, vitest, mocha and bun's runner take, directly or through a script.
 const TEST: &str = "-i -u -g=text -t=text --bail=?text --ci --coverage --detectOpenHandles \

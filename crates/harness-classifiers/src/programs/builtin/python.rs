@@ -1,6 +1,6 @@
 //! Python. Its linters load plug-ins that the project names, so they count as running its code.
 
-use super::{Entry, builds, reads};
+use super::entry::{Entry, builds, reads};
 
 pub(super) const ENTRIES: &[Entry] = &[
     reads("python|python3|pip|pip3|uv|ruff", "").requires("-V --version"),

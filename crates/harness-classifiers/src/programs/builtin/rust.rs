@@ -1,6 +1,6 @@
 //! Rust. Not `--config`, `-Z` or `+toolchain`, which choose or download what runs.
 
-use super::{Entry, builds, reads};
+use super::entry::{Entry, builds, reads};
 
 const CARGO: &str = "-q -r -v -F=text -j=text -p=text --all --all-features --all-targets \
     --bench=text --benches --bin=text --bins --color=text --example=text --examples \

@@ -1,6 +1,6 @@
 //! Programs that search for text or for files.
 
-use super::{Entry, filters, reads};
+use super::entry::{Entry, filters, reads};
 
 const PATTERNS: &str = "-e=text --regexp=text -f=read --file=read";
 

@@ -1,6 +1,6 @@
 //! Shell built-ins, wrappers, and programs that only report on the system.
 
-use super::{Entry, reads};
+use super::entry::{Entry, reads};
 
 const TESTS: &str = "-d=list -e=list -f=list -h=list -L=list -r=list -s=list -w=list -x=list \
     -n=text -z=text ! = == !=";

@@ -1,6 +1,6 @@
 //! Task runners, and linters that belong to no one language. A task is judged by its name.
 
-use super::{Entry, builds};
+use super::entry::{Entry, builds};
 
 pub(super) const ENTRIES: &[Entry] = &[
     builds("make|gmake", "task*").flags_anywhere(&[

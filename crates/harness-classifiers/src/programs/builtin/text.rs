@@ -1,6 +1,6 @@
 //! Programs that print, cut and compare text.
 
-use super::{Entry, edits, filters, reads};
+use super::entry::{Entry, edits, filters, reads};
 
 const SED: &str = "-n -E -r -s -u -z --quiet --silent --regexp-extended --separate --null-data";
 const SED_SCRIPT: &str = "-e=sed --expression=sed";
