@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use harness_hook::Outcome;
-use harness_rig::{Execution, Refusal, ToolCall, Turn};
+use harness_rig::{Execution, ToolCall, Turn};
 use rig_agent::agent::{
     AgentHook, DispatchAction, DispatchEvent, HookContext, OutcomeAction, OutcomeEvent,
 };
@@ -21,10 +21,6 @@ impl<D> PermissionHook<D> {
     /// `describe` says what a call needs, from the tool's name and its JSON arguments.
     pub fn new(turn: Turn, describe: D) -> Self {
         Self { turn, describe, running: Mutex::default() }
-    }
-
-    async fn start(&self, call: ToolCall) -> Result<Execution, Refusal> {
-        self.turn.authorize(call).await?.start().await
     }
 
     fn running(&self) -> MutexGuard<'_, HashMap<EffectId, Execution>> {
@@ -44,7 +40,7 @@ where
             Ok(call) => call,
             Err(error) => return DispatchAction::skip(format!("Invalid arguments: {error}")),
         };
-        match self.start(call).await {
+        match self.turn.start(call).await {
             Ok(execution) => {
                 // The tool gets the approved arguments, and not the model's spelling of them.
                 let arguments = execution.approved().arguments().clone();

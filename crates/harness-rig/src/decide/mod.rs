@@ -1,5 +1,7 @@
 //! The one place where it is decided what happens to a call next.
 
+#[cfg(test)]
+mod check;
 mod next;
 mod snapshot;
 mod step;

@@ -6,8 +6,9 @@
 use harness_gate::{AccessDecision, Unmet};
 
 use super::step::Fact::{Call, Conversation, Denial, Gate, OpenGates, SavedRules, Session};
-use super::{snapshot::Goal, snapshot::Marks, snapshot::Progress, snapshot::Reviewing};
-use super::{snapshot::Snapshot, step::Action, step::Fact, step::Step, step::THE_CALL};
+use super::step::THE_CALL;
+use super::{snapshot::Goal, snapshot::Interest, snapshot::Marks, snapshot::Progress};
+use super::{snapshot::Reviewing, snapshot::Snapshot, step::Action, step::Fact, step::Step};
 use crate::model::*;
 
 // What each step rests on, where that is more than the call.
@@ -78,21 +79,24 @@ impl Snapshot {
     fn without_rules(&self, now: Time) -> Option<Step> {
         let Self { stored, held, .. } = self;
         let (undecided, open) = (self.undecided_gate(), stored.open_gate());
-        let is_eligible = matches!(held.review, Reviewing::Eligible(_)) && held.is_review_current;
         // A permit for a gate that has been approved needs no check, since starting makes one.
-        let needs_check = is_eligible && (undecided.is_some() || self.starts());
+        let needs_check = held.is_review_current && (undecided.is_some() || self.starts());
+        // A draft is left to those who wait for it, who can approve and start in one commit. So is
+        // another process's gate, since its rules may be stricter, and would only open it again.
+        let is_left = open.is_none() || held.interest == Interest::Foreign;
         Some(match (stored.progress, &held.review) {
             _ if let Some(stop) = stored.stop => refuse(Refusal::Session(stop.into())),
             // Before the next, because a suspended session still stores its abandonments.
-            _ if undecided.is_some() && held.is_abandoned => end(Ending::Abandoned),
+            _ if undecided.is_some() && held.interest == Interest::Abandoned => {
+                end(Ending::Abandoned)
+            }
             _ if let Some(stop) = held.marks.stop => refuse(Refusal::Session(stop.into())),
             (Progress::Started, _) => refuse(Refusal::OutcomeUnknown),
             (Progress::Finished(outcome), _) => refuse(Refusal::AlreadyRan(outcome)),
             _ if undecided.is_some_and(|gate| gate.is_overdue(now)) => end(Ending::TimedOut),
             _ if open.is_some_and(|gate| gate.headless) => end(Ending::Unattended),
             (_, Reviewing::Declined(_)) if open.is_some() => Step::Commit(Action::Report, THE_CALL),
-            // A draft is left to those who wait for it, who can approve and start in one commit.
-            _ if open.is_none() && self.goal == Goal::Settle => Step::Wait(None),
+            _ if is_left && self.goal == Goal::Settle => Step::Wait(None),
             _ if let Some(refusal) = self.refused_at_gate() => refusal,
             // Checking takes time, in which rules can change, so it comes before them.
             _ if needs_check && self.observations_hold.is_none() => Step::NeedObservations,
@@ -205,10 +209,10 @@ impl Snapshot {
     }
 
     fn approve(&self, approval: Approval, lapses_at: Time, basis: &'static [Fact]) -> Step {
-        match self.starts() {
-            true => Step::Commit(Action::Start(approval, lapses_at), basis),
-            false => Step::Permit(approval, lapses_at),
+        if !self.starts() {
+            return Step::Permit(approval, lapses_at);
         }
+        Step::Commit(Action::Start(approval, lapses_at), basis)
     }
 
     /// If a person has denied an identical call, whether or not that is stored.

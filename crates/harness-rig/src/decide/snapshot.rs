@@ -71,13 +71,26 @@ pub(crate) struct Held {
     pub(crate) has_stray_write: bool,
     /// A gate that is not stored yet, since no person has to see it.
     pub(crate) draft: Option<Arc<GateFacts>>,
-    pub(crate) is_abandoned: bool,
+    pub(crate) interest: Interest,
     pub(crate) review: Reviewing,
-    /// The user has said nothing, in any process, since an eligible review began.
+    /// The review is eligible, and the user has said nothing since it began, in any process.
     pub(crate) is_review_current: bool,
     /// The call's latest gate, if this asker has seen it undecided.
     pub(crate) awaited: Option<Gate>,
     pub(crate) marks: Marks,
+}
+
+/// Why this process has the call's latest gate.
+#[derive(Clone, Copy, Default, Eq, PartialEq)]
+pub(crate) enum Interest {
+    /// Futures wait for it, until the last is dropped.
+    #[default]
+    Awaited,
+    Abandoned,
+    /// It needs no waiter, because the host will come back for it or did not open it here.
+    Kept,
+    /// It was found in the store, and nothing here has asked for its call.
+    Foreign,
 }
 
 /// This process's review of the call's latest gate.

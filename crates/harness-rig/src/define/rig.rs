@@ -27,6 +27,18 @@ const DEFAULT_CONCURRENCY: usize = 32;
 const MAX_CEILING_BYTES: usize = 1024;
 
 /// The options of a [`Rig`]. Each may be given once; with none, a person decides every call.
+///
+/// ```
+/// # use harness_rig::*;
+/// let rig = Rig::define().gate_caps(GateCaps::new().max_open(8)).build()?;
+///
+/// let twice = Rig::define().gate_caps(GateCaps::new()).gate_caps(GateCaps::new());
+/// assert_eq!(twice.build().unwrap_err().kind(), DefinitionErrorKind::Duplicate);
+/// # Ok::<(), harness_gate::BoxError>(())
+/// ```
+///
+/// The easy mistake is to give no [`store`](Self::store). Gates and saved rules then go with the
+/// process, and no other process can answer.
 #[derive(Default)]
 #[must_use]
 pub struct Define {
@@ -217,6 +229,18 @@ impl Define {
 debug_only!(Define, |_|);
 
 /// Hooks, rules, review and a store, checked and immutable. It is cheap to clone.
+///
+/// ```
+/// # use harness_rig::*;
+/// # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), harness_gate::BoxError> {
+/// let rig = Rig::define().build()?;
+/// let session = rig.session("/work/project").id("chat-7").open().await?;
+/// assert_eq!(session.scope().name(), "/work/project");
+/// # Ok(()) }
+/// ```
+///
+/// The easy mistake is to build one for each request. Build it once: it bounds the reviews that run
+/// at once, and its default store is its own.
 #[derive(Clone)]
 pub struct Rig {
     config: Arc<Config>,

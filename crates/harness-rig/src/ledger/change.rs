@@ -27,8 +27,7 @@ pub(crate) struct Change<'a> {
 }
 
 pub(crate) fn random() -> i64 {
-    let (high, low) = Uuid::new_v4().as_u64_pair();
-    (high ^ low).cast_signed()
+    Uuid::new_v4().as_u64_pair().1.cast_signed()
 }
 
 impl<'a> Change<'a> {
@@ -110,8 +109,9 @@ impl<'a> Change<'a> {
         call: &CallFacts,
         gate: GateId,
         refusal: &Ending,
-        first: Option<&EndedGate>,
+        latest: Option<&EndedGate>,
     ) {
+        let first = latest.filter(|latest| latest.facts.id == gate);
         if let Some(approved) = first.filter(|first| first.is_unused_approval()) {
             let ruling = refusal.denial().map_or(Ruling::TimedOut, |_| Ruling::DeniedBefore(gate));
             self.put_ended(&EndedGate { ending: refusal.clone(), ..approved.clone() }, true);

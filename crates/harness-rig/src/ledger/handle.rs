@@ -1,7 +1,6 @@
 //! A store, with the clock, time limit and mask under which it is used.
 
-use std::time::{Duration, SystemTime};
-use std::{borrow::Cow, sync::Arc};
+use std::{borrow::Cow, sync::Arc, time::Duration, time::SystemTime};
 
 use harness_hook::Runner;
 

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use super::{change::Change, rows::CallState, rows::Known, rows::Rows, rows::StartedCall};
 use super::{rows::key, rows::shelf, session::News, session::SessionLedger};
 use crate::decide::{Action, Fact, Held, Progress, Reviewing, Snapshot, Stored};
-use crate::model::Approval::Rules;
 use crate::model::*;
 use crate::store::Version;
+use crate::{decide::Action::*, model::Approval::Rules};
 
 /// The rows behind a snapshot.
 pub(crate) struct Reading {
@@ -92,13 +92,12 @@ impl SessionLedger {
         let (undecided, ended) = (snapshot.undecided_gate(), snapshot.stored.ended_gate());
         let review = undecided.and_then(|it| move_gate_on(&mut change, it, &snapshot.held, action));
         let mut tallies = review.as_deref().map(Tally::of).unwrap_or_default();
-        let (mut started, mut spends) = (None, false);
+        let mut started = None;
         match (action, undecided.or(ended.map(|gate| &gate.facts))) {
-            (Action::Open | Action::End(_), Some(gate)) if snapshot.held.draft.is_some() => {
+            (Open | End(_), Some(gate)) if snapshot.held.draft.is_some() => {
                 change.put(own, shelf::UNLISTED, &CallState::Gated(gate.id));
-                spends = true;
             }
-            (Action::Start(approval, _), gate) => {
+            (Start(approval, _), gate) => {
                 let recorded = match (approval, gate) {
                     (Rules(by), _) => change.record_ruling(call, Ruling::Allowed(by.clone())),
                     (_, Some(gate)) => RecordedCall::at(&change.masked_gate(gate)),
@@ -108,19 +107,19 @@ impl SessionLedger {
                 let (version, owner) = (change.version, self.owner.clone());
                 let start = StartedCall { id: call.id, version, owner, call: recorded };
                 change.put(own, shelf::STARTED_CALLS, &CallState::Started(start.clone()));
-                (started, spends, change.decision) = (Some(start), true, Some(Decision::Allowed));
+                (started, change.decision) = (Some(start), Some(Decision::Allowed));
             }
             (Action::Record(ruling), _) => _ = change.record_ruling(call, ruling.clone()),
-            (Action::Spend, _) if ended.is_some_and(EndedGate::is_unused_approval) => {
-                (spends, tallies) = (true, vec![Tally::Stale]);
+            (Spend, _) if ended.is_some_and(EndedGate::is_unused_approval) => {
+                tallies.push(Tally::Stale)
             }
-            (Action::Spend, _) => (spends, change.decision) = (true, Some(Decision::Denied)),
-            (Action::Overrule(gate, refusal), _) => {
-                change.overrule(call, *gate, refusal, ended.filter(|it| it.facts.id == *gate));
-            }
-            (Action::Withdraw, _) => withdraw(&mut change, own, &snapshot.stored, &reading.state),
+            (Spend, _) => change.decision = Some(Decision::Denied),
+            (Overrule(gate, refusal), _) => change.overrule(call, *gate, refusal, ended),
+            (Withdraw, _) => withdraw(&mut change, own, &snapshot.stored, &reading.state),
             _ => {}
         }
+        // Whatever moves the call on uses up the answer of the gate before.
+        let spends = matches!(action, Open | End(_) | Start(..) | Spend);
         ended.filter(|gate| spends && !gate.is_spent).inspect(|gate| change.put_ended(gate, true));
         if self.has_classifiers && !tallies.is_empty() {
             change.count(&reading.rows, call, &tallies)?;
@@ -140,9 +139,9 @@ fn move_gate_on(
     action: &Action,
 ) -> Option<Arc<Review>> {
     let ending = match action {
-        Action::End(ending) => Some(ending),
-        Action::Start(..) => Some(&Ending::ApprovedByReview),
-        Action::Open | Action::Report => None,
+        End(ending) => Some(ending),
+        Start(..) => Some(&Ending::ApprovedByReview),
+        Open | Report => None,
         _ => return None,
     };
     let (has_run, review) = match (&held.review, ending) {
@@ -160,13 +159,13 @@ fn move_gate_on(
     for event in opening.filter(|_| held.draft.is_some()).chain(completed) {
         change.record(Some(call.clone()), event);
     }
-    ending.inspect(|ending| change.end_gate(gate, ending, matches!(action, Action::Start(..))));
-    if let Action::Open = action {
+    ending.inspect(|ending| change.end_gate(gate, ending, matches!(action, Start(..))));
+    if let Open = action {
         change.put(key::gate(gate.id), shelf::OPEN_GATES, &StoredGate::Open(gate.clone()));
         change.decision = Some(Decision::ApprovalRequired);
     }
     // A gate that opens and is used up in one commit is news to nobody.
-    if let Action::Open | Action::End(_) = action {
+    if let Open | End(_) = action {
         change.send_mail();
     }
     review

@@ -26,6 +26,15 @@ pub enum Choice {
 }
 
 /// A person's answer. All of it is stored. A [`Choice`] converts into one.
+///
+/// ```
+/// # use harness_rig::*;
+/// let yes = Answer::new(Choice::ApproveOnce).by("ada").with_note("ticket 7");
+/// let no = Answer::deny_with_feedback("Use the staging database.").by("ada");
+/// # Ok::<(), harness_gate::BoxError>(())
+/// ```
+///
+/// The easy mistake is to put words for the model in the note. It sees only the feedback.
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[must_use]
 pub struct Answer {
@@ -159,10 +168,8 @@ impl Ending {
     }
 
     pub(crate) fn denial(&self) -> Option<&Answer> {
-        match self {
-            Self::Answered(answer) if answer.choice == Choice::Deny => Some(answer),
-            _ => None,
-        }
+        let Self::Answered(answer) = self else { return None };
+        (answer.choice == Choice::Deny).then_some(answer)
     }
 }
 

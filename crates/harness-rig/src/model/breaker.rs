@@ -1,7 +1,6 @@
 //! Stops review that keeps failing to approve, so that it is neither paid for nor probed for ever.
 
-use std::collections::{BTreeMap, VecDeque};
-use std::num::NonZeroU32;
+use std::{collections::BTreeMap, collections::VecDeque, num::NonZeroU32};
 
 use harness_gate::{Digest, Request, Requirement, ReviewReason};
 use serde::{Deserialize, Serialize};

@@ -18,6 +18,18 @@ const MAX_NAMES: usize = 8;
 /// A call that the model asked for, with what it needs. `Debug` shows neither arguments nor preview.
 ///
 /// The arguments may have 16 MiB of JSON, nested 128 deep.
+///
+/// ```
+/// # use harness_rig::*;
+/// use harness_gate::{RequestDraft, Requirement};
+///
+/// let needs = RequestDraft::new("write").require(Requirement::path("fs.write", "/ws/a.txt"));
+/// let call = ToolCall::new(needs, serde_json::json!({ "path": "/ws/a.txt" })).key("call-1");
+/// # Ok::<(), harness_gate::BoxError>(())
+/// ```
+///
+/// The easy mistake is a request that says less than the arguments do. Rules and people judge the
+/// request alone.
 #[derive(Clone)]
 #[must_use]
 pub struct ToolCall {

@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr, sync::Arc, time::SystemTime};
 
-use harness_gate::{Request, Requirement, SavedRule, Unmet, ValidationError, Violation};
+use harness_gate::{Escaped, Request, Requirement, SavedRule, Unmet, ValidationError, Violation};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
@@ -18,6 +18,21 @@ pub struct GateId(pub(crate) Uuid);
 ///
 /// `Display` gives a whole prompt that is safe to print. The accessors give the agent's text as it
 /// is, so show that through [`Escaped`](harness_gate::Escaped).
+///
+/// ```
+/// # use harness_rig::*;
+/// # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), harness_gate::BoxError> {
+/// # let session = Rig::define().build()?.session("/ws").open().await?;
+/// # let turn = session.turn("").await?;
+/// # let call = ToolCall::new("ping", serde_json::json!({}));
+/// if let Submitted::Pending(gate) = turn.submit(call).await? {
+///     println!("{gate}");
+///     assert!(gate.choices().contains(&Choice::ApproveAlways));
+/// }
+/// # Ok(()) }
+/// ```
+///
+/// The easy mistake is to show less than [`unmet`](Self::unmet), all of which an approval covers.
 #[derive(Clone)]
 pub struct Gate {
     pub(crate) facts: Arc<GateFacts>,
@@ -79,9 +94,8 @@ impl EndedGate {
 
 impl StoredGate {
     pub(crate) fn facts(&self) -> &Arc<GateFacts> {
-        match self {
-            Self::Open(facts) | Self::Ended(EndedGate { facts, .. }) => facts,
-        }
+        let (Self::Open(facts) | Self::Ended(EndedGate { facts, .. })) = self;
+        facts
     }
 
     pub(crate) fn ended(&self) -> Option<&EndedGate> {
@@ -182,4 +196,35 @@ impl FromStr for GateId {
         let malformed = ValidationError::new("gate id", Violation::Must("be a UUID"));
         text.parse().map(Self).or(Err(malformed))
     }
+}
+
+// Nothing is shortened, and no text of the agent's can start a line or hide itself.
+impl fmt::Display for Gate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let request = self.request();
+        write!(f, "Tool: {}", Escaped::line(request.tool_name()))?;
+        field(f, "Sub-agent", self.agent().unwrap_or(""))?;
+        field(f, "Summary", request.summary())?;
+        field(f, "Command", request.command())?;
+        field(f, "In", request.working_directory())?;
+        for requirement in self.unmet() {
+            field(f, "Needs", requirement.description())?;
+            // A description is only a claim about what rules and the tool will see.
+            if !requirement.description().contains(requirement.match_text()) {
+                write!(f, " ({})", Escaped::line(requirement.match_text()))?;
+            }
+        }
+        for line in self.preview().into_iter().flat_map(|text| text.split_terminator('\n')) {
+            write!(f, "\n  | {}", Escaped::block(line))?;
+        }
+        field(f, "Asked by rule", self.ask_rule().unwrap_or(""))?;
+        if let Some(review) = self.review().filter(|_| self.ask_rule().is_none()) {
+            write!(f, "\nReview: {review}")?;
+        }
+        self.savable().iter().try_for_each(|rule| field(f, "Can be saved", rule.description()))
+    }
+}
+
+fn field(f: &mut fmt::Formatter<'_>, name: &str, text: &str) -> fmt::Result {
+    if text.is_empty() { Ok(()) } else { write!(f, "\n{name}: {}", Escaped::line(text)) }
 }

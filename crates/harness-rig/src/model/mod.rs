@@ -8,7 +8,6 @@ mod gate;
 mod limits;
 mod manifest;
 mod mask;
-mod prompt;
 mod record;
 mod refusal;
 mod review;

@@ -295,10 +295,8 @@ impl Event {
 
     /// The person who decided, if this event is a decision and the host named one.
     pub fn approver(&self) -> Option<&str> {
-        match self {
-            Self::GateEnded { ending: Ending::Answered(answer) } => answer.approver(),
-            _ => None,
-        }
+        let Self::GateEnded { ending: Ending::Answered(answer) } = self else { return None };
+        answer.approver()
     }
 }
 

@@ -6,6 +6,16 @@ use harness_hook::{Blocked, Outcome};
 use super::{answer::Answer, answer::Ending, error::SessionError, error::StoreError, gate::Gate};
 
 /// Why a tool did not run this time.
+///
+/// ```
+/// # use harness_rig::*;
+/// let refusal = Refusal::User(Answer::deny_with_feedback("Use staging."));
+/// assert!(refusal.message_for_model().ends_with("Use staging."));
+/// # Ok::<(), harness_gate::BoxError>(())
+/// ```
+///
+/// The easy mistake is to give the model this error's `Display`, which is for people. Give it
+/// [`message_for_model`](Self::message_for_model).
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Refusal {

@@ -1,7 +1,6 @@
 //! Wall time, which stored deadlines need.
 
-use std::sync::Arc;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::{sync::Arc, time::Duration, time::SystemTime, time::UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 

@@ -12,6 +12,28 @@ use crate::contain::lock;
 use crate::model::{Ending, Gate, GateId};
 
 /// A session's open gates, as a list and as a stream of news.
+///
+/// ```
+/// # use harness_rig::*;
+/// # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), harness_gate::BoxError> {
+/// # let session = Rig::define().build()?.session("/ws").open().await?;
+/// # let turn = session.turn("").await?;
+/// # let call = ToolCall::new("ping", serde_json::json!({}));
+/// # let _ = turn.submit(call).await?;
+/// let mut gates = session.gates();
+/// while let Some(event) = gates.next().await {
+///     match event {
+///         GateEvent::Opened(gate) => session.respond(gate.id(), Choice::Deny).await?,
+///         GateEvent::Ended(id, _) => println!("take down the prompt for {id}"),
+///         _ => {}
+///     }
+/// #   session.close().await?;
+/// }
+/// # Ok(()) }
+/// ```
+///
+/// The easy mistake is to overlook [`GateEvent::Ended`]. A gate can end without its person: by
+/// review, by a rule, or at its deadline.
 pub struct Gates {
     board: Arc<Board>,
     /// The first place that it has not been handed.

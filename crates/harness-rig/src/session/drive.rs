@@ -8,10 +8,10 @@ use std::sync::{Arc, Weak};
 use harness_gate::{BoxFuture, Request, RequestDraft, Unmet};
 use tracing::Instrument;
 
-use super::{board::GateEvent, local_gate::LocalGate, local_gate::LocalReview, local_gate::Phase};
+use super::{board::GateEvent, local_gate::LocalReview, local_gate::Phase};
 use super::{memory::UnconfirmedWrite, review::draft, review::plan_review, rules::authorize};
 use super::{shared::Shared, shared::warn_if_unrecorded, visit::Awaited, visit::Visit};
-use crate::decide::{Action, Fact, Goal, Marks, Room, Snapshot, Step, THE_CALL, decide};
+use crate::decide::{Action, Fact, Goal, Interest, Marks, Room, Snapshot, Step, THE_CALL, decide};
 use crate::ledger::{MAX_ROUNDS, Planned, Reading, StartedCall};
 use crate::model::ReviewResult::Unrecorded;
 use crate::model::*;
@@ -146,7 +146,8 @@ impl Round<'_> {
         // What was checked was the earlier gate's review.
         self.snapshot.observations_hold = None;
         self.visit.edit(|local, _| {
-            local.gate = Some(Box::new(LocalGate { is_abandoned: local.waiters == 0, ..gate }));
+            gate.interest = if local.waiters > 0 { Interest::Awaited } else { Interest::Abandoned };
+            local.gate = Some(Box::new(gate));
         });
         let Some(review) = review else { return };
         let (shared, call) = (self.shared.clone(), self.visit.call.clone());
@@ -165,7 +166,10 @@ impl Round<'_> {
         self.visit.edit(|local, session| {
             let known = local.undecided_mut()?;
             // A gate from the store has no preview, which the same call brings back.
-            (known.gate.preview, known.is_kept) = (preview, known.is_kept || keeps);
+            known.gate.preview = preview;
+            if keeps || known.interest == Interest::Foreign {
+                known.interest = Interest::Kept;
+            }
             known.show(&session.board, None);
             keeps.then(|| Reached::Pending(known.gate.clone()))
         })

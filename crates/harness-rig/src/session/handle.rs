@@ -8,12 +8,27 @@ use harness_hook::Runner;
 use super::{board::Gates, local_gate::LocalGate, respond::respond, shared::Shared, visit::Visit};
 use super::{watch::flush, watch::nudge};
 use crate::contain::lock;
+use crate::decide::Interest;
 use crate::ledger::{PastCall, Scope, key};
 use crate::model::*;
 
 /// One conversation between a person and an agent. It is cheap to clone.
 ///
 /// Dropping it is like a crash: its open gates stay in the store.
+///
+/// ```
+/// # use harness_rig::*;
+/// # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), harness_gate::BoxError> {
+/// # let rig = Rig::define().build()?;
+/// let session = rig.session("/work/project").open().await?;
+/// let turn = session.turn("tidy the logs").await?;
+/// session.user_message("but keep today's").await?;
+/// session.close().await?;
+/// # Ok(()) }
+/// ```
+///
+/// The easy mistake is to [`close`](Self::close) it at shutdown, which ends its gates for good.
+/// [`suspend`](Self::suspend) keeps them for the next process.
 #[derive(Clone)]
 pub struct Session {
     pub(super) shared: Arc<Shared>,
@@ -88,7 +103,7 @@ impl Session {
     /// How many gates count against [`GateCaps::max_open`](crate::GateCaps::max_open), as far as
     /// this process has seen.
     pub fn open_gate_count(&self) -> usize {
-        let counts = |gate: &LocalGate| !gate.is_abandoned;
+        let counts = |gate: &LocalGate| gate.interest != Interest::Abandoned;
         self.shared.memory.calls(|call| call.undecided().is_some_and(counts)).len()
     }
 

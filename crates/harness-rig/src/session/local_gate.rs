@@ -6,7 +6,7 @@ use harness_hook::InFlight;
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
 
 use super::{board::Board, board::GateEvent};
-use crate::decide::Reviewing;
+use crate::decide::{Interest, Reviewing};
 use crate::model::{Ending, Gate, GateId, Review};
 use crate::review::Proof;
 
@@ -14,9 +14,7 @@ pub(super) struct LocalGate {
     pub(super) gate: Gate,
     pub(super) phase: Phase,
     pub(super) review: LocalReview,
-    /// The host will come back for it, or another process opened it. It needs no waiter.
-    pub(super) is_kept: bool,
-    pub(super) is_abandoned: bool,
+    pub(super) interest: Interest,
     /// An approval's write failed, and may land yet.
     pub(super) has_doubted_approval: bool,
     pub(super) gate_wait: Option<InFlight>,
@@ -49,9 +47,9 @@ impl LocalReview {
 
 impl LocalGate {
     pub(super) fn draft(gate: Gate, gate_wait: Option<InFlight>) -> Self {
-        let (review, is_kept, is_abandoned, has_doubted_approval) = Default::default();
+        let (review, interest, has_doubted_approval) = Default::default();
         let phase = Phase::Drafted(None);
-        Self { gate, phase, review, is_kept, is_abandoned, has_doubted_approval, gate_wait }
+        Self { gate, phase, review, interest, has_doubted_approval, gate_wait }
     }
 
     pub(super) fn is_draft(&self) -> bool {
@@ -61,7 +59,7 @@ impl LocalGate {
     /// The draft is stored, so the person sees it, unless it is about to end.
     pub(super) fn open(&mut self, board: &Board) {
         if self.is_draft() {
-            let is_shown = !self.is_abandoned && !self.gate.facts.headless;
+            let is_shown = self.interest != Interest::Abandoned && !self.gate.facts.headless;
             self.phase = Phase::Open(is_shown.then(|| board.post(self.gate.clone())));
         }
     }

@@ -12,7 +12,7 @@ use tokio::sync::{Mutex as AsyncMutex, Notify};
 
 use super::{board::Board, local_gate::LocalGate, local_gate::LocalReview, local_gate::Phase};
 use crate::contain::lock;
-use crate::decide::{Marks, Reviewing};
+use crate::decide::{Interest, Marks, Reviewing};
 use crate::model::*;
 use crate::review::Proof;
 
@@ -110,9 +110,9 @@ impl LocalCall {
     }
 
     /// Takes on a gate that is open in the store, for a person alone.
-    pub(super) fn adopt(&mut self, facts: &Arc<GateFacts>, is_abandoned: bool, board: &Board) {
+    pub(super) fn adopt(&mut self, facts: &Arc<GateFacts>, interest: Interest, board: &Board) {
         let draft = LocalGate::draft(Gate::as_stored(facts.clone()), None);
-        self.gate.insert(Box::new(LocalGate { is_kept: true, is_abandoned, ..draft })).open(board);
+        self.gate.insert(Box::new(LocalGate { interest, ..draft })).open(board);
     }
 
     /// Ends its gate here, if that is undecided, and wakes those who wait.
@@ -126,7 +126,7 @@ impl LocalCall {
 
     /// Whether there is something about it that the store should be told.
     pub(super) fn owes(&self) -> bool {
-        let is_abandoned = self.undecided().is_some_and(|gate| gate.is_abandoned);
+        let is_abandoned = self.undecided().is_some_and(|it| it.interest == Interest::Abandoned);
         self.refusal.is_some() || self.has_stray_write() || is_abandoned
     }
 

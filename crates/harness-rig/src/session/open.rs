@@ -10,6 +10,7 @@ use uuid::Uuid;
 
 use super::{handle::Session, shared::Config, shared::Shared, shared::warn_if_unrecorded};
 use super::{watch::flush, watch::nudge};
+use crate::decide::Interest;
 use crate::ledger::{MAX_ROUNDS, SessionLedger, StoredSession, key, shelf};
 use crate::model::*;
 use crate::review::Transcript;
@@ -27,6 +28,20 @@ enum Way {
 type Accepts = Box<dyn FnOnce(&[Difference]) -> bool + Send + Sync>;
 
 /// A [`Session`] that has not been opened yet.
+///
+/// ```
+/// # use harness_rig::*;
+/// # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), harness_gate::BoxError> {
+/// # let rig = Rig::define().build()?;
+/// let worker = || rig.session("/work/project").id("chat-7").join();
+/// let (one, other) = (worker().await?, worker().await?);
+/// one.turn("first").await?;
+/// other.turn("second").await?;
+/// # Ok(()) }
+/// ```
+///
+/// The easy mistake is to [`open`](Self::open) one id in two workers, which stops the first.
+/// Workers that run side by side [`join`](Self::join).
 #[must_use]
 pub struct SessionDraft {
     config: Arc<Config>,
@@ -179,7 +194,7 @@ async fn adopt_gates(shared: &Arc<Shared>) -> SessionResult {
     let Shared { ledger, memory, .. } = &**shared;
     for shelf in [shelf::OPEN_GATES, shelf::HEADLESS_GATES] {
         for gate in ledger.scope.unended(shelf, Some(ledger.id()), &HashMap::new()).await? {
-            memory.edit(&gate.call(), |local, session| local.adopt(&gate, false, &session.board));
+            memory.edit(&gate.call(), |it, all| it.adopt(&gate, Interest::Foreign, &all.board));
         }
     }
     // Nothing else has the session yet, so nothing can wait for the locks that this takes.

@@ -29,6 +29,23 @@ pub enum Submitted {
 ///
 /// It has no `Clone` or `Deserialize`, since each would mint one. Submitting a keyed call twice can
 /// give two permits for it, but only one of them will start.
+///
+/// ```
+/// # use harness_rig::*;
+/// # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), harness_gate::BoxError> {
+/// # let access = harness_gate::Access::draft("v1").default_level(harness_gate::AccessLevel::Allow);
+/// # let session = Rig::define().access(access.build()?).build()?.session("/ws").open().await?;
+/// # let turn = session.turn("").await?;
+/// # let call = ToolCall::new("ping", serde_json::json!({}));
+/// let permit = turn.authorize(call).await?;
+/// // Make the sandbox that `permit.grants()` describes.
+/// let execution = permit.start().await?;
+/// # drop(execution);
+/// # Ok(()) }
+/// ```
+///
+/// The easy mistake is to run the tool on the permit alone. Starting decides the call again, and
+/// can refuse.
 #[must_use = "the call may run only after its permit has started"]
 pub struct Permit {
     call: Guarded,
@@ -50,6 +67,22 @@ pub struct Approved {
 }
 
 /// A call that has started. Dropping it unfinished leaves its outcome unknown in the record.
+///
+/// ```
+/// # use harness_rig::*;
+/// # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), harness_gate::BoxError> {
+/// # let access = harness_gate::Access::draft("v1").default_level(harness_gate::AccessLevel::Allow);
+/// # let session = Rig::define().access(access.build()?).build()?.session("/ws").open().await?;
+/// # let turn = session.turn("").await?;
+/// # let call = ToolCall::new("ping", serde_json::json!({}));
+/// let execution = turn.start(call).await?;
+/// println!("running with {}", execution.approved().arguments());
+/// execution.finish(harness_hook::Outcome::Completed).await?;
+/// # Ok(()) }
+/// ```
+///
+/// The easy mistake is to give the tool the model's own text. Give it the
+/// [approved](Self::approved) arguments, which are what was judged.
 #[derive(Debug)]
 #[must_use = "report the outcome with `finish`"]
 pub struct Execution {
@@ -131,7 +164,8 @@ impl Permit {
     /// # Errors
     ///
     /// If the session has stopped, the call has started before, the approval has lapsed, a deny rule
-    /// now matches, what a rule or review relied on has changed, or the store fails.
+    /// now matches, what the approval relied on has changed, or the store fails. Dropping the future
+    /// gives back a start that it has not returned.
     pub async fn start(self) -> Result<Execution, Refusal> {
         self.call.start(Some(self.granted.lapses_at)).await
     }

@@ -1,12 +1,10 @@
 //! What the handles and tasks of one opened session share.
 
-use std::sync::{Arc, Mutex};
-use std::{future::poll_fn, task::Poll};
+use std::{future::poll_fn, sync::Arc, sync::Mutex, task::Poll};
 
 use harness_gate::Access;
 use harness_hook::Runner;
-use tokio::sync::{Mutex as AsyncMutex, Notify};
-use tokio::{runtime::Handle, task::AbortHandle};
+use tokio::{runtime::Handle, sync::Mutex as AsyncMutex, sync::Notify, task::AbortHandle};
 use tracing::Instrument;
 
 use super::memory::Memory;

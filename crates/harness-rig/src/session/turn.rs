@@ -18,6 +18,25 @@ const REMEMBERED_TURNS: usize = 16;
 ///
 /// Its observers hear that it completed when the last clone is dropped, unless it was
 /// [finished](Self::finish) before.
+///
+/// ```
+/// # use harness_rig::*;
+/// # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), harness_gate::BoxError> {
+/// # let access = harness_gate::Access::draft("v1").default_level(harness_gate::AccessLevel::Allow);
+/// # let session = Rig::define().access(access.build()?).build()?.session("/ws").open().await?;
+/// # let turn = session.turn("").await?;
+/// # let call = ToolCall::new("ping", serde_json::json!({}));
+/// let tool = async |approved: Approved| Ok::<_, std::io::Error>(approved.arguments().to_string());
+/// let for_model = match turn.call(call, tool).await {
+///     Ok(output) => output?,
+///     Err(refusal) => refusal.message_for_model(),
+/// };
+/// assert_eq!(for_model, "{}");
+/// # Ok(()) }
+/// ```
+///
+/// The easy mistake is to begin a turn for each tool call. A new turn means that the user spoke, so
+/// it lifts their denials and voids the reviews under way.
 #[derive(Clone)]
 pub struct Turn {
     pub(super) running: Arc<Running>,

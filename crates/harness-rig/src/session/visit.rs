@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::memory::Signals;
 use super::{local_gate::Phase, memory::LocalCall, memory::LocalSession, memory::Memory};
-use crate::decide::{Fact, Held, Progress, Stored};
+use crate::decide::{Fact, Held, Interest, Progress, Stored};
 use crate::ledger::Reading;
 use crate::model::{CallFacts, GateId};
 
@@ -47,7 +47,8 @@ impl<'a> Visit<'a> {
             let is_free = local.undecided().is_none() && local.refusal.is_none();
             if let (Some(open), None, true) = (stored.open_gate(), session.marks.stop, is_free) {
                 // If this is an opening that we took for failed, nobody was told of the gate.
-                local.adopt(open, has_landed, &session.board);
+                let interest = if has_landed { Interest::Abandoned } else { Interest::Foreign };
+                local.adopt(open, interest, &session.board);
             }
             // A write stays in doubt only while it can land, or is a start that has.
             let is_settled = |replaces| if has_landed { is_unstarted } else { replaces != version };
@@ -71,9 +72,11 @@ impl<'a> Visit<'a> {
                 denial: denials.find_map(|(.., denial)| denial.upgrade()).map(Arc::unwrap_or_clone),
                 has_stray_write: local.has_stray_write(),
                 draft: gate.filter(|it| it.is_draft()).map(|it| it.gate.facts.clone()),
-                is_abandoned: gate.is_some_and(|it| it.is_abandoned),
+                interest: gate.map(|it| it.interest).unwrap_or_default(),
                 review: gate.map(|it| it.review.state.clone()).unwrap_or_default(),
-                is_review_current: local.proof().is_some_and(|proof| proof.revision == revision),
+                is_review_current: gate
+                    .and(local.proof())
+                    .is_some_and(|it| it.revision == revision),
                 awaited: gate.map(|it| &it.gate).filter(|it| Some(it.id()) == *awaited).cloned(),
                 marks: session.marks_for(self.call),
             }

@@ -8,7 +8,7 @@ use tracing::Instrument;
 use super::{drive::Asker, drive::Granted, drive::Reached, drive::drive, drive::settle};
 use super::{local_gate::LocalGate, shared::Shared, shared::warn_if_unrecorded, visit::Visit};
 use super::{watch::catch_up, watch::nudge, watch::store_resets};
-use crate::decide::{Marks, Room, may_hand_over};
+use crate::decide::{Interest, Marks, Room, may_hand_over};
 use crate::ledger::{MAX_ROUNDS, key};
 use crate::model::{Refusal, StoreError, StoreResult};
 
@@ -49,7 +49,7 @@ async fn advance(
     needs_room: bool,
 ) -> (StoreResult<Reached>, Asker) {
     let call = asker.call.facts.clone();
-    let reached = async {
+    let driven = async {
         store_resets(&shared).await?;
         // Held until the room is used, so that this process's own calls take turns at it.
         let counted = if needs_room { Some(Box::pin(catch_up(&shared)).await?) } else { None };
@@ -60,7 +60,7 @@ async fn advance(
         });
         drive(&shared, &call, Some(&mut asker), room).await
     };
-    let reached = reached.await;
+    let reached = driven.await;
     if needs_room || shared.memory.edit(&call, |local, _| local.due_at().is_some()) {
         nudge(&shared);
     }
@@ -71,7 +71,7 @@ async fn advance(
 fn take_start(visit: &Visit<'_>, granted: &Granted, before: Marks) -> bool {
     visit.edit(|local, session| {
         let is_allowed = may_hand_over(&granted.approval, before, session.marks_for(visit.call));
-        local.write.take_if(|_| is_allowed).map(|_| local.forget_approval()).is_some()
+        local.write.take_if(|_| is_allowed).inspect(|_| local.forget_approval()).is_some()
     })
 }
 
@@ -87,8 +87,9 @@ impl Drop for Waiter<'_> {
         let owes = self.visit.edit(|local, session| {
             local.waiters -= 1;
             let is_unwanted = local.waiters == 0 && session.marks.stop.is_none();
-            if let Some(gate) = local.undecided_mut().filter(|gate| is_unwanted && !gate.is_kept) {
-                gate.is_abandoned = true;
+            let awaited = local.undecided_mut().filter(|gate| gate.interest == Interest::Awaited);
+            if let Some(gate) = awaited.filter(|_| is_unwanted) {
+                gate.interest = Interest::Abandoned;
             }
             local.owes()
         });

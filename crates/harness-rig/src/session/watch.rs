@@ -1,18 +1,16 @@
 //! Keeps a session's memory in step with its store: the one task that runs between calls.
 
-use std::sync::{Arc, Weak};
-use std::{collections::HashMap, time::Duration};
+use std::{collections::HashMap, sync::Arc, sync::Weak, time::Duration};
 
-use tokio::sync::{MutexGuard, Notify};
-use tokio::time::sleep;
+use tokio::{sync::MutexGuard, sync::Notify, time::sleep};
 
 use super::{drive::settle, memory::LocalCall, memory::State, shared::Shared};
 use crate::contain::lock;
 use crate::ledger::{Mail, shelf};
 use crate::model::{GateFacts, StoreResult};
 
-/// Looking costs time for each open gate, so a session that has many looks less often.
-const GATES_PER_MILLISECOND_OF_REST: usize = 50;
+/// Looking costs time for each open gate, so a session that has many rests between looks.
+const GATES_A_MILLISECOND: usize = 50;
 const MILLISECOND: Duration = Duration::from_millis(1);
 
 /// Starts the watcher, or has it look again. It ends by itself when there is nothing to watch.
@@ -54,8 +52,7 @@ async fn watch(session: Weak<Shared>, nudged: Arc<Notify>) {
             sleep(poll).await;
             continue;
         };
-        let rest = Duration::from_millis((open_gates / GATES_PER_MILLISECOND_OF_REST) as u64);
-        let rested = sleep(rest.min(limit));
+        let rested = sleep(limit.min(MILLISECOND * (open_gates / GATES_A_MILLISECOND) as u32));
         tokio::select! {
             () = nudged.notified() => {}
             () = ledger.mail_changed(mail, limit) => {}

@@ -17,6 +17,20 @@ pub(super) type Seen = [Version];
 ///
 /// Every read sees every commit that has returned. A future can be dropped at any point; a commit
 /// then happens whole or not at all.
+///
+/// ```
+/// # use harness_rig::*;
+/// # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), harness_gate::BoxError> {
+/// use harness_rig::store::{Batch, MemoryStore, Store, StoreErrorKind};
+///
+/// let batch = Batch { expects: vec![("key".into(), Some(7))], ..Batch::default() };
+/// let error = MemoryStore::new().commit(&batch).await.unwrap_err();
+/// assert_eq!(error.kind(), StoreErrorKind::Conflict);
+/// # Ok(()) }
+/// ```
+///
+/// The easy mistake is to check only the keys that a batch writes. It also expects keys that it
+/// leaves alone, and keys that do not exist.
 pub trait Store: Send + Sync {
     /// The rows that exist with these keys, in any order. There are at most 10,000 distinct keys.
     fn get<'a>(&'a self, scope: &'a str, keys: &'a [String]) -> StoreFuture<'a, Vec<Row>>;

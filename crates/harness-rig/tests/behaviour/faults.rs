@@ -117,6 +117,8 @@ async fn a_denial_outranks_an_approval_that_was_reported_as_failed() {
         let told = agent.session.respond(gate.id(), Choice::Deny).await;
         assert_is!(waiting.await.unwrap(), Err(Refusal::User(_)));
         assert_is!(told, Ok(()));
+        let again = agent.session.respond(gate.id(), Choice::ApproveOnce).await;
+        assert_is!(again, Err(AnswerError::Ended(ending)) if !ending.is_approval());
         assert_is!(agent.run(call("x").key(gate.call_key())).await, Err(Refusal::User(_)));
     }
 }

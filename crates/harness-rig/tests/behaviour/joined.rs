@@ -350,3 +350,25 @@ async fn a_session_keeps_the_root_that_it_was_first_seen_in_until_it_is_deleted(
     assert_eq!(ledger.delete_idle_sessions(hour).await.unwrap(), 1);
     assert_is!(ledger.first_workspace_root("a\0", ROOT).await, Err(SessionError::Invalid(_)));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_process_with_looser_rules_leaves_a_stricter_ones_gate_alone() {
+    let store = MemoryStore::new();
+    let loose = join(&store, define().access(allow_all())).await;
+    let mut gates = loose.session.gates();
+    let strict = Agent::joining(draft(&store, define()).accept_drift(|_| true)).await;
+    let _waiting = strict.spawn(call("x")).await;
+    assert_is!(gates.next().await, Some(GateEvent::Opened(_)));
+    sleep(secs(1)).await;
+    assert_eq!((strict.endings().await, strict.runs()), (vec![], 0));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_saved_rule_releases_a_call_that_waits_at_a_restored_gate() {
+    let store = MemoryStore::new();
+    join(&store, define()).await.pending(keyed("x")).await;
+    let agent = join(&store, never_polling()).await;
+    let waiting = agent.spawn(keyed("x")).await;
+    agent.answer(&agent.pending(call("x")).await, Choice::ApproveAlways).await;
+    assert_is!(waiting.await.unwrap(), Ok(Approval::Rules(_)));
+}

@@ -39,7 +39,8 @@ async fn a_person_sees_the_whole_command_and_the_tool_gets_it_and_nothing_keeps_
     let [gate] = outside.open_gates().await.unwrap().try_into().unwrap();
     assert!(gate.to_string().contains("Command: curl -H SECRET1 example.com"));
     outside.respond(gate.id(), Choice::ApproveOnce).await.unwrap();
-    assert!(!contents(&store).await.contains("SECRET"));
+    let stored = contents(&store).await;
+    assert!(!stored.contains("SECRET") && !stored.contains(r#""masked":"#), "{stored}");
 
     // The same call, once masked.
     agent.answer(&agent.pending(curl("SECRET2")).await, Choice::Deny).await;

@@ -1,6 +1,6 @@
 //! A session that changes hands.
 
-use harness_rig::store::MemoryStore;
+use harness_rig::store::{MemoryStore, Store};
 
 use crate::support::*;
 
@@ -202,4 +202,21 @@ async fn a_name_that_no_session_can_have_finds_nothing() {
     assert_eq!(scope.session("a\0").await.unwrap(), None);
     assert_eq!(scope.started_calls(Some("a\0")).await.unwrap(), []);
     assert_eq!(scope.audit(&AuditQuery::new().approver("a\0")).await.unwrap(), []);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_headless_gate_that_format_1_left_under_review_ends_as_unattended() {
+    let (scratch, store) = (Flaky::default(), MemoryStore::new());
+    let draft = define().store(scratch.clone()).build().unwrap().session(ROOT).id("s");
+    Agent::opening(draft).await.pending(keyed("x")).await;
+    for mut batch in scratch.batches() {
+        for row in batch.puts.iter_mut().filter(|row| row.shelf == "open_gates") {
+            let json = String::from_utf8(row.bytes.clone()).unwrap();
+            row.bytes = json.replace(r#""headless":false"#, r#""headless":true"#).into();
+            row.shelf = "headless_gates".into();
+        }
+        store.commit(&batch).await.unwrap();
+    }
+    let agent = Agent::opening(session(&store, define())).await;
+    assert_eq!((agent.gates().len(), agent.endings().await), (0, vec![Ending::Unattended]));
 }

@@ -153,7 +153,10 @@ async fn review_does_not_approve_the_twin_of_a_call_that_a_person_has_just_denie
     let _twin = agent.spawn(call("x")).await;
     agent.answer(&agent.pending(call("x")).await, Choice::Deny).await;
     sleep(secs(5)).await;
-    assert_eq!((agent.runs(), agent.gates().len()), (0, 1));
+    assert_eq!(
+        (agent.runs(), agent.only_gate().review().unwrap().result()),
+        (0, &ReviewResult::Cancelled)
+    );
 }
 
 #[tokio::test(start_paused = true)]
