@@ -35,12 +35,19 @@ pub(super) async fn prepare(db: &Client, schema: &Schema) -> Result<(), Failure>
 
 /// Starts a transaction that holds these locks.
 pub(super) async fn begin(db: &Client, schema: &Schema, locks: &Locks) -> Result<(), Failure> {
-    Ok(format_after(db, schema, &begin_with(locks)).await?.check_writable()?)
+    // Each wait has the whole patience. With the tables first, nobody holds a key while waiting for
+    // one, which would make the next in line wait twice. The format's comes first, as in an upgrade.
+    let locks = format!(
+        "LOCK {schema}.harness_rig_format IN ACCESS SHARE MODE;
+         LOCK {schema}.rows, {schema}.entries IN ROW EXCLUSIVE MODE; {}",
+        locks.sql()
+    );
+    Ok(format_after(db, schema, &begin_with(&locks)).await?.check_writable()?)
 }
 
 /// In one transaction, so a crash leaves the schema as it was or wholly in our format.
 async fn bring_up_to_date(db: &Client, schema: &Schema) -> Result<(), Failure> {
-    db.batch_execute(&begin_with(&Locks::schema(schema))).await?;
+    db.batch_execute(&begin_with(Locks::schema(schema).sql())).await?;
     // Asked again, since another process may have done it all while we waited for the lock.
     let found = match state(db, schema).await? {
         // `IF NOT EXISTS` would need the right to create schemas even when this one exists.
@@ -94,15 +101,14 @@ async fn format_after(db: &Client, schema: &Schema, statements: &str) -> Result<
 /// Whatever the server's defaults are: what we read once we have the locks is current, the commit
 /// is durable, and a frozen process loses its locks. Nothing is set beyond the transaction, so a
 /// pooler may share the connection.
-fn begin_with(locks: &Locks) -> String {
+fn begin_with(locks: &str) -> String {
     format!(
         "BEGIN ISOLATION LEVEL READ COMMITTED; {}
          SET LOCAL idle_in_transaction_session_timeout = {};
          SELECT set_config('synchronous_commit', 'on', true)
-             WHERE current_setting('synchronous_commit') = 'off'; {}",
+             WHERE current_setting('synchronous_commit') = 'off'; {locks}",
         lock_timeout(),
         2 * PATIENCE.as_millis(),
-        locks.sql(),
     )
 }
 
