@@ -52,6 +52,6 @@ fn a_new_key_address_or_time_limit_does_not() {
 fn it_pins_the_prompt_the_schema_and_the_floors() {
     assert_eq!(
         revision(&classifier("a")),
-        "model/a@cb736270339bcb3f395298d52d4d3c3e844dc539c4779dfde839b34b0937ecab"
+        "model/a@0abfd71885183a40ebc1e7e4a3a857fd0cdd83ff21633ae4c6eac481285d0705"
     );
 }
