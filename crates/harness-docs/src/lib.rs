@@ -18,6 +18,7 @@ macro_rules! pages {
 pages! {
     readme: "README.md",
     architecture: "docs/architecture.md",
+    changelog: "docs/changelog.md",
     classifiers: "docs/classifiers.md",
     configuration: "docs/configuration.md",
     contributing: "docs/contributing.md",

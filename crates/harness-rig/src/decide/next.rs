@@ -5,10 +5,9 @@
 
 use harness_gate::{AccessDecision, Unmet};
 
+use super::snapshot::{Goal, Interest, Marks, Progress, Reviewing, Snapshot};
 use super::step::Fact::{Call, Conversation, Denial, Gate, OpenGates, SavedRules, Session};
-use super::step::THE_CALL;
-use super::{snapshot::Goal, snapshot::Interest, snapshot::Marks, snapshot::Progress};
-use super::{snapshot::Reviewing, snapshot::Snapshot, step::Action, step::Fact, step::Step};
+use super::step::{Action, Fact, Step, THE_CALL};
 use crate::model::*;
 
 // What each step rests on, where that is more than the call.
