@@ -80,7 +80,9 @@ impl Call {
         if self.action.effect == Effect::Unknown {
             arguments = self.sorted_arguments();
             // Codex can add this to a PermissionRequest.
-            arguments.as_object_mut().map(|fields| fields.retain(|key, _| key != "description"));
+            if let Some(fields) = arguments.as_object_mut() {
+                fields.retain(|key, _| key != "description");
+            }
         }
         let arguments = arguments.to_string();
         let fields = ["call_fingerprint.v1", &self.tool, &arguments];

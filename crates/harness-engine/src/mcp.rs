@@ -63,7 +63,8 @@ impl McpSession {
             let call = Call {
                 folder: env::current_dir().ok().map(|it| it.to_string_lossy().into_owned()),
                 schema: listed["inputSchema"].clone(),
-                is_read_only: listed["annotations"]["readOnlyHint"] == true
+                is_read_only: listed.pointer("/annotations/readOnlyHint")
+                    == Some(&Value::Bool(true))
                     && self.is_trusted(&policy),
                 ..Call::tool(&self.server.tool(tool), arguments)
             };

@@ -3,6 +3,8 @@
 //! Most additions break nobody. Those that do, such as a variant of an exhaustive enum, change the
 //! line that lists all of their kind.
 
+#![expect(clippy::indexing_slicing, reason = "a JSON value gives null for a key that it lacks")]
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;

@@ -24,7 +24,8 @@ pub(crate) fn document(workspace: &Path) -> Result<PathBuf> {
     let mut metadata = cargo(workspace, "metadata --no-deps --format-version 1");
     let metadata: Value =
         serde_json::from_slice(&metadata.stderr(Stdio::inherit()).output()?.stdout)?;
-    let target = metadata["target_directory"].as_str().ok_or("cargo names no target folder")?;
+    let target = metadata.get("target_directory").and_then(Value::as_str);
+    let target = target.ok_or("cargo names no target folder")?;
     Ok(Path::new(target).join("doc"))
 }
 

@@ -54,7 +54,8 @@ fn build(checkout: &Path) -> Result<BTreeMap<String, PathBuf>> {
     let mut command = cargo(BUILD);
     let messages = command.current_dir(checkout).env_remove("CARGO_TARGET_DIR").read()?;
     let program = |message: Value| {
-        Some((message["target"]["name"].as_str()?.into(), message["executable"].as_str()?.into()))
+        let text = |pointer| message.pointer(pointer)?.as_str();
+        Some((text("/target/name")?.into(), text("/executable")?.into()))
     };
     Ok(messages.lines().flat_map(serde_json::from_str).filter_map(program).collect())
 }

@@ -88,7 +88,7 @@ pub(super) fn look_up(event: &HookEvent, command: &str) -> Logged {
             let turns = log.folder.clone().or_else(|| Log::read(path, None).ok()?.folder);
             folder = format!("{}/{folder}", turns.as_deref().unwrap_or(&event.cwd));
         }
-        let is_elsewhere = !input["environment_id"].is_null()
+        let is_elsewhere = input.get("environment_id").is_some_and(|id| !id.is_null())
             || matches!(&found, Logged::In(earlier) if *earlier != folder);
         if is_elsewhere || !has_usual_shell(&input) {
             return Logged::Unsure;

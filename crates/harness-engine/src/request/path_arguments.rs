@@ -197,7 +197,8 @@ impl Walk<'_> {
                     if key.contains(['/', '.']) {
                         self.text(key, argument.hint, argument.used);
                     }
-                    let schemas: Vec<_> = schemas.iter().map(|it| &it["properties"][key]).collect();
+                    let properties = schemas.iter().filter_map(|it| it.get("properties")?.get(key));
+                    let schemas: Vec<_> = properties.collect();
                     self.value(field, &schemas, &self.field(argument, key));
                 }
             }

@@ -59,7 +59,8 @@ impl Tasks {
 
     pub(super) async fn overhear(&self, body: &Body) {
         let Ok(news) = body.parse::<News>() else { return };
-        let related = news.meta["io.modelcontextprotocol/related-task"]["taskId"].as_str();
+        let related = news.meta.get("io.modelcontextprotocol/related-task");
+        let related = related.and_then(|task| task.get("taskId")?.as_str());
         let (id, outcome) = match (&news.task_id, news.ending(), related) {
             (Some(id), Some(outcome), _) => (&**id, outcome),
             // The answer to `tasks/result`.
