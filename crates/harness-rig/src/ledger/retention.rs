@@ -67,7 +67,7 @@ impl Ledger {
 
     /// Like [`delete_closed_sessions`](Self::delete_closed_sessions), but for open ones too, with
     /// any gates that they have open. A process that still has one gets
-    /// [`SessionError::Superseded`].
+    /// [`SessionError::Superseded`](crate::SessionError::Superseded).
     ///
     /// # Errors
     ///
