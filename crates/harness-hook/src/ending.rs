@@ -63,7 +63,7 @@ impl<'a> Ending<'a> {
     }
 }
 
-impl fmt::Debug for Ending<'_> {
+impl<'a> fmt::Debug for Ending<'a> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Ending")
             .field("outcome", &self.outcome)

@@ -87,5 +87,8 @@ fn line(item: &PublicItem, library: &str) -> String {
             }
         }
     }
+    // Nobody can tell whether a private field has a name.
+    let is_opaque = line.contains("pub struct ") && line.ends_with("(_)");
+    line.truncate(line.len() - if is_opaque { "(_)".len() } else { 0 });
     line
 }
