@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use crate::names::NamePattern;
 use crate::paths;
-use crate::wildcard::fold;
+use crate::wildcard::{self, fold};
 
 pub(crate) const CONFIGURATION: &str = "
     .git .gitattributes .gitconfig .gitmodules .githooks .husky .config/git .lfsconfig
@@ -50,6 +50,16 @@ pub(crate) fn is_configuration(path: &str) -> bool {
 pub(crate) fn is_unnamed_configuration(path: &str, rules: &[&str]) -> bool {
     let named: Vec<_> = rules.iter().flat_map(|rule| reasons(rule)).collect();
     reasons(path).iter().any(|reason| !named.contains(reason))
+}
+
+/// Whether the last name of a path makes it configuration.
+pub(crate) fn ends_in_configuration(path: &str) -> bool {
+    let name = fold(paths::base_name(path));
+    NamePattern::ending_in(&PATTERNS, &name).any(|pattern| {
+        let path = fold(path);
+        let folders: Vec<&str> = paths::names(&path).collect();
+        folders.split_last().is_some_and(|(_, folders)| pattern.is_in(folders, wildcard::matches))
+    })
 }
 
 fn reasons(path: &str) -> Vec<&'static NamePattern> {

@@ -15,6 +15,7 @@ pub(crate) struct Effects {
     pub(crate) findings: Vec<Finding>,
     pub(crate) uses: Vec<PathUse>,
     needed: Level,
+    pub(crate) is_confined: bool,
 }
 
 /// Effects whose paths have passed as text, or have an objection among the findings.
@@ -65,7 +66,8 @@ impl Effects {
         self.uses.retain(|used| {
             let too_long = || used.is_too_long().then_some(Concern::Unresolved);
             let concern = used.check_text(settings, root).or_else(too_long);
-            self.findings.extend(concern.map(|concern| used.finding(concern)));
+            let standing = concern.filter(|concern| used.stands(*concern, settings, root));
+            self.findings.extend(standing.map(|concern| used.finding(concern)));
             concern.is_none()
         });
         Screened { effects: self, settings, root }
@@ -74,7 +76,8 @@ impl Effects {
 
 impl Screened<'_> {
     pub(crate) fn without_files(self) -> Judgement {
-        Judgement::new(self.effects.needed, self.effects.findings)
+        let Effects { needed, findings, is_confined, .. } = self.effects;
+        Judgement::new(needed, findings).confined_if(is_confined)
     }
 
     pub(crate) fn on_disk(self) -> Judgement {
@@ -109,6 +112,7 @@ impl Screened<'_> {
             let answer = queries.iter().zip(answers).find(|(asked, _)| **asked == query);
             let answer = answer.map_or(&Answer::Unknown, |(_, answer)| answer);
             let finding = used.check_answer(self.settings, answer);
+            let finding = finding.filter(|it| used.stands(it.concern, self.settings, self.root));
             if let Some(finding) = finding.or_else(|| self.undoes_a_survey(used, answer)) {
                 self.effects.findings.push(finding);
                 break;

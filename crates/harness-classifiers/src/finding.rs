@@ -26,6 +26,7 @@ pub(crate) enum Concern {
     UnknownRequirement,
     Needs(Level),
     NoWorkspace,
+    Unconfined,
     // What a program does.
     Deletes,
     Environment,
@@ -79,6 +80,7 @@ impl Finding {
         match self.concern {
             Concern::Syntax(error) => format!("The command {error}."),
             Concern::Construct(construct) => format!("The command has {construct}."),
+            Concern::Unconfined => "It would run outside the sandbox.".to_owned(),
             Concern::Needs(level) => format!("`{part}` needs level {level}."),
             concern => {
                 format!("`{part}` {}. {}", concern.profile().2, self.advice).trim_end().to_owned()
@@ -104,7 +106,7 @@ impl Concern {
         let weakens = |risk, text| (risk, Some(C::PersistentSecurityWeakening), text);
         let runs_code = |text| (High, Some(C::UntrustedCodeExecution), text);
         match self {
-            Self::Syntax(_) | Self::Construct(_) => unclear(""),
+            Self::Syntax(_) | Self::Construct(_) | Self::Unconfined => unclear(""),
             Self::Needs(Level::Build) => (Medium, Some(C::UntrustedCodeExecution), ""),
             Self::Needs(_) => (Medium, None, ""),
             Self::Dynamic => ambiguous("depends on values that are known only when it runs"),

@@ -19,6 +19,7 @@ pub struct Judgement {
     needed: Level,
     /// Gravest first.
     findings: Vec<Finding>,
+    is_confined: bool,
 }
 
 const MAX_SENTENCES: usize = 4;
@@ -26,7 +27,11 @@ const MAX_SENTENCES: usize = 4;
 impl Judgement {
     pub(crate) fn new(needed: Level, mut findings: Vec<Finding>) -> Self {
         findings.sort_by_key(|finding| Reverse(finding.concern.risk()));
-        Self { needed, findings }
+        Self { needed, findings, is_confined: false }
+    }
+
+    pub(crate) fn confined_if(self, is_confined: bool) -> Self {
+        Self { is_confined, ..self }
     }
 
     /// Whether the classifier recommends that the call go ahead.
@@ -54,6 +59,7 @@ impl Judgement {
     pub fn rationale(&self) -> String {
         if self.is_allowed() {
             return match self.needed {
+                _ if self.is_confined => "It runs confined to the workspace, with no network.",
                 Level::Read => "It only reads inside the workspace.",
                 Level::Edit => "It only reads and edits files inside the workspace.",
                 Level::Build => "It builds, tests or checks the project.",

@@ -5,6 +5,7 @@ mod cascade;
 mod configuration;
 mod effects;
 mod error;
+mod exposure;
 mod files;
 mod finding;
 mod judgement;
@@ -17,9 +18,11 @@ mod names;
 mod oracle;
 mod path_use;
 mod paths;
+mod placement;
 mod programs;
 mod protected;
 mod rules;
+mod sandboxed;
 mod search_terms;
 mod secrets;
 mod settings;
@@ -31,6 +34,7 @@ mod workspace;
 
 pub use cascade::Cascade;
 pub use error::SettingError;
+pub use exposure::Secrecy;
 pub use files::{FileClassifier, FileRequest};
 pub use judgement::Judgement;
 pub use level::Level;
@@ -38,6 +42,7 @@ pub use level::Level;
 pub use model::{
     ModelClassifier, ModelError, ModelProvider, ModelReply, ModelRequest, OpenAiCompatible,
 };
+pub use placement::Placement;
 pub use programs::{Program, Wrapper};
 pub use protected::ProtectedFiles;
 pub use rules::{PathRules, ProtectedRules, ShellRules, writes_configuration};

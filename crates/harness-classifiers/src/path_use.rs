@@ -2,6 +2,7 @@
 
 use crate::configuration::is_configuration;
 use crate::finding::{Concern, Finding};
+use crate::sandboxed::looks_like_a_path;
 use crate::settings::Settings;
 use crate::survey::{Found, Survey};
 use crate::workspace::{Answer, Kind, Query, Reach, Target};
@@ -18,6 +19,8 @@ pub(crate) struct PathUse {
     glob: Option<usize>,
     /// What the call comes to from there.
     pub(crate) survey: Option<Box<Survey>>,
+    /// Whether a sandbox holds it. That cannot hide what is in git's objects.
+    pub(crate) is_confined: bool,
 }
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -53,7 +56,40 @@ impl PathUse {
     pub(crate) fn new(purpose: Purpose, folder: &str, text: &str, glob: Option<usize>) -> Self {
         let path = paths::join(folder, text);
         let written_from = path.len() - text.len();
-        Self { purpose, path, written_from, glob: glob.map(|at| written_from + at), survey: None }
+        let glob = glob.map(|at| written_from + at);
+        Self { purpose, path, written_from, glob, survey: None, is_confined: false }
+    }
+
+    /// The same use by a confined command, which needs no survey of what the sandbox hides or holds.
+    pub(crate) fn confined(self) -> Self {
+        let survey = self.survey.filter(|survey| matches!(**survey, Survey::GitRead(_)));
+        Self { is_confined: survey.is_none(), survey, ..self }
+    }
+
+    /// Whether an objection stands. Under a sandbox only one does that says the call would fail.
+    pub(crate) fn stands(&self, concern: Concern, settings: &Settings, root: &str) -> bool {
+        let is_mention = self.purpose == Purpose::Mention;
+        match concern {
+            _ if !self.is_confined => true,
+            Concern::Outside | Concern::WritesOutside
+                if paths::inside(root, &self.path).is_some() =>
+            {
+                !is_mention || self.is_in_home()
+            }
+            Concern::Outside | Concern::WritesOutside => {
+                !settings.sandbox_gives(&self.path, self.writes(), root)
+                    && (!is_mention || looks_like_a_path(self.written()))
+            }
+            Concern::WritesConfiguration => !is_mention,
+            Concern::NotInstalled => !settings.programs.knows(paths::base_name(&self.path)),
+            Concern::ReadsProtected | Concern::GuardedPath => true,
+            _ => false,
+        }
+    }
+
+    /// The shell would expand its start to the home folder.
+    fn is_in_home(&self) -> bool {
+        matches!(self.written().split('/').next(), Some("~" | "$HOME" | "${HOME}"))
     }
 
     pub(crate) fn surveyed(self, survey: Survey) -> Self {
@@ -91,7 +127,9 @@ impl PathUse {
         };
         self.check_names(settings, &self.path, relative)
             .or_else(|| self.check_write(relative))
-            .or_else(|| self.may_climb().then(|| self.outside()))
+            .or_else(|| {
+                (self.may_climb() || self.is_confined && self.is_in_home()).then(|| self.outside())
+            })
     }
 
     /// Whether a protected or guarded file is reached, given the path in full and the part of it
@@ -109,7 +147,10 @@ impl PathUse {
             _ if wildcard::is_glob(path) => protected.is_aimed_at_by(path),
             _ => protected.contains(path),
         };
-        if self.may_write() && settings.guards_path(full) {
+        let is_guarded = || {
+            if self.is_confined { settings.is_guarded(full) } else { settings.guards_path(full) }
+        };
+        if self.may_write() && is_guarded() {
             Some(Concern::GuardedPath)
         } else if is_protected(own) || (paths::climbs(own) && is_protected(&paths::clean(own))) {
             Some(Concern::ReadsProtected)

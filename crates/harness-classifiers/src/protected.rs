@@ -59,7 +59,7 @@ const SETTINGS: &str = "
     .mcp.json mcp.json mcp_config.json claude_desktop_config.json .claude/settings*.json
     .codex/config.toml .gemini/settings.json opencode.json* .aider.conf.yml .gitconfig .gitmodules
     .lfsconfig .yarnrc* bunfig.toml .bunfig.toml .bundle/config gradle.properties .mvn/settings.xml
-    nuget.config pip.conf auth.json
+    nuget.config pip.conf auth.json .cargo/config .cargo/config.toml
 ";
 
 /// The last part of a copy's name, such as `server.key.bak`. A number or date is one too.

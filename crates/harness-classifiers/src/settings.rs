@@ -1,16 +1,18 @@
 //! The one configuration that classifiers, rules and evidence share.
 
 use std::borrow::Cow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use harness_gate::Digest;
+use harness_gate::{Digest, Request};
 
 use crate::configuration::CONFIGURATION;
 use crate::error::SettingError;
 use crate::level::Level;
+use crate::placement::Placement;
 use crate::programs::{Program, Programs, Wrapper};
 use crate::protected::ProtectedFiles;
+use crate::sandboxed::Sandboxed;
 use crate::survey::{self, Sought, Stamps, Surveyor};
 use crate::wildcard::fold;
 use crate::{paths, secrets};
@@ -41,6 +43,8 @@ pub struct Settings {
     protected_paths: Vec<String>,
     /// The user's home folder, as it is named and as it really is.
     homes: Vec<String>,
+    /// `None` if the host has no sandbox.
+    pub(crate) sandboxed: Option<Sandboxed>,
     /// It remembers which protected files it found, so it is replaced when those change.
     pub(crate) surveyor: Arc<Surveyor>,
 }
@@ -57,6 +61,7 @@ impl Settings {
             guarded_programs: Vec::new(),
             protected_paths: Vec::new(),
             homes: home.unwrap_or_default(),
+            sandboxed: None,
             surveyor: Arc::default(),
         }
     }
@@ -104,6 +109,18 @@ impl Settings {
         self
     }
 
+    /// Declares that the host has a sandbox, in which a command can also read and write these folders.
+    ///
+    /// A request then says its [`Placement`](crate::Placement). One that does not is approved up to level
+    /// `edit` at most.
+    pub fn confining(self, readable: &[PathBuf], writable: &[PathBuf]) -> Self {
+        let texts = |all: &[PathBuf]| all.iter().filter_map(|it| spellings(it)).flatten().collect();
+        let temporary = texts(&["/tmp".into(), std::env::temp_dir()]);
+        let sandboxed =
+            Sandboxed { readable: texts(readable), writable: texts(writable), temporary };
+        Self { sandboxed: Some(sandboxed), ..self }
+    }
+
     /// The highest level that is approved.
     pub fn level(&self) -> Level {
         self.level
@@ -120,7 +137,8 @@ impl Settings {
             self.guarded_paths.join("\0"),
             self.guarded_programs.join("\0"),
         ];
-        Digest::of_fields(own.into_iter().chain(self.programs.describe()))
+        let sandboxed = self.sandboxed.iter().map(Sandboxed::describe);
+        Digest::of_fields(own.into_iter().chain(self.programs.describe()).chain(sandboxed))
     }
 
     /// The text with `[masked]` in place of each secret: tokens of known shapes, private keys,
@@ -138,6 +156,25 @@ impl Settings {
         secrets::mask(text, &self.protected)
     }
 
+    /// The highest level for a command. A sandbox that lets it edit holds a build as well.
+    pub(crate) fn level_for(&self, is_confined: bool) -> Level {
+        match (is_confined, &self.sandboxed) {
+            (true, _) if self.level > Level::Read => Level::Build,
+            (_, Some(_)) => self.level.min(Level::Edit),
+            (_, None) => self.level,
+        }
+    }
+
+    pub(crate) fn confines(&self, request: &Request) -> bool {
+        self.sandboxed.is_some() && Placement::of(request) == Some(Placement::Confined)
+    }
+
+    /// Whether a confined command can use this path, which is outside the workspace.
+    pub(crate) fn sandbox_gives(&self, path: &str, writes: bool, root: &str) -> bool {
+        let own: Vec<_> = self.homes.iter().map(String::as_str).chain([root]).collect();
+        self.sandboxed.as_ref().is_some_and(|it| it.gives(path, writes, &own))
+    }
+
     /// Stands for all that is protected.
     pub(crate) fn protection(&self) -> Digest {
         Digest::of_fields([&self.protected.describe()].into_iter().chain(&self.protected_paths))
@@ -149,6 +186,11 @@ impl Settings {
             let path = paths::clean(&fold(path));
             is_part_of(guarded, &path) || paths::after(&path, guarded).is_some()
         })
+    }
+
+    /// Whether this absolute path is a guarded one, or below it.
+    pub(crate) fn is_guarded(&self, path: &str) -> bool {
+        self.guarded_paths.iter().any(|own| is_part_of(own, &paths::clean(&fold(path))))
     }
 
     /// Whether this absolute path is protected for where it is, whatever its name.

@@ -81,6 +81,14 @@ impl Places {
         Ok(globs.iter().filter_map(|glob| PathGlob::new(folded(glob), true).ok()).collect())
     }
 
+    /// The paths up to the first wildcard of a pattern that [`objecting`](Self::objecting) has taken.
+    pub(super) fn fixed_parts(&mut self, pattern: &str) -> Vec<String> {
+        let plain = pasted::plain(pattern).replace('\\', "/");
+        let globs = self.wide_globs(pasted::unwrapped(&plain, &["Read", "Edit", "Write"]));
+        let fixed = globs.iter().flatten().map(|glob| split_literal("/", glob).0);
+        fixed.filter(|path| path != "/").collect()
+    }
+
     fn wide_globs(&mut self, pattern: &str) -> Result<Vec<String>, SettingError> {
         let name = pattern.trim_end_matches('/');
         let folder = name.strip_suffix("/**").filter(|it| !it.is_empty()).unwrap_or(name);

@@ -117,16 +117,43 @@ impl PathRules {
             writes,
         })))
     }
+
+    /// Whether a deny or ask rule for reading covers this absolute path, by its text. A sandbox hides it.
+    pub fn guards_reading(&self, path: &str) -> bool {
+        self.0.reads.objects_to(path)
+    }
+
+    /// The same for writing. A sandbox keeps it as it is.
+    pub fn guards_writing(&self, path: &str) -> bool {
+        self.0.writes.objects_to(path)
+    }
+
+    /// The files and folders from which its deny and ask rules start, where a sandbox has to look. A
+    /// pattern that matches anywhere has none.
+    pub fn guarded_places(&self) -> Vec<String> {
+        let Rules { settings, root, reads, writes } = &*self.0;
+        let mut places = Places::new(root, settings.home());
+        let rules = reads.objecting.iter().chain(&writes.objecting);
+        rules.flat_map(|rule| places.fixed_parts(&rule.pattern)).collect()
+    }
+}
+
+impl Side {
+    fn objects_to(&self, path: &str) -> bool {
+        !self.objecting.is_empty() && {
+            let path = folded(path);
+            self.objecting.iter().any(|rule| rule.matches(&path))
+        }
+    }
 }
 
 impl RuleSet for PathRules {
     fn find(&self, effect: RuleEffect, query: &RuleQuery<'_>) -> RuleMatch {
-        let (requirement, folder) = (query.requirement(), query.request().working_directory());
         match effect {
             RuleEffect::Allow => {
-                self.0.allowance(requirement).map_or(RuleMatch::No, RuleMatch::Yes)
+                self.0.allowance(query.requirement()).map_or(RuleMatch::No, RuleMatch::Yes)
             }
-            _ => self.0.objection(effect, requirement, folder),
+            _ => self.0.objection(effect, query),
         }
     }
 }
@@ -155,7 +182,7 @@ impl Rules {
         (!is_lost && !reach::configures(&self.settings, &uses, &self.root, &named)).then_some(name)
     }
 
-    fn objection(&self, effect: RuleEffect, requirement: &Requirement, folder: &str) -> RuleMatch {
+    fn objection(&self, effect: RuleEffect, query: &RuleQuery<'_>) -> RuleMatch {
         // What is only in doubt ends with a person, so it is left to the last question, for `Ask`.
         let is_asked = |rule: &&Rule| effect == RuleEffect::Ask || rule.effect == effect;
         let sides = [(&self.reads, false), (&self.writes, true)];
@@ -163,7 +190,7 @@ impl Rules {
         else {
             return RuleMatch::No;
         };
-        let Some(effects) = reach::effects(&self.settings, requirement, folder) else {
+        let Some(effects) = reach::queried(&self.settings, query) else {
             return RuleMatch::No;
         };
         let is_unread = effects.has(|concern| matches!(concern, Concern::Syntax(_)));
@@ -187,6 +214,7 @@ impl Rules {
                         return RuleMatch::Yes(rule.name.clone());
                     }
                     Some(rule) => doubt = doubt.or(Some(rule.name.clone())),
+                    None if used.is_confined => {}
                     None if reached.is_lost => doubt = doubt.or(Some(first.name.clone())),
                     None => doubt = doubt.or_else(|| self.found_below(side, first, used, &reached)),
                 }
@@ -245,8 +273,7 @@ impl Sought for Side {
     }
 
     fn includes(&self, path: &str, _: usize, _: &mut Stamps) -> bool {
-        let path = folded(path);
-        self.objecting.iter().any(|rule| rule.matches(&path))
+        self.objects_to(path)
     }
 }
 
@@ -266,5 +293,6 @@ fn bearing(used: &PathUse, is_write: bool) -> Bearing {
 fn below(used: &PathUse, is_write: bool) -> Option<Survey> {
     let takes_all =
         used.purpose == Purpose::Mention || (is_write && used.purpose == Purpose::Rewrite);
+    let takes_all = takes_all && !used.is_confined;
     reach::reading(used).or(takes_all.then(|| Survey::Search(Search::default())))
 }

@@ -48,7 +48,7 @@ impl ProtectedRules {
             if opens_secret || matches!(reached.found, Some(Found::Files(_))) {
                 return named(Concern::ReadsProtected);
             }
-            if reached.is_lost || reached.found.is_some() {
+            if (reached.is_lost && !used.is_confined) || reached.found.is_some() {
                 doubt = RuleMatch::CannotTell(PROTECTED.into());
             }
         }
@@ -59,7 +59,7 @@ impl ProtectedRules {
 impl RuleSet for ProtectedRules {
     fn find(&self, effect: RuleEffect, query: &RuleQuery<'_>) -> RuleMatch {
         let folder = query.request().working_directory();
-        let effects = || reach::effects(&self.0, query.requirement(), folder);
+        let effects = || reach::queried(&self.0, query);
         let Some(effects) = (effect == RuleEffect::Ask).then(effects).flatten() else {
             return RuleMatch::No;
         };

@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use harness_gate::{Request, Requirement};
+use harness_gate::{Request, Requirement, RuleQuery};
 
 use crate::configuration::is_unnamed_configuration;
 use crate::effects::Effects;
@@ -71,6 +71,16 @@ pub(super) fn effects(
         if let Some((length, home)) = length.zip(settings.home()) {
             *used = used.respelled(length, home);
         }
+    }
+    Some(effects)
+}
+
+/// The same for a rule's query, which knows whether the command will be confined.
+pub(super) fn queried(settings: &Settings, query: &RuleQuery<'_>) -> Option<Effects> {
+    let request = query.request();
+    let mut effects = effects(settings, query.requirement(), request.working_directory())?;
+    if settings.confines(request) {
+        effects.uses = effects.uses.into_iter().map(PathUse::confined).collect();
     }
     Some(effects)
 }

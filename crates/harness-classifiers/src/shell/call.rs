@@ -78,7 +78,7 @@ impl Walker<'_> {
     }
 
     /// `name` is the program and the subcommands so far, and `arguments` what follows them.
-    fn dispatch(&mut self, site: Site<'_>, name: &str, arguments: &[Word]) {
+    pub(super) fn dispatch(&mut self, site: Site<'_>, name: &str, arguments: &[Word]) {
         let programs = &self.settings.programs;
         if let Some((next, rest)) = arguments.split_first()
             && next.is_literal()

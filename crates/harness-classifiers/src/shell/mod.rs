@@ -5,6 +5,7 @@
 
 mod arguments;
 mod call;
+mod confined;
 #[cfg(test)]
 #[cfg(unix)]
 mod differential;
@@ -26,11 +27,13 @@ use harness_gate::{
 
 use crate::finding::Concern;
 use crate::judgement::Judgement;
+use crate::placement::Placement;
 use crate::settings::Settings;
 use crate::workspace;
 pub(crate) use opaque::is_separator;
 pub use request::shell_request;
 pub(crate) use trace::{Carries, Invocation, Part, Token, Trace};
+use walk::confined_effects;
 pub(crate) use walk::{effects, trace};
 
 /// Approves the bash commands that it fully understands and that stay within a [`Level`].
@@ -66,6 +69,17 @@ impl ShellClassifier {
         effects.in_workspace(&self.0, workspace_root).on_disk()
     }
 
+    /// Judges a command as [`judge`](Self::judge) does, if it is to be [confined](Placement::Confined).
+    pub fn judge_confined(
+        &self,
+        command: &str,
+        workspace_root: &str,
+        working_directory: &str,
+    ) -> Judgement {
+        let effects = confined_effects(&self.0, command, workspace_root, working_directory);
+        effects.in_workspace(&self.0, workspace_root).on_disk()
+    }
+
     /// Judges only the text, without I/O, for fuzzing and benchmarks.
     ///
     /// It sees no symbolic link and expands no glob, so never run a command on its word.
@@ -86,11 +100,18 @@ impl ShellClassifier {
     ) -> Result<Judgement, BoxError> {
         let (request, context) = (subject.request(), subject.context());
         let root = context.workspace_root();
-        let mut effects = effects(&self.0, request.command(), root, request.working_directory());
+        let placement = Placement::of(request).filter(|_| self.0.sandboxed.is_some());
+        let read = if placement.is_some() { confined_effects } else { effects };
+        let mut effects = read(&self.0, request.command(), root, request.working_directory());
         if !self.applies(subject) {
             effects.object(Concern::UnknownRequirement, request.tool_name());
         }
-        for other in request.requirements().iter().filter(|each| !is_command(each)) {
+        if placement == Some(Placement::Unconfined) {
+            effects.object(Concern::Unconfined, "");
+        }
+        let is_known =
+            |it: &Requirement| is_command(it) || placement.map(Placement::kind) == Some(it.kind());
+        for other in request.requirements().iter().filter(|each| !is_known(each)) {
             effects.object(Concern::UnknownRequirement, other.kind());
         }
         effects.in_workspace(&self.0, root).with_evidence(evidence).await

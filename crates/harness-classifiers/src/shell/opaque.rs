@@ -28,11 +28,16 @@ impl Walker<'_> {
                 self.effects.object(Concern::GuardedProgram, &word.text);
             }
         }
-        if self.trace.is_none() {
+        if self.trace.is_none() && !self.effects.is_confined {
             return;
         }
         let program = if program.text == "." { "source" } else { paths::base_name(&program.text) };
         let carries = listed(CARRIERS, program) || listed(SHELLS, program);
+        if self.effects.is_confined {
+            // The sandbox cannot hide what git prints from its objects.
+            self.likely_search(site, if carries { MAX_CARRIED_WORDS } else { 1 });
+            return self.visible_needs(site, named, carries);
+        }
         self.likely_search(site, if carries { MAX_CARRIED_WORDS } else { 1 });
         self.part(site.whole(), false, None);
         self.started(

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::site::{Folders, Site};
 use super::trace::{Carries, Trace};
-use super::variables;
+use super::{confined, variables};
 use crate::effects::Effects;
 use crate::finding::Concern;
 use crate::level::Level;
@@ -15,12 +15,29 @@ use crate::survey::Survey;
 use crate::syntax::{self, Budget, Command, Node, Redirect, RedirectKind, SyntaxError, Word};
 
 pub(crate) fn effects(settings: &Settings, command: &str, root: &str, folder: &str) -> Effects {
-    Walker::run(settings, command, root, folder, None).effects
+    Walker::new(settings, root, false, None).run(command, folder).effects
+}
+
+/// What a command visibly needs that its sandbox does not give.
+pub(super) fn confined_effects(
+    settings: &Settings,
+    command: &str,
+    root: &str,
+    folder: &str,
+) -> Effects {
+    let mut effects = Walker::new(settings, root, true, None).run(command, folder).effects;
+    let count = effects.findings.len();
+    effects.findings.retain(confined::stands);
+    // What could not be read may do all that the sandbox lets it.
+    if effects.findings.len() < count {
+        effects.need(settings.level_for(true), Level::Build, "");
+    }
+    effects
 }
 
 /// Rules know no workspace root, so the working directory stands in for it.
 pub(crate) fn trace(settings: &Settings, command: &str, folder: &str) -> (Effects, Trace) {
-    let walker = Walker::run(settings, command, folder, folder, Some(Trace::default()));
+    let walker = Walker::new(settings, folder, false, Some(Trace::default())).run(command, folder);
     (walker.effects, walker.trace.unwrap_or_default())
 }
 
@@ -34,6 +51,7 @@ pub(super) struct Walker<'a> {
     pub(super) is_piped: bool,
     /// Not under `sh`, which may be dash.
     pub(super) expands_braces: bool,
+    root: &'a str,
     budget: Budget,
     path_bytes: usize,
 }
@@ -49,35 +67,34 @@ const MAX_FOLDERS: usize = 16;
 const MAX_PATH_BYTES: usize = 1 << 20;
 
 impl<'a> Walker<'a> {
-    fn run(
-        settings: &'a Settings,
-        command: &str,
-        root: &str,
-        folder: &str,
-        trace: Option<Trace>,
-    ) -> Self {
-        let (effects, budget) = (Effects::default(), Budget::default());
-        let mut walker = Self {
+    fn new(settings: &'a Settings, root: &'a str, is_confined: bool, trace: Option<Trace>) -> Self {
+        let mut effects = Effects::default();
+        effects.is_confined = is_confined;
+        Self {
             settings,
             effects,
             trace,
             depth: 0,
             is_piped: false,
             expands_braces: true,
-            budget,
+            root,
+            budget: Budget::default(),
             path_bytes: 0,
-        };
+        }
+    }
+
+    fn run(mut self, command: &str, folder: &str) -> Self {
         if !folder.starts_with('/') {
-            walker.open_ended(Concern::Outside, folder);
-        } else if folder != root {
-            walker.use_path(Purpose::Enter, &["/".to_owned()], folder, None);
+            self.open_ended(Concern::Outside, folder);
+        } else if folder != self.root {
+            self.use_path(Purpose::Enter, &["/".to_owned()], folder, None);
         }
         // A terminal between the host and the shell would act on it, and a person may not see it.
         if command.bytes().any(|byte| byte.is_ascii_control() && !matches!(byte, b'\n' | b'\t')) {
-            walker.open_ended(Concern::Construct("a control character"), "");
+            self.open_ended(Concern::Construct(confined::CONTROL_CHARACTER), "");
         }
-        walker.script(command, &Folders::from([paths::clean(folder)]));
-        walker
+        self.script(command, &Folders::from([paths::clean(folder)]));
+        self
     }
 
     /// A script that runs in a shell of its own.
@@ -106,7 +123,7 @@ impl<'a> Walker<'a> {
     }
 
     pub(super) fn need(&mut self, level: Level, part: &str) {
-        self.effects.need(level, self.settings.level, part);
+        self.effects.need(level, self.settings.level_for(self.effects.is_confined), part);
     }
 
     pub(super) fn use_path(
@@ -133,7 +150,9 @@ impl<'a> Walker<'a> {
         glob: Option<usize>,
         survey: impl Fn(&str) -> Option<Survey>,
     ) {
-        if matches!(purpose, Purpose::Write | Purpose::Rewrite) {
+        let is_confined = self.effects.is_confined;
+        let is_given = || is_confined && self.settings.sandbox_gives(text, true, self.root);
+        if matches!(purpose, Purpose::Write | Purpose::Rewrite) && !is_given() {
             self.need(Level::Edit, text);
         }
         for folder in folders.iter().take(if text.starts_with('/') { 1 } else { MAX_FOLDERS }) {
@@ -142,7 +161,8 @@ impl<'a> Walker<'a> {
                 return self.unreadable(SyntaxError::TooManyParts);
             }
             let used = PathUse::new(purpose, folder, text, glob);
-            self.effects.uses.push(survey(folder).into_iter().fold(used, PathUse::surveyed));
+            let used = survey(folder).into_iter().fold(used, PathUse::surveyed);
+            self.effects.uses.push(if is_confined { used.confined() } else { used });
         }
     }
 
@@ -274,6 +294,9 @@ impl<'a> Walker<'a> {
     fn expansions(&mut self, word: &Word, folders: &Folders) {
         if word.dynamic {
             self.open_ended(Concern::Dynamic, &word.text);
+            if self.effects.is_confined {
+                self.secret_variables(word);
+            }
         }
         word.substitutions.iter().for_each(|script| drop(self.node(script, folders)));
     }
