@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use harness_classifiers::Placement;
 use harness_gate::Digest;
 use serde_json::{Value, json};
 
@@ -35,6 +36,8 @@ pub struct Call {
     pub(crate) schema: Value,
     /// Whether a server that the user trusts says that the tool only reads.
     pub(crate) is_read_only: bool,
+    /// Where a command will run, if whoever runs it has a sandbox.
+    pub(crate) placement: Option<Placement>,
 }
 
 impl Call {
@@ -64,7 +67,16 @@ impl Call {
 
     pub(crate) fn of(tool: &str, arguments: impl Into<Arc<Value>>, action: Action) -> Self {
         let (tool, arguments) = (tool.to_owned(), arguments.into());
-        Self { tool, arguments, action, folder: None, schema: Value::Null, is_read_only: false }
+        let (folder, schema, placement) = (None, Value::Null, None);
+        Self { tool, arguments, action, folder, schema, is_read_only: false, placement }
+    }
+
+    pub(crate) fn placed(&self, placement: Placement) -> Self {
+        Self { placement: Some(placement), ..self.clone() }
+    }
+
+    pub(crate) fn is_confined(&self) -> bool {
+        self.placement == Some(Placement::Confined)
     }
 
     /// The arguments in one order of keys, so that no other order makes another call of it.

@@ -16,7 +16,7 @@ use crate::policy::{Audience, Policy};
 use crate::rules::saved;
 use crate::verdict::Verdict;
 use crate::workspace::Workspace;
-use crate::{folder, request};
+use crate::{folder, placement, request};
 
 const MAX_WORKSPACES: usize = 8;
 /// A session remembers each call, so one is kept only for this many.
@@ -83,7 +83,15 @@ impl DryRun {
             // Unrelated calls, so that none may sway a model about the next.
             stage.turn.session().set_history(&[(EntryKind::UserMessage, "")]);
         }
-        stage.decide(call).await
+        if !placement::applies(call, &stage.workspace) {
+            return stage.decide(call).await;
+        }
+        let (no_more_saved, no_agent) = Default::default();
+        let call = placement::place(call, &stage.workspace, &no_more_saved, &no_agent)?;
+        match stage.decide(&call).await? {
+            verdict if verdict.is_left_confined() => stage.decide(&placement::outside(&call)).await,
+            verdict => Ok(verdict),
+        }
     }
 
     pub(crate) fn mask(&self, text: &str) -> String {

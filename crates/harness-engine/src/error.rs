@@ -75,4 +75,10 @@ macro_rules! needs_no_context {
         }
     )*};
 }
-needs_no_context!(DefinitionError, SessionError, StoreError, ValidationError);
+needs_no_context!(
+    DefinitionError,
+    SessionError,
+    StoreError,
+    ValidationError,
+    harness_sandbox::Error
+);

@@ -30,6 +30,10 @@ pub(crate) fn real(path: &Path) -> io::Result<PathBuf> {
     Err(io::ErrorKind::NotFound.into())
 }
 
+pub(crate) fn real_or_given(path: &Path) -> PathBuf {
+    real(path).unwrap_or_else(|_| path.to_owned())
+}
+
 /// The path with `root` in place of any other spelling of it. The rest stays as it is, since rules
 /// go by the name of a link inside the workspace too.
 pub(crate) fn respelt(path: &str, root: &str) -> String {

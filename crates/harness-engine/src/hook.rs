@@ -7,6 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use harness_classifiers::Level;
 use harness_gate::{EntryKind, Uuid};
 use harness_hook::Outcome;
 use harness_rig::{Decision, HostDecision, Ledger, PastCall, Rig, ToolCall, Turn};
@@ -22,7 +23,7 @@ use crate::rules::objection::Objection;
 use crate::rules::saved;
 use crate::verdict::{self, Kind, Verdict};
 use crate::workspace::Workspace;
-use crate::{folder, request};
+use crate::{folder, placement, request};
 
 /// Hooks are not told what the user says, so an agent's session has one turn.
 const TURN: &str = "hooks";
@@ -36,6 +37,18 @@ const BEFORE_PROMPT: Duration = Duration::from_mins(10);
 pub enum HookAnswer {
     /// Run it, for this reason, which is for the person.
     Allow(String),
+    /// Run it, but only in this way. The easy mistake is to say "allow" where the agent might not take the
+    /// replacement with it.
+    AllowConfined {
+        /// For the person.
+        reason: String,
+        /// The bash command, which is to be replaced with one that runs it in its [`confinement`](crate::confinement).
+        command: String,
+        /// The root of the workspace to confine it to.
+        workspace: String,
+        /// The level to confine it at.
+        level: Level,
+    },
     /// Ask the person, for this reason.
     Ask(String),
     /// Do not run it, and tell the model this.
@@ -84,11 +97,12 @@ pub(crate) async fn answer(
     let action = host.hook_action(event)?;
     let call = Call::of(&event.tool_name, event.tool_input.clone(), action).in_folder(&event.cwd);
     let fingerprint = call.fingerprint();
-    let hook = Hook { host, event, call, fingerprint, workspace, rig, deadline, time_limit };
+    let mut hook = Hook { host, event, call, fingerprint, workspace, rig, deadline, time_limit };
 
     let turn = hook.join().await?;
+    hook.place(&turn).await?;
     match event.stage {
-        HookStage::PreToolUse => hook.decide(&turn, &hook.name()).await,
+        HookStage::PreToolUse => hook.decide_first(&turn).await,
         HookStage::PermissionRequest => hook.decide_again(&turn).await,
         HookStage::PostToolUseFailure => hook.report(&turn, Outcome::Failed).await,
         _ => hook.report(&turn, Outcome::Completed).await,
@@ -109,7 +123,40 @@ impl Hook<'_> {
         }
     }
 
+    /// Only the answer to PreToolUse can replace a command.
+    async fn place(&mut self, turn: &Turn) -> Result<()> {
+        let Self { host, event, workspace, call, .. } = self;
+        let is_deciding =
+            matches!(event.stage, HookStage::PreToolUse | HookStage::PermissionRequest);
+        if !is_deciding || !placement::applies(call, workspace) {
+            return Ok(());
+        }
+        match host.rules_under_confinement(Path::new(&workspace.root)) {
+            Ok(agent) if event.stage == HookStage::PreToolUse => {
+                let saved = saved::ids_in(turn.session().scope(), &event.session_id).await?;
+                let placed = placement::place(call, workspace, &saved, &agent);
+                *call = placed.unwrap_or_else(|_| placement::outside(call));
+            }
+            Ok(_) => *call = placement::outside(call),
+            Err(error) => tracing::warn!("nothing is confined: {error}"),
+        }
+        Ok(())
+    }
+
+    async fn decide_first(&mut self, turn: &Turn) -> Result<HookAnswer> {
+        let mut judged = self.judge(turn, &self.name()).await?;
+        if judged.0.is_left_confined() {
+            self.call = placement::outside(&self.call);
+            judged = self.judge(turn, &self.name()).await?;
+        }
+        self.tell(turn, judged).await
+    }
+
     async fn decide(&self, turn: &Turn, name: &str) -> Result<HookAnswer> {
+        self.tell(turn, self.judge(turn, name).await?).await
+    }
+
+    async fn judge(&self, turn: &Turn, name: &str) -> Result<(Verdict, ToolCall)> {
         let call = self.tool_call(name, &new_key(name));
         let Ok(started) = timeout_at(self.deadline, turn.start(call.clone())).await else {
             // This waits for the record of the dropped call, which ours has to follow.
@@ -121,10 +168,19 @@ impl Hook<'_> {
                 .await?;
             return Err(late);
         };
-        let verdict = Verdict::of(started, &self.workspace)?;
+        Ok((Verdict::of(started, &self.workspace)?, call))
+    }
+
+    async fn tell(&self, turn: &Turn, (verdict, call): (Verdict, ToolCall)) -> Result<HookAnswer> {
         let is_prompt = self.event.stage == HookStage::PermissionRequest;
         Ok(match &verdict.kind {
             Kind::Deny(refusal) => HookAnswer::Deny(refusal.message_for_model()),
+            Kind::Allow(_) if verdict.is_confined() => HookAnswer::AllowConfined {
+                reason: verdict.reason(),
+                command: self.call.describe(),
+                workspace: self.workspace.root.clone(),
+                level: self.call.action.level_within(self.workspace.policy.config.level()),
+            },
             Kind::Allow(_) if is_prompt || self.host.takes_early_approval() => {
                 HookAnswer::Allow(verdict.reason())
             }
@@ -182,6 +238,11 @@ impl Hook<'_> {
         let (session, name) = (turn.session(), self.name());
         let earlier = match session.find(&name).await? {
             Some(earlier) => Some(earlier),
+            None if let Some(name) = self.name_if_confined()
+                && let Some(earlier) = session.find(&name).await? =>
+            {
+                Some(earlier)
+            }
             None => session.find(&self.fingerprint).await?.filter(|earlier| {
                 self.event.tool_use_id.is_none() || earlier.key().starts_with(UNNAMED)
             }),
@@ -204,10 +265,17 @@ impl Hook<'_> {
         [self.event.tool_use_id.as_deref().unwrap_or(UNNAMED), &self.fingerprint].concat()
     }
 
+    /// The report of a confined command has the replacement, which no fingerprint would find.
+    fn name_if_confined(&self) -> Option<String> {
+        self.event.tool_use_id.as_ref().map(|id| format!("confined:{id}"))
+    }
+
     fn tool_call(&self, name: &str, key: &str) -> ToolCall {
         let call =
             ToolCall::new(request::of(&self.call, &self.workspace), self.call.arguments.clone());
-        call.key(key).findable_as(name).findable_as(&self.fingerprint)
+        let call = call.key(key).findable_as(name).findable_as(&self.fingerprint);
+        let confined = self.name_if_confined().filter(|_| self.call.is_confined());
+        confined.iter().fold(call, |call, name| call.findable_as(name))
     }
 
     fn late(&self) -> Error {

@@ -36,6 +36,8 @@ pub struct ReplayedCall {
     pub reason: String,
     /// As [`Verdict::left_to`](crate::Verdict::left_to).
     pub left_to: Option<&'static str>,
+    /// As [`Verdict::is_confined`](crate::Verdict::is_confined).
+    pub confined: bool,
 }
 
 impl Replay {
@@ -64,7 +66,7 @@ impl Replay {
     pub async fn next(&mut self, dry_run: &mut DryRun) -> Result<Option<ReplayedCall>> {
         let unreadable = |tool, reason| {
             let call = "(unreadable)".to_owned();
-            ReplayedCall { decision: "deny", tool, call, reason, left_to: None }
+            ReplayedCall { decision: "deny", tool, call, reason, left_to: None, confined: false }
         };
         let mut replayed = loop {
             match self.steps.next() {
@@ -81,7 +83,8 @@ impl Replay {
                     let verdict = dry_run.decide(&self.root, &call).await?;
                     let (decision, reason, left_to) =
                         (verdict.word(), verdict.reason(), verdict.left_to());
-                    break ReplayedCall { decision, tool, call: call.describe(), reason, left_to };
+                    let (call, confined) = (call.describe(), verdict.is_confined());
+                    break ReplayedCall { decision, tool, call, reason, left_to, confined };
                 }
             }
         };

@@ -22,8 +22,10 @@ use crate::error::{Error, Result};
 use crate::policy::{Audience, Policy};
 use crate::rules::objection::Objection;
 use crate::rules::saved;
+use crate::sandbox::agent_rules::AgentRules;
+use crate::sandbox::shell::Shell;
 use crate::workspace::Workspace;
-use crate::{folder, request, waiting};
+use crate::{folder, placement, request, waiting};
 
 /// The rig's limit. A larger call can still be allowed by a rule.
 const MAX_PREVIEW_BYTES: usize = 1 << 20;
@@ -127,11 +129,67 @@ impl Session {
     ) -> Result<Result<T, E>> {
         let execution = self.start(call, |_| {}).await?;
         let result = tool(execution.approved()).await;
-        let outcome = if result.is_ok() { Outcome::Completed } else { Outcome::Failed };
-        if let Err(error) = execution.finish(outcome).await {
-            tracing::warn!(%error, "a tool ran, but its outcome could not be recorded");
+        Ok(finished(execution, result).await)
+    }
+
+    /// [`run`](Self::run) for a command, which `tool` is given ready to start. Only here does the
+    /// configuration's sandbox count, and review then approves far more.
+    ///
+    /// ```no_run
+    /// use harness_engine::{Call, Config, Engine, Level, Shell};
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// let engine = Engine::new(Config::load(None)?.with_level(Level::Edit).with_sandbox())?;
+    /// let session = engine.session("/srv/app").open().await?;
+    /// let bash = async |mut shell: Shell| shell.output().await;
+    /// let output = session.run_shell(Call::shell("python3 -m pytest"), bash).await??;
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    /// As `run`. It is an error too if the call is no command, or cannot be confined after all.
+    pub async fn run_shell<T, E>(
+        &self,
+        call: Call,
+        tool: impl AsyncFnOnce(Shell) -> Result<T, E>,
+    ) -> Result<Result<T, E>> {
+        let (execution, shell) = self.start_shell(call, |_| {}).await?;
+        Ok(finished(execution, tool(shell).await).await)
+    }
+
+    /// [`start`](Self::start) for a command, as [`run_shell`](Self::run_shell) is to `run`. Run the
+    /// [`Shell`], and nothing that you make from the request.
+    ///
+    /// # Errors
+    /// Why the command must not run.
+    pub async fn start_shell(
+        &self,
+        mut call: Call,
+        on_gate: impl FnMut(Gate),
+    ) -> Result<(Execution, Shell)> {
+        if !matches!(call.action.effect, Effect::Run(_)) {
+            return Err(Error::new("the call is not a bash command"));
         }
-        Ok(result)
+        let current = self.refreshed().await?;
+        if placement::applies(&call, &current.workspace) {
+            let saved = saved::ids_in(current.turn.session().scope(), &self.identity.id).await?;
+            call = placement::place(&call, &current.workspace, &saved, &AgentRules::default())?;
+        }
+        let execution = self.start_under(current, &call, on_gate).await?;
+        let shell = async {
+            // The file may have changed while a person thought.
+            let workspace = self.refreshed().await?.workspace;
+            let level = call.action.level_within(workspace.policy.config.level());
+            let confinement = call.is_confined().then(|| workspace.confinement(level));
+            Shell::new(execution.approved().request(), confinement.transpose()?).await
+        };
+        match shell.await {
+            Ok(shell) => Ok((execution, shell)),
+            Err(error) => {
+                execution.finish(Outcome::Cancelled).await?;
+                Err(error)
+            }
+        }
     }
 
     /// Waits for the call's approval and claims it. Run the tool, and then finish the [`Execution`].
@@ -141,11 +199,19 @@ impl Session {
     ///
     /// # Errors
     /// Why the tool must not run.
-    pub async fn start(&self, call: Call, mut on_gate: impl FnMut(Gate)) -> Result<Execution> {
-        let Current { workspace, turn, .. } = self.refreshed().await?;
+    pub async fn start(&self, call: Call, on_gate: impl FnMut(Gate)) -> Result<Execution> {
+        self.start_under(self.refreshed().await?, &call, on_gate).await
+    }
+
+    async fn start_under(
+        &self,
+        Current { workspace, turn, .. }: Current,
+        call: &Call,
+        mut on_gate: impl FnMut(Gate),
+    ) -> Result<Execution> {
         let key = Uuid::new_v4().to_string();
         let mut tool_call =
-            ToolCall::new(request::of(&call, &workspace), call.arguments.clone()).key(&key);
+            ToolCall::new(request::of(call, &workspace), call.arguments.clone()).key(&key);
         // The request for such a tool says nothing of its arguments, so the person has to see those.
         let needs_preview = call.action.effect == Effect::Unknown && !self.identity.is_headless;
         let preview = needs_preview.then(|| format!("{:#}", call.sorted_arguments()));
@@ -169,7 +235,7 @@ impl Session {
         };
         drop(on_show);
 
-        let Err(error) = self.confirm(&call, &workspace, execution.approved().approval()).await
+        let Err(error) = self.confirm(call, &workspace, execution.approved().approval()).await
         else {
             return Ok(execution);
         };
@@ -270,6 +336,14 @@ impl Identity {
         session.set_history(&[(EntryKind::UserMessage, &user_message)]);
         Ok(Current { workspace: Arc::new(workspace), turn, user_message })
     }
+}
+
+async fn finished<T, E>(execution: Execution, result: Result<T, E>) -> Result<T, E> {
+    let outcome = if result.is_ok() { Outcome::Completed } else { Outcome::Failed };
+    if let Err(error) = execution.finish(outcome).await {
+        tracing::warn!(%error, "a tool ran, but its outcome could not be recorded");
+    }
+    result
 }
 
 async fn next_gate(gates: &mut Gates, key: &str) -> Option<Gate> {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use harness_classifiers::{FileClassifier, ProtectedRules};
+use harness_classifiers::{FileClassifier, Placement, ProtectedRules};
 use harness_gate::{Access, AccessLevel, Escaped, Requirement, ReviewReason, ReviewStatus};
 use harness_rig::{Approval, Decision, Execution, Gate, Refusal, Review, ReviewResult};
 
@@ -17,6 +17,7 @@ use crate::workspace::Workspace;
 /// teach a model what to avoid saying.
 pub struct Verdict {
     pub(crate) kind: Kind,
+    is_confined: bool,
     workspace: Arc<Workspace>,
 }
 
@@ -35,6 +36,12 @@ impl Verdict {
         started: Result<Execution, Refusal>,
         workspace: &Arc<Workspace>,
     ) -> Result<Self> {
+        let request = match &started {
+            Ok(execution) => Some(execution.approved().request()),
+            Err(Refusal::ApprovalRequired(gate)) => Some(gate.request()),
+            Err(_) => None,
+        };
+        let is_confined = request.and_then(Placement::of) == Some(Placement::Confined);
         let kind = match started {
             Ok(execution) => {
                 let approval = execution.approved().approval().clone();
@@ -48,7 +55,7 @@ impl Verdict {
             Err(Refusal::Session(error)) => return Err(error.into()),
             Err(refusal) => Kind::Deny(refusal),
         };
-        Ok(Self { kind, workspace: workspace.clone() })
+        Ok(Self { kind, is_confined, workspace: workspace.clone() })
     }
 
     /// Whether the call would run, need a person, or be refused.
@@ -58,6 +65,17 @@ impl Verdict {
             Kind::Ask(_) => Decision::ApprovalRequired,
             Kind::Deny(_) => Decision::Denied,
         }
+    }
+
+    /// Whether the call is approved only to run in the sandbox.
+    pub fn is_confined(&self) -> bool {
+        self.is_confined && matches!(self.kind, Kind::Allow(_))
+    }
+
+    /// Whether review passed over a confined command. Whoever approves it now runs it unconfined, so it
+    /// has to be decided again as that: some rules hold only there.
+    pub(crate) fn is_left_confined(&self) -> bool {
+        self.is_confined && matches!(self.kind, Kind::Ask(_))
     }
 
     /// The decision as the program prints it: `allow`, `ask` or `deny`.

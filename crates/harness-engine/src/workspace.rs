@@ -1,11 +1,14 @@
 //! A policy in one workspace, from which its relative rules start.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use harness_classifiers::{ProtectedRules, writes_configuration};
-use harness_gate::{Access, AccessDecision, AccessLevel, Digest, RequestDraft, Requirement};
+use harness_classifiers::{Level, Placement, ProtectedRules, writes_configuration};
+use harness_gate::{
+    Access, AccessDecision, AccessLevel, Digest, Request, RequestDraft, Requirement,
+};
 use harness_rig::Rig;
 use harness_rig::store::Store;
+use harness_sandbox::Confinement;
 
 use crate::error::Result;
 use crate::policy::{Audience, Policy};
@@ -13,15 +16,18 @@ use crate::rules::objection::{Objection, Objections};
 use crate::rules::paths;
 use crate::rules::saved::{SavedIn, SavedRules};
 use crate::rules::tools::READ_ONLY_TOOL;
+use crate::sandbox::agent_rules::AgentRules;
+use crate::sandbox::confinement;
 
 pub(crate) struct Workspace {
     pub(crate) policy: Arc<Policy>,
     /// Absolute, with no link in it.
     pub(crate) root: String,
     pub(crate) saved: Vec<SavedIn>,
-    access: Access,
+    pub(crate) access: Access,
     /// The rules for paths alone, with all else allowed.
     path_rules: Access,
+    can_confine: OnceLock<bool>,
 }
 
 impl Workspace {
@@ -36,6 +42,7 @@ impl Workspace {
             .source(Requirement::COMMAND_EXECUTE, gated(table.commands))
             .source(Requirement::TOOL_INVOKE, gated(table.tools))
             .source(READ_ONLY_TOOL, read_only_tools.unwrap_or(AccessLevel::Allow))
+            .source(Placement::Unconfined.kind(), AccessLevel::Allow)
             .rules(Objections)
             .rules(tool_rules.clone())
             .rules(shell_rules.clone());
@@ -47,7 +54,34 @@ impl Workspace {
         }
         let path_rules =
             Access::draft("paths").default_level(AccessLevel::Allow).rules(path_rules).build()?;
-        Ok(Self { access: draft.build()?, path_rules, policy, root, saved })
+        Ok(Self {
+            access: draft.build()?,
+            path_rules,
+            policy,
+            root,
+            saved,
+            can_confine: OnceLock::new(),
+        })
+    }
+
+    pub(crate) fn confinement(&self, level: Level) -> Result<Confinement> {
+        let Policy { config, settings, .. } = &*self.policy;
+        confinement::of(config, settings, &self.root, level, &AgentRules::default())
+    }
+
+    /// Whether the sandbox is on, and a confined process really starts.
+    pub(crate) fn can_confine(&self) -> bool {
+        let probe = || {
+            let available = self.confinement(Level::Read).and_then(|it| Ok(it.check_available()?));
+            available.inspect_err(|error| tracing::warn!("{error}")).is_ok()
+        };
+        self.policy.config.has_sandbox() && *self.can_confine.get_or_init(probe)
+    }
+
+    /// A request that rules can be asked about.
+    pub(crate) fn built(&self, request: RequestDraft) -> Option<Request> {
+        // A session supplies these two itself, and no rule reads them.
+        request.execution_id("-").or_defaults(&self.root, 1).build().ok()
     }
 
     pub(crate) fn rig(&self, store: Arc<dyn Store>, audience: Audience) -> Result<Rig> {
@@ -76,10 +110,9 @@ impl Workspace {
     }
 
     fn objection_of(&self, access: &Access, request: RequestDraft) -> Option<Objection> {
-        // A session supplies these two itself, and no rule reads them.
-        match request.execution_id("-").or_defaults(&self.root, 1).build() {
-            Ok(request) => Objection::of(access.authorize(&request)),
-            Err(_) => Some(Objection::Ask("what cannot be checked".to_owned())),
+        match self.built(request) {
+            Some(request) => Objection::of(access.authorize(&request)),
+            None => Some(Objection::Ask("what cannot be checked".to_owned())),
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::commands::{audit, check, gates, replay, rules};
 use crate::error::Result;
 use crate::options::Options;
 use crate::process::block_on;
-use crate::{hook, mcp, output};
+use crate::{confine, hook, mcp, output};
 
 /// Decides which of an AI agent's tool calls can run without asking you, and keeps the record.
 #[derive(Parser)]
@@ -37,6 +37,7 @@ pub(crate) struct Cli {
 enum Command {
     Check(check::Args),
     Replay(replay::Args),
+    Confine(confine::Args),
     Hook(hook::Args),
     Mcp(mcp::Args),
     #[command(subcommand)]
@@ -64,6 +65,7 @@ enum Command {
 pub(crate) fn run(Cli { options, command }: Cli) -> Result<ExitCode> {
     match command {
         Command::Check(args) => return block_on(check::run(args, options.engine()?)),
+        Command::Confine(args) => return confine::run(&args, &options),
         Command::Hook(args) => return hook::run(args, options),
         Command::Mcp(args) => return block_on(mcp::run(args, options.engine()?)),
         Command::Replay(args) => block_on(replay::run(args, options.load()?)),

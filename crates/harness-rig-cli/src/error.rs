@@ -30,6 +30,12 @@ impl Error {
     }
 }
 
+impl From<harness_sandbox::Error> for Error {
+    fn from(error: harness_sandbox::Error) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
 impl From<StoreError> for Error {
     fn from(error: StoreError) -> Self {
         Self::Failed(error.into())

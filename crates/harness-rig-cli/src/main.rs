@@ -2,6 +2,7 @@
 
 mod cli;
 mod commands;
+mod confine;
 mod error;
 mod hook;
 mod mcp;

@@ -10,6 +10,7 @@ use crate::confined::Confined;
 use crate::error::Result;
 use crate::launch;
 use crate::rules::{FileRules, NoRules};
+use crate::set_aside::SetAside;
 use crate::terms::{Access, Terms};
 
 /// What a command is held to. It is only a description, until it [confines](Self::confine) one.
@@ -119,6 +120,15 @@ impl Confinement {
     ) -> Result<Confined<tokio::process::Command>> {
         let Confined { command, run } = self.confine(command.as_std())?;
         Ok(Confined { command: command.into(), run })
+    }
+
+    /// [Finishes](Confined::finish) for the processes that were killed while they had a command in this
+    /// workspace. Confining the next command does that too.
+    ///
+    /// # Errors
+    /// If a frozen file that one made may still be there.
+    pub fn clear_up(&self) -> Result<Vec<SetAside>> {
+        launch::recover(&self.0)
     }
 
     fn with(mut self, path: impl Into<PathBuf>, access: Access) -> Self {

@@ -46,14 +46,7 @@ pub(crate) fn prepare(terms: &Terms, command: &Command) -> Result<(Command, Run)
     let program = bubblewrap::find(&places.workspace)?;
     let state = State::open(&places.state, &places.workspace)?;
     let lock = state.lock()?;
-    let (mut recovered, mut running) = (Vec::new(), Vec::new());
-    for notes in state.runs()? {
-        if notes.is_abandoned() {
-            recovered.extend(clear_up(notes, &Listed::new(), &*terms.rules, &state)?);
-        } else {
-            running.push(notes.journal);
-        }
-    }
+    let (recovered, running) = take_stock(terms, &state)?;
 
     let mut notes = state.new_run()?;
     let start = || {
@@ -82,6 +75,26 @@ pub(crate) fn prepare(terms: &Terms, command: &Command) -> Result<(Command, Run)
     drop(lock);
     let (status, rules) = (Status::in_folder(&notes.folder), terms.rules.clone());
     Ok((command, Run { state, notes: Some(notes), status, listed, rules, recovered }))
+}
+
+pub(crate) fn recover(terms: &Terms) -> Result<Vec<SetAside>> {
+    let places = Places::find(terms)?;
+    let state = State::open(&places.state, &places.workspace)?;
+    let _lock = state.lock()?;
+    Ok(take_stock(terms, &state)?.0)
+}
+
+/// Clears up after the commands whose processes were killed, and gives the journals of the others.
+fn take_stock(terms: &Terms, state: &State) -> Result<(Vec<SetAside>, Vec<Journal>)> {
+    let (mut recovered, mut running) = (Vec::new(), Vec::new());
+    for notes in state.runs()? {
+        if notes.is_abandoned() {
+            recovered.extend(clear_up(notes, &Listed::new(), &*terms.rules, state)?);
+        } else {
+            running.push(notes.journal);
+        }
+    }
+    Ok((recovered, running))
 }
 
 impl Run {

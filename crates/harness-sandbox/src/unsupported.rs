@@ -16,6 +16,10 @@ pub(crate) fn prepare(_: &Terms, _: &Command) -> Result<(Command, Run)> {
     Err(unavailable())
 }
 
+pub(crate) fn recover(_: &Terms) -> Result<Vec<SetAside>> {
+    Ok(Vec::new())
+}
+
 fn unavailable() -> Error {
     let cause = format!("it needs Linux, and this is {}", std::env::consts::OS);
     Error::Unavailable { cause, remedy: "Use a Linux virtual machine or container." }

@@ -9,6 +9,7 @@ const HOOK: &str = "harness-hook";
 const RIG: &str = "harness-rig";
 const CLASSIFIERS: &str = "harness-classifiers";
 const STORE: &str = "harness-store";
+const SANDBOX: &str = "harness-sandbox";
 const ENGINE: &str = "harness-engine";
 const CLI: &str = "harness-rig-cli";
 
@@ -24,8 +25,9 @@ const LAYERS: &[(&str, Names, &[Names])] = &[
     (RIG, &[GATE, HOOK], &[DATABASES, PROTOCOLS, SHELLS]),
     (CLASSIFIERS, &[GATE], &[]),
     (STORE, &[GATE, HOOK, RIG], &[]),
-    (ENGINE, &[GATE, HOOK, RIG, CLASSIFIERS, STORE], &[PROTOCOLS]),
-    (CLI, &[GATE, HOOK, RIG, ENGINE], &[DATABASES, SHELLS]),
+    (SANDBOX, &[], &[DATABASES, PROTOCOLS, SHELLS]),
+    (ENGINE, &[GATE, HOOK, RIG, CLASSIFIERS, STORE, SANDBOX], &[PROTOCOLS]),
+    (CLI, &[GATE, HOOK, RIG, SANDBOX, ENGINE], &[DATABASES, SHELLS]),
 ];
 
 pub(crate) fn breaches(packages: &[Package]) -> Vec<String> {

@@ -42,6 +42,7 @@ pub struct Config {
     text: Option<String>,
     level: Option<Level>,
     skips_model: bool,
+    forces_sandbox: bool,
 }
 
 impl Config {
@@ -87,6 +88,16 @@ impl Config {
         Self { skips_model: true, ..self }
     }
 
+    /// Turns the sandbox on, whatever the file says.
+    pub fn with_sandbox(self) -> Self {
+        Self { forces_sandbox: true, ..self }
+    }
+
+    /// Whether review is to approve commands only to run confined.
+    pub fn has_sandbox(&self) -> bool {
+        self.forces_sandbox || self.file.sandbox.enabled
+    }
+
     /// How much is approved without a person.
     pub fn level(&self) -> Level {
         self.level.unwrap_or(self.file.level)
@@ -111,8 +122,13 @@ impl Config {
         if text == self.text {
             return Ok(None);
         }
-        let Self { level, skips_model, .. } = *self;
-        Ok(Some(Self { level, skips_model, ..Self::parse(self.path.clone(), text)? }))
+        let Self { level, skips_model, forces_sandbox, .. } = *self;
+        Ok(Some(Self {
+            level,
+            skips_model,
+            forces_sandbox,
+            ..Self::parse(self.path.clone(), text)?
+        }))
     }
 
     /// Changes whenever the file does.
@@ -145,6 +161,20 @@ impl Config {
         // The name is not quoted, in case it is the secret itself.
         let unset = "expected the name of an environment variable that is set";
         self.check(name, env::var(name.get_ref()).map_err(|_| unset))
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The folders that one list of `[sandbox]` names.
+    pub(crate) fn folders(&self, list: &[Text]) -> Result<Vec<PathBuf>> {
+        let folder = |text: &Text| {
+            let path = PathBuf::from(places::expand_home(text.get_ref().trim()));
+            let problem = "expected an absolute path, or one that starts with `~/`";
+            self.check(text, Some(path).filter(|it| it.is_absolute()).ok_or(problem))
+        };
+        list.iter().map(folder).collect()
     }
 
     /// The files that decide what is approved, now or with the default configuration.
@@ -197,14 +227,22 @@ impl Config {
     }
 
     fn parse(path: PathBuf, text: Option<String>) -> Result<Self> {
-        let empty = Self { file: File::default(), path, text, level: None, skips_model: false };
-        match toml::from_str(empty.text.as_deref().unwrap_or("")) {
-            Ok(file) => Ok(Self { file, ..empty }),
-            Err(error) => Err(empty.fault(error.span().unwrap_or_default(), error.message())),
-        }
+        let (file, level) = (File::default(), None);
+        let empty = Self { file, path, text, level, skips_model: false, forces_sandbox: false };
+        let text = empty.text.as_deref().unwrap_or("");
+        let error = match toml::from_str(text) {
+            Ok(file) => return Ok(Self { file, ..empty }),
+            Err(error) => error,
+        };
+        let at = error.span().unwrap_or_default();
+        let advice = match (error.message(), text.get(at.clone())) {
+            ("duplicate key", Some("sandbox")) => ": a `[sandbox]` table replaces `sandbox = true`",
+            _ => "",
+        };
+        Err(empty.fault(at, format_args!("{}{advice}", error.message())))
     }
 
-    fn sqlite_path(&self) -> Result<PathBuf> {
+    pub(crate) fn sqlite_path(&self) -> Result<PathBuf> {
         let Some(path) = &self.file.store.path else { return places::default_store() };
         Ok(self.path.with_file_name("").join(places::expand_home(path.get_ref())))
     }

@@ -1,6 +1,7 @@
 //! The keys of the configuration file. A value that is checked later keeps its place in the file.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
@@ -8,7 +9,9 @@ use harness_classifiers::{Level, Program, Wrapper};
 use harness_gate::{
     AccessLevel, ContextLimit, ReviewAuthorization, ReviewCategory, ReviewRisk, RuleEffect,
 };
-use serde::Deserialize;
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
 pub(crate) type Text = Spanned<String>;
@@ -17,6 +20,8 @@ pub(crate) type Text = Spanned<String>;
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct File {
     pub(crate) level: Level,
+    #[serde(deserialize_with = "switch_or_table")]
+    pub(crate) sandbox: Sandbox,
     pub(crate) wrappers: Vec<Wrapper>,
     pub(crate) programs: Vec<Program>,
     pub(crate) access: Access,
@@ -29,6 +34,43 @@ pub(crate) struct File {
     pub(crate) store: Store,
     pub(crate) mcp: Mcp,
     pub(crate) tools: Vec<Tool>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Sandbox {
+    /// TOML has no room for `sandbox = true` beside a `[sandbox]` table, so a table implies it.
+    #[serde(default = "yes")]
+    pub(crate) enabled: bool,
+    pub(crate) readable: Vec<Text>,
+    pub(crate) writable: Vec<Text>,
+    pub(crate) variables: Vec<Text>,
+}
+
+fn yes() -> bool {
+    true
+}
+
+/// An untagged enum would lose the places of the table's values, and its errors.
+fn switch_or_table<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Sandbox, D::Error> {
+    struct Either;
+
+    impl<'de> Visitor<'de> for Either {
+        type Value = Sandbox;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("true, false or a table")
+        }
+
+        fn visit_bool<E>(self, enabled: bool) -> Result<Sandbox, E> {
+            Ok(Sandbox { enabled, ..Sandbox::default() })
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Sandbox, A::Error> {
+            Sandbox::deserialize(MapAccessDeserializer::new(table))
+        }
+    }
+    deserializer.deserialize_any(Either)
 }
 
 #[derive(Default, Deserialize)]

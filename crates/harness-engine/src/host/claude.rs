@@ -1,13 +1,17 @@
 //! Claude Code's tools and hooks.
 
+use std::path::Path;
+
 use harness_classifiers::Level;
 use serde_json::Value;
 
 use super::arguments::{Arguments, LEAVE_SANDBOX, PATH};
+use super::claude_settings;
 use super::event::{HookEvent, HookStage};
 use super::interface::Host;
 use crate::action::{Action, Effect};
 use crate::error::Result;
+use crate::sandbox::agent_rules::AgentRules;
 
 /// Anthropic's Claude Code.
 #[derive(Clone, Copy, Debug)]
@@ -52,5 +56,9 @@ impl Host for ClaudeCode {
     /// In one of these modes it may go ahead unasked, and in the other it refuses unasked.
     fn can_be_made_to_ask(&self, event: &HookEvent) -> bool {
         !matches!(event.permission_mode(), "bypassPermissions" | "dontAsk")
+    }
+
+    fn rules_under_confinement(&self, workspace: &Path) -> Result<AgentRules> {
+        claude_settings::rules_under_confinement(workspace)
     }
 }

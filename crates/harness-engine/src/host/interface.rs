@@ -1,10 +1,13 @@
 //! What the engine has to know of an agent.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 use super::event::{HookEvent, HookStage};
 use crate::action::Action;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::sandbox::agent_rules::AgentRules;
 
 /// What differs between agents: what their tools do, and what their hooks can say.
 ///
@@ -57,5 +60,14 @@ pub trait Host: Send + Sync {
     /// Whether a hook can make it ask its user about this event. If not, an ask rule denies.
     fn can_be_made_to_ask(&self, _event: &HookEvent) -> bool {
         false
+    }
+
+    /// Its own deny and ask rules in this workspace. To give them is to declare that its answer to
+    /// PreToolUse can replace a command, and that the approval never outlives the replacement.
+    ///
+    /// # Errors
+    /// Why that does not hold, which is the default. Its commands are then decided as with no sandbox.
+    fn rules_under_confinement(&self, _workspace: &Path) -> Result<AgentRules> {
+        Err(Error::new("this agent may run a command in place of the one that a hook gives it"))
     }
 }

@@ -68,11 +68,16 @@ impl Policy {
         audience: Audience,
     ) -> Result<Rig> {
         let Self { config, settings, .. } = self;
+        let level = settings.level();
+        let ceiling = match config.has_sandbox() {
+            true => format!("{level}; a request with `process.confined` runs confined to it"),
+            false => level.to_string(),
+        };
         let define = Rig::define()
             .access(access)
             .permission_classifiers(self.classifiers.clone())
             .permission_review_policy(self.review.clone())
-            .permission_review_security_ceiling(settings.level().as_str())
+            .permission_review_security_ceiling(ceiling)
             .permission_review_evidence(workspace_evidence(settings))
             .permission_review_limits(self.breaker(audience))
             .permission_review_context_limits(self.context_limits.clone())

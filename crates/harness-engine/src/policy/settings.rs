@@ -23,7 +23,17 @@ pub(crate) fn settings(config: &Config) -> Result<Settings> {
     for path in config.own_data() {
         settings = settings.protect_path(&path).context(path.display())?;
     }
-    Ok(settings)
+    let readable = config.folders(&file.sandbox.readable)?;
+    let writable = config.folders(&file.sandbox.writable)?;
+    for name in &file.sandbox.variables {
+        if name.get_ref().is_empty() || name.get_ref().contains(['=', '*', '$', ' ', '\0']) {
+            return Err(config.fault(name.span(), "expected the exact name of a variable"));
+        }
+        if config.secret_variables().any(|secret| secret == name.get_ref()) {
+            return Err(config.fault(name.span(), "this holds the model's key or the store's URL"));
+        }
+    }
+    Ok(if config.has_sandbox() { settings.confining(&readable, &writable) } else { settings })
 }
 
 fn protected_files(config: &Config) -> Result<ProtectedFiles> {

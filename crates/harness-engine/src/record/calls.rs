@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, SystemTime};
 
+use harness_classifiers::Placement;
 use harness_gate::{Escaped, Request};
 use harness_rig::{Decider, Decision, Ending, Event, Record, RecordedCall, Ruling};
 use serde::{Serialize, Serializer};
@@ -45,6 +46,8 @@ pub struct AuditedCall {
     pub outcome: Option<&'static str>,
     /// As [`Verdict::left_to`](crate::Verdict::left_to).
     pub left_to: Option<&'static str>,
+    /// Whether it was approved only to run in the sandbox.
+    pub confined: bool,
     #[serde(skip)]
     deadline: Option<SystemTime>,
 }
@@ -74,6 +77,7 @@ impl Calls {
         }
         let text = request.map_or_else(|| recorded.summary().to_owned(), describe);
         let mut call = AuditedCall::new(record, recorded, text);
+        call.confined = request.and_then(Placement::of) == Some(Placement::Confined);
         call.update(event);
         self.0.push_back(call);
         if self.0.len() > WINDOW { self.0.pop_front() } else { None }
@@ -96,7 +100,8 @@ impl AuditedCall {
     pub(super) fn finished(self, mask: impl Fn(&str) -> String) -> Self {
         let (call, reason) = (mask(&self.call), mask(&self.reason));
         let left_to = self.left_to.filter(|_| self.decision == Some("ask"));
-        Self { call, reason, left_to, note: self.note.as_deref().map(mask), ..self }
+        let confined = self.confined && self.decision == Some("allow");
+        Self { call, reason, left_to, confined, note: self.note.as_deref().map(mask), ..self }
     }
 
     fn new(record: &Record, recorded: &RecordedCall, call: String) -> Self {
@@ -115,6 +120,7 @@ impl AuditedCall {
             note: None,
             outcome: None,
             left_to: None,
+            confined: false,
             deadline: None,
         }
     }

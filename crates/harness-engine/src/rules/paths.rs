@@ -13,7 +13,7 @@ use harness_gate::{
 use crate::config::schema::Text;
 use crate::config::{Config, places};
 use crate::error::{Context, Result};
-use crate::folder;
+use crate::folder::real_or_given as real;
 
 /// The name under which a write to an agent's or a tool's settings asks for a person.
 pub(crate) const CONFIGURATION: &str = "configuration files";
@@ -24,8 +24,8 @@ struct Folders(Arc<FolderAccess>);
 
 /// Keeps commands and searches from the denied folders that have an open one inside them. Which of the
 /// two they reach is left to a person.
-struct PartlyDenied {
-    rules: PathRules,
+pub(crate) struct PartlyDenied {
+    pub(crate) rules: PathRules,
     open: Vec<PathBuf>,
 }
 
@@ -74,8 +74,7 @@ pub(crate) fn add(
     let reads = Folders::new(config, access.read, &access.read_folders, root)?;
     let writes = Folders::new(config, access.write, &access.write_folders, root)?;
     draft = draft.source(Requirement::FS_READ, reads).source(Requirement::FS_WRITE, writes.clone());
-    draft = deny_folders(draft, settings, Requirement::FS_READ, &access.read_folders, root)?;
-    draft = deny_folders(draft, settings, Requirement::FS_WRITE, &access.write_folders, root)?;
+    draft = denied_folders(config, settings, root)?.into_iter().fold(draft, AccessDraft::rules);
     let (settings, shell_rules) = (settings.clone(), shell_rules.clone());
     let unnamed = Unnamed {
         settings,
@@ -88,34 +87,35 @@ pub(crate) fn add(
 }
 
 /// A source sees only the paths of file tools, letter for letter. A rule sees every way to a folder.
-fn deny_folders(
-    mut draft: AccessDraft,
+pub(crate) fn denied_folders(
+    config: &Config,
     settings: &Settings,
-    kind: &str,
-    folders: &BTreeMap<Text, AccessLevel>,
     root: &str,
-) -> Result<AccessDraft> {
-    let with = |is_denied| {
-        let chosen =
-            folders.iter().filter(move |(_, level)| (**level == AccessLevel::Deny) == is_denied);
-        chosen.map(|(folder, _)| real(&absolute(folder, root)))
-    };
-    for denied in with(true) {
-        let open: Vec<_> = with(false).filter(|open| open.starts_with(&denied)).collect();
-        let effect = if open.is_empty() { RuleEffect::Deny } else { RuleEffect::Ask };
-        let pattern = globset::escape(denied.to_string_lossy().trim_end_matches('/')) + "/**";
-        let rules = PathRules::new(settings, root, [(effect, kind, pattern)]).context("access")?;
-        draft = draft.rules(PartlyDenied { rules, open });
+) -> Result<Vec<PartlyDenied>> {
+    let (access, mut all) = (&config.file.access, Vec::new());
+    for (kind, folders) in [
+        (Requirement::FS_READ, &access.read_folders),
+        (Requirement::FS_WRITE, &access.write_folders),
+    ] {
+        let with = |is_denied| {
+            let chosen = folders
+                .iter()
+                .filter(move |(_, level)| (**level == AccessLevel::Deny) == is_denied);
+            chosen.map(|(folder, _)| real(&absolute(folder, root)))
+        };
+        for denied in with(true) {
+            let open: Vec<_> = with(false).filter(|open| open.starts_with(&denied)).collect();
+            let effect = if open.is_empty() { RuleEffect::Deny } else { RuleEffect::Ask };
+            let pattern = globset::escape(denied.to_string_lossy().trim_end_matches('/')) + "/**";
+            let rules = PathRules::new(settings, root, [(effect, kind, pattern)]);
+            all.push(PartlyDenied { rules: rules.context("access")?, open });
+        }
     }
-    Ok(draft)
+    Ok(all)
 }
 
 fn absolute(folder: &Text, root: &str) -> PathBuf {
     Path::new(root).join(places::expand_home(folder.get_ref().trim()))
-}
-
-fn real(path: &Path) -> PathBuf {
-    folder::real(path).unwrap_or_else(|_| path.to_owned())
 }
 
 impl Folders {

@@ -38,6 +38,13 @@ pub(crate) async fn read(scopes: &[Scope]) -> Result<Vec<SavedIn>> {
     Ok(saved)
 }
 
+/// All that hold in the session with this id.
+pub(crate) async fn ids_in(scope: &Scope, session: &str) -> Result<BTreeSet<Digest>> {
+    let rules = scope.rules().await?.into_iter();
+    let own = rules.filter(|listed| listed.session().is_none_or(|it| it == session));
+    Ok(own.map(|listed| listed.rule().id()).collect())
+}
+
 impl SavedRules {
     pub(crate) fn new(root: &str, saved: Vec<SavedIn>, shell_rules: &ShellRules) -> Result<Self> {
         let matcher = Access::draft("saved").rules(shell_rules.clone()).build()?;

@@ -39,7 +39,7 @@ pub(super) async fn run(dry_run: &mut DryRun) -> Result<()> {
         output::json_line(&answer.unwrap_or_else(|error| {
             let reason = format!("line {number}: {error}");
             output::complain(&reason);
-            json!({ "decision": "deny", "reason": reason, "left_to": null })
+            json!({ "decision": "deny", "reason": reason, "left_to": null, "confined": false })
         }))?;
         if is_cut {
             input.skip_until(b'\n').context("standard input")?;
@@ -62,7 +62,10 @@ async fn answer(dry_run: &mut DryRun, bytes: &[u8]) -> Result<Value> {
     if let Some(Refusal::Invalid(error)) = verdict.refusal() {
         return Err(Error::new(error));
     }
-    Ok(
-        json!({ "decision": verdict.word(), "reason": verdict.reason(), "left_to": verdict.left_to() }),
-    )
+    Ok(json!({
+        "decision": verdict.word(),
+        "reason": verdict.reason(),
+        "left_to": verdict.left_to(),
+        "confined": verdict.is_confined(),
+    }))
 }

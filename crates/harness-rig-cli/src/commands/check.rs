@@ -28,7 +28,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FOLDER", default_value = ".")]
     root: PathBuf,
     /// Read lines with `command` and `workspace_root` from standard input, and answer each with
-    /// `decision`, `reason` and `left_to`
+    /// `decision`, `reason`, `left_to` and `confined`
     #[arg(long, conflicts_with_all = ["command", "root"])]
     jsonl: bool,
 }

@@ -23,14 +23,14 @@ pub(crate) struct Args {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-pub(super) enum Agent {
+pub(crate) enum Agent {
     Claude,
     Codex,
 }
 
 impl Agent {
     /// The host, its name on our command line, and the file of its hooks.
-    pub(super) fn profile(self) -> (&'static dyn Host, &'static str, &'static str) {
+    pub(crate) fn profile(self) -> (&'static dyn Host, &'static str, &'static str) {
         match self {
             Self::Claude => (&ClaudeCode, "claude", "~/.claude/settings.json"),
             Self::Codex => (&Codex, "codex", "~/.codex/hooks.json"),

@@ -4,6 +4,7 @@
 
 mod args;
 mod reply;
+mod rewrite;
 mod settings;
 
 use std::io::{self, IsTerminal, Read};
@@ -13,9 +14,10 @@ use std::sync::mpsc;
 use std::time::Duration;
 use std::{env, panic, thread};
 
-use harness_engine::{HookAnswer, HookEvent, HookStage};
+use harness_engine::{HookEvent, HookStage};
 
-pub(crate) use self::args::Args;
+pub(crate) use self::args::{Agent, Args};
+use self::reply::Reply;
 use crate::error::{Context, Error, OUR_FAULT, Result};
 use crate::options::Options;
 use crate::process;
@@ -32,14 +34,16 @@ pub(crate) fn run(args: Args, options: Options) -> Result<ExitCode> {
     if io::stdin().is_terminal() {
         return Err(Error::new("an agent runs this command: add --print-config to see how"));
     }
-    let ((host, ..), time_limit) = (args.host.profile(), Duration::from_secs(args.timeout.into()));
+    let ((host, name, _), time_limit) =
+        (args.host.profile(), Duration::from_secs(args.timeout.into()));
     Ok(answer(move |bytes| {
         contained(time_limit, move || {
             let (event, engine, project) =
                 (HookEvent::parse(&bytes)?, options.engine()?, project()?);
-            process::block_on(async {
+            let answer = process::block_on(async {
                 Ok(engine.answer_hook(host, &event, project.as_deref(), time_limit).await?)
-            })
+            })?;
+            Ok(Reply { input: rewrite::input(&answer, &event, name, &options)?, answer })
         })
     }))
 }
@@ -63,7 +67,7 @@ fn project() -> Result<Option<PathBuf>> {
     Ok(folder)
 }
 
-fn answer(work: impl FnOnce(Vec<u8>) -> Result<HookAnswer>) -> ExitCode {
+fn answer(work: impl FnOnce(Vec<u8>) -> Result<Reply>) -> ExitCode {
     let mut bytes = Vec::new();
     let read = process::input().take(HookEvent::MAX_BYTES as u64 + 1).read_to_end(&mut bytes);
     let stage = HookStage::of(&bytes);
@@ -77,8 +81,8 @@ fn answer(work: impl FnOnce(Vec<u8>) -> Result<HookAnswer>) -> ExitCode {
 /// Runs `work` on a thread of its own, so that neither a panic nor a hang keeps us from answering.
 fn contained(
     time_limit: Duration,
-    work: impl FnOnce() -> Result<HookAnswer> + Send + 'static,
-) -> Result<HookAnswer> {
+    work: impl FnOnce() -> Result<Reply> + Send + 'static,
+) -> Result<Reply> {
     let (sender, receiver) = mpsc::channel();
     // The first message counts, so a panic is a failure even where a library would survive it.
     let on_panic = sender.clone();

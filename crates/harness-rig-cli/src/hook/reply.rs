@@ -11,18 +11,34 @@ use crate::output;
 /// With words on standard error, both hosts take this code as a refusal.
 const BLOCK: u8 = 2;
 
-pub(super) fn send(stage: Option<HookStage>, answer: Result<HookAnswer>) -> ExitCode {
-    let answer = answer.unwrap_or_else(|cause| {
+pub(super) struct Reply {
+    pub(super) answer: HookAnswer,
+    /// What the tool is to be given in place of its input.
+    pub(super) input: Option<Value>,
+}
+
+pub(super) fn send(stage: Option<HookStage>, reply: Result<Reply>) -> ExitCode {
+    let Reply { answer, input } = reply.unwrap_or_else(|cause| {
         output::complain(&cause);
         let what = match stage {
             Some(HookStage::PostToolUse) => "The tool ran, but that could not be recorded",
             _ => "The call is refused, since it could not be checked",
         };
-        HookAnswer::Deny(format!("{what}: {cause}. Tell the user."))
+        Reply { answer: HookAnswer::Deny(format!("{what}: {cause}. Tell the user.")), input: None }
     });
     let said = match (stage, answer) {
         (_, HookAnswer::Silence) => return ExitCode::SUCCESS,
         (Some(HookStage::PreToolUse), HookAnswer::Allow(reason)) => pre_tool_use("allow", &reason),
+        (Some(HookStage::PreToolUse), HookAnswer::AllowConfined { reason, .. })
+            if let Some(input) = input =>
+        {
+            json!({ "hookSpecificOutput": {
+                "hookEventName": "PreToolUse",
+                "permissionDecision": "allow",
+                "permissionDecisionReason": signed(&reason),
+                "updatedInput": input,
+            }})
+        }
         (Some(HookStage::PreToolUse), HookAnswer::Ask(reason)) => pre_tool_use("ask", &reason),
         (Some(HookStage::PreToolUse), HookAnswer::Deny(message)) => pre_tool_use("deny", &message),
         (Some(HookStage::PermissionRequest), HookAnswer::Allow(_)) => {

@@ -1,12 +1,12 @@
 //! The settings that make a host call the hook.
 
-use std::{env, path};
+use std::env;
 
 use harness_engine::HookStage;
 use serde_json::{Map, json};
 
 use super::args::{Args, DEFAULT_TIMEOUT};
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Result};
 use crate::options::Options;
 use crate::output;
 
@@ -15,9 +15,18 @@ const MARGIN_SECONDS: u64 = 20;
 
 pub(super) fn print(args: &Args, options: &Options) -> Result<()> {
     // Once it is installed, a fault in the configuration would refuse every call.
-    options.engine()?;
+    let engine = options.engine()?;
 
     let (host, name, file) = args.host.profile();
+    if engine.config().has_sandbox() {
+        let here = env::current_dir().context("this folder")?;
+        let terms = host.rules_under_confinement(&here).and_then(|agent| {
+            Ok(harness_engine::confinement(engine.config(), &here, &agent)?.check_available()?)
+        });
+        terms.unwrap_or_else(|why| {
+            output::complain(format_args!("nothing will be confined: {why}"))
+        });
+    }
     let hooks = json!([{
         "type": "command",
         // If the program is gone or crashes, the host has to refuse all the same.
@@ -38,19 +47,11 @@ pub(super) fn print(args: &Args, options: &Options) -> Result<()> {
 }
 
 fn command(host: &str, args: &Args, options: &Options) -> Result<String> {
-    let text = |path: path::PathBuf| {
-        path.into_os_string()
-            .into_string()
-            .map_err(|path| Error::new(format_args!("{path:?} is not UTF-8")))
-    };
-    let program = env::current_exe().context("cannot find this program")?;
-    let mut words = vec![text(program)?, "hook".to_owned(), host.to_owned()];
-    if let Some(config) = &options.config {
-        words.extend(["--config".to_owned(), text(path::absolute(config).context("--config")?)?]);
-    }
+    let mut words = options.command_line(&["hook", host])?;
     if let Some(level) = options.level {
         words.extend(["--level".to_owned(), level.to_string()]);
     }
+    words.extend(options.sandbox.then(|| "--sandbox".to_owned()));
     if args.timeout != DEFAULT_TIMEOUT {
         words.extend(["--timeout".to_owned(), args.timeout.to_string()]);
     }

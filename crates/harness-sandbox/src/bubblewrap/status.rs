@@ -51,7 +51,7 @@ impl Status {
         let has_stopped = wait_until(PATIENCE, || {
             // Asked first, since until bubblewrap has gone it may yet report a process.
             let is_alone = file.try_lock().is_ok();
-            let first = self.first().inspect(|first| drop(kill_process(*first, Signal::KILL)));
+            let first = self.first().inspect(|first| _ = kill_process(*first, Signal::KILL));
             is_alone && first.is_none()
         });
         has_stopped
