@@ -63,10 +63,6 @@ impl Action {
         let ceiling = self.ceiling.into_iter().chain([(level, otherwise)]).min();
         Self { ceiling, ..self }
     }
-
-    pub(crate) fn level_within(&self, configured: Level) -> Level {
-        self.ceiling.map_or(configured, |(level, _)| level.min(configured))
-    }
 }
 
 impl From<Effect> for Action {

@@ -179,7 +179,7 @@ impl Hook<'_> {
                 reason: verdict.reason(),
                 command: self.call.describe(),
                 workspace: self.workspace.root.clone(),
-                level: self.call.action.level_within(self.workspace.policy.config.level()),
+                level: self.workspace.policy.config.level(),
             },
             Kind::Allow(_) if is_prompt || self.host.takes_early_approval() => {
                 HookAnswer::Allow(verdict.reason())

@@ -41,12 +41,12 @@ pub(crate) fn place(
         matches!(decision, Some(AccessDecision::Gate(unmet)) if unmet.ask_rule().is_none())
     };
     let (shell, root) = (&workspace.policy.shell, &workspace.root);
-    let would_work = || {
-        let judgement = shell.judge_confined(command, root, &request::folder_of(call, root));
-        judgement.is_allowed() && request::reservation(&confined, workspace).is_none()
-    };
+    let would_work =
+        || shell.judge_confined(command, root, &request::folder_of(call, root)).is_allowed();
+    // In plan mode, which has a ceiling, Claude Code drops our approval of a wrapper that it cannot read.
+    let is_plain = call.action.reservation.is_none() && call.action.ceiling.is_none();
     // What the user has allowed is to work as they know it, with the network too.
-    let is_confined = !hint::asks_to_leave(command)
+    let is_confined = is_plain && !hint::asks_to_leave(command)
         && !is_allowed(&workspace.access, &unconfined)
         && would_work()
         && is_left_to_review()

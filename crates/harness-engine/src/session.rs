@@ -179,8 +179,7 @@ impl Session {
         let shell = async {
             // The file may have changed while a person thought.
             let workspace = self.refreshed().await?.workspace;
-            let level = call.action.level_within(workspace.policy.config.level());
-            let confinement = call.is_confined().then(|| workspace.confinement(level));
+            let confinement = call.is_confined().then(|| workspace.confinement());
             Shell::new(execution.approved().request(), confinement.transpose()?).await
         };
         match shell.await {

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use harness_classifiers::{Level, Placement, ProtectedRules, writes_configuration};
+use harness_classifiers::{Placement, ProtectedRules, writes_configuration};
 use harness_gate::{
     Access, AccessDecision, AccessLevel, Digest, Request, RequestDraft, Requirement,
 };
@@ -64,15 +64,15 @@ impl Workspace {
         })
     }
 
-    pub(crate) fn confinement(&self, level: Level) -> Result<Confinement> {
+    pub(crate) fn confinement(&self) -> Result<Confinement> {
         let Policy { config, settings, .. } = &*self.policy;
-        confinement::of(config, settings, &self.root, level, &AgentRules::default())
+        confinement::of(config, settings, &self.root, &AgentRules::default())
     }
 
     /// Whether the sandbox is on, and a confined process really starts.
     pub(crate) fn can_confine(&self) -> bool {
         let probe = || {
-            let available = self.confinement(Level::Read).and_then(|it| Ok(it.check_available()?));
+            let available = self.confinement().and_then(|it| Ok(it.check_available()?));
             available.inspect_err(|error| tracing::warn!("{error}")).is_ok()
         };
         self.policy.config.has_sandbox() && *self.can_confine.get_or_init(probe)

@@ -40,26 +40,20 @@ pub(crate) fn of(call: &Call, workspace: &Workspace) -> RequestDraft {
     let leaves = matches!(&action.effect, Effect::Run(command) if hint::asks_to_leave(command));
     let leaves = (leaves && workspace.policy.config.has_sandbox())
         .then(|| Objection::Ask("leaving the sandbox".to_owned()).requirement("Make a request"));
-    let reservation = reservation(call, workspace).map(reserved);
-    let more = reservation.into_iter().chain(call.placement.map(Placement::requirement));
+    let is_exceeded = |(level, _): &(Level, _)| {
+        needed_level(&action.effect, folder, workspace).is_none_or(|it| it > *level)
+    };
+    let reservation = action.reservation.or_else(|| Some(action.ceiling.filter(is_exceeded)?.1));
+    let more = reservation.map(reserved).into_iter().chain(call.placement.map(Placement::requirement));
     more.chain(leaves).fold(request, RequestDraft::require)
 }
 
-/// What it does that only a person can approve.
-pub(crate) fn reservation(call: &Call, workspace: &Workspace) -> Option<&'static str> {
-    let is_exceeded =
-        |(level, _): &(Level, _)| needed_level(call, workspace).is_none_or(|it| it > *level);
-    call.action.reservation.or_else(|| Some(call.action.ceiling.filter(is_exceeded)?.1))
-}
-
 /// The lowest level at which the classifiers could approve it.
-fn needed_level(call: &Call, workspace: &Workspace) -> Option<Level> {
-    let (shell, root) = (&workspace.policy.shell, &workspace.root);
-    match &call.action.effect {
-        Effect::Run(command) if call.is_confined() => {
-            shell.judge_confined(command, root, &folder_of(call, root)).needed_level()
+fn needed_level(effect: &Effect, folder: &str, workspace: &Workspace) -> Option<Level> {
+    match effect {
+        Effect::Run(command) => {
+            workspace.policy.shell.judge(command, &workspace.root, folder).needed_level()
         }
-        Effect::Run(command) => shell.judge(command, root, &folder_of(call, root)).needed_level(),
         Effect::Read(_) | Effect::List { .. } | Effect::Search { .. } => Some(Level::Read),
         Effect::Write(_) => Some(Level::Edit),
         Effect::RunUnreadable(_) | Effect::Unknown => None,

@@ -34,17 +34,16 @@ const AGENTS_HOMES: [&str; 2] = ["CLAUDE_CONFIG_DIR", "CODEX_HOME"];
 /// # Errors
 /// If a rule could not hold as it is written, or the store could not be kept from the command.
 pub fn confinement(config: &Config, workspace: &Path, agent: &AgentRules) -> Result<Confinement> {
-    of(config, &settings(config)?, &folder::root(workspace)?, config.level(), agent)
+    of(config, &settings(config)?, &folder::root(workspace)?, agent)
 }
 
 pub(crate) fn of(
     config: &Config,
     settings: &Settings,
     root: &str,
-    level: Level,
     agent: &AgentRules,
 ) -> Result<Confinement> {
-    let table = &config.file.sandbox;
+    let (table, level) = (&config.file.sandbox, config.level());
     let writable = config.folders(&table.writable)?;
     let mut terms =
         if level == Level::Read { Confinement::reading(root) } else { Confinement::editing(root) };
