@@ -46,7 +46,8 @@ pub(crate) fn place(
     // In plan mode, which has a ceiling, Claude Code drops our approval of a wrapper that it cannot read.
     let is_plain = call.action.reservation.is_none() && call.action.ceiling.is_none();
     // What the user has allowed is to work as they know it, with the network too.
-    let is_confined = is_plain && !hint::asks_to_leave(command)
+    let is_confined = is_plain
+        && !hint::asks_to_leave(command)
         && !is_allowed(&workspace.access, &unconfined)
         && would_work()
         && is_left_to_review()

@@ -34,6 +34,9 @@ fn run(args: &[String]) -> Result {
         .run()?;
     super::api::check()?;
     cargo("test --workspace --all-features --no-fail-fast").run()?;
+    if std::env::var_os("HARNESS_TEST_AGENTS").is_none() {
+        eprintln!("skipped: the tests inside Claude Code and Codex; .ci/run installs those");
+    }
     super::table::short_run()?;
     super::soak::short_run()?;
     packages.iter().filter(|package| package.published).try_for_each(check_features_alone)?;

@@ -37,7 +37,13 @@ impl Host for ClaudeCode {
     }
 
     fn hook_action(&self, event: &HookEvent) -> Result<Action> {
-        let action = self.action(event.tool_name(), event.tool_input())?;
+        let mut action = self.action(event.tool_name(), event.tool_input())?;
+        // An approval here outranks its own ask rules, which one before the prompt does not.
+        if event.stage == HookStage::PermissionRequest
+            && claude_settings::may_demand_prompt(event.tool_name(), Path::new(&event.cwd))
+        {
+            action = action.needing_a_person("Pass a prompt that the agent's settings may demand");
+        }
         Ok(match event.permission_mode() {
             "plan" => action.within(Level::Read, "Do more than read, in plan mode"),
             _ => action,

@@ -44,7 +44,8 @@ pub(crate) fn of(call: &Call, workspace: &Workspace) -> RequestDraft {
         needed_level(&action.effect, folder, workspace).is_none_or(|it| it > *level)
     };
     let reservation = action.reservation.or_else(|| Some(action.ceiling.filter(is_exceeded)?.1));
-    let more = reservation.map(reserved).into_iter().chain(call.placement.map(Placement::requirement));
+    let more =
+        reservation.map(reserved).into_iter().chain(call.placement.map(Placement::requirement));
     more.chain(leaves).fold(request, RequestDraft::require)
 }
 

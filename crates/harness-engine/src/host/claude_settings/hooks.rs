@@ -1,4 +1,4 @@
-//! Looks for another hook that could replace a command. Nothing says which hooks do, so any counts that
+//! Looks for another hook that could replace a call, or ask about it. Nothing says which hooks do, so any counts that
 //! could.
 
 use std::path::{Path, PathBuf};
@@ -10,14 +10,13 @@ use walkdir::{DirEntry, WalkDir};
 use super::sources::Sources;
 
 const EVENT: &str = "PreToolUse";
-const SHELL_TOOLS: [&str; 2] = ["Bash", "Monitor"];
 /// What is in these can declare hooks in its front matter.
 const DEFINITIONS: [&str; 3] = ["agents", "commands", "skills"];
 const MAX_DEPTH: usize = 5;
 
-/// The file that sets one up.
-pub(super) fn rival(sources: &Sources) -> Option<PathBuf> {
-    if let Some(source) = sources.files.iter().find(|source| has_rival(&source.json)) {
+/// The file that sets one up for any of these tools.
+pub(super) fn rival(sources: &Sources, tools: &[&str]) -> Option<PathBuf> {
+    if let Some(source) = sources.files.iter().find(|source| has_rival(&source.json, tools)) {
         return Some(source.path.clone());
     }
     let definitions = sources.folders.iter().flat_map(|it| DEFINITIONS.map(|name| it.join(name)));
@@ -31,15 +30,15 @@ pub(super) fn rival(sources: &Sources) -> Option<PathBuf> {
             .filter_entry(is_own)
     });
     let files = files.flatten().filter(|entry| entry.file_type().is_file());
-    files.map(DirEntry::into_path).find(|file| declares_rival(file))
+    files.map(DirEntry::into_path).find(|file| declares_rival(file, tools))
 }
 
-fn declares_rival(file: &Path) -> bool {
+fn declares_rival(file: &Path, tools: &[&str]) -> bool {
     let text = || String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).into_owned();
     match file.extension().and_then(|it| it.to_str()) {
-        Some("json") => Some(text())
-            .filter(|text| text.contains(EVENT))
-            .is_some_and(|text| serde_json::from_str(&text).map_or(true, |json| has_rival(&json))),
+        Some("json") => Some(text()).filter(|text| text.contains(EVENT)).is_some_and(|text| {
+            serde_json::from_str(&text).map_or(true, |json| has_rival(&json, tools))
+        }),
         Some("md") => {
             let text = text();
             let front = text.trim_start_matches('\u{feff}').trim_start().strip_prefix("---");
@@ -51,27 +50,28 @@ fn declares_rival(file: &Path) -> bool {
 }
 
 /// At any depth, since plugins and sub-agents nest their hooks in their own ways.
-fn has_rival(json: &Value) -> bool {
+fn has_rival(json: &Value, tools: &[&str]) -> bool {
     let is_rival = |group: &Value| {
-        sees_commands(group["matcher"].as_str().unwrap_or(""))
+        may_match(group["matcher"].as_str().unwrap_or(""), tools)
             && group["hooks"].as_array().into_iter().flatten().any(can_replace)
     };
     match json {
         Value::Object(fields) => {
             json[EVENT].as_array().into_iter().flatten().any(is_rival)
-                || fields.values().any(has_rival)
+                || fields.values().any(|it| has_rival(it, tools))
         }
-        Value::Array(items) => items.iter().any(has_rival),
+        Value::Array(items) => items.iter().any(|it| has_rival(it, tools)),
         _ => false,
     }
 }
 
 /// A matcher is a list of names, or else a regular expression.
-fn sees_commands(matcher: &str) -> bool {
+fn may_match(matcher: &str, tools: &[&str]) -> bool {
     let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "_- ".contains(c));
+    let is_mcp = |name: &str| name.starts_with("mcp__");
     let is_other = |name: &str| match name.trim() {
-        name if is_name(name) => !SHELL_TOOLS.iter().any(|tool| tool.contains(name)),
-        pattern => pattern.trim_start_matches('^').starts_with("mcp__"),
+        name if is_name(name) => !tools.iter().any(|tool| tool.contains(name)),
+        pattern => is_mcp(pattern.trim_start_matches('^')) && !tools.iter().any(|it| is_mcp(it)),
     };
     !matcher.split(['|', ',']).all(is_other)
 }

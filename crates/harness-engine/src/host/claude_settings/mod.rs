@@ -1,4 +1,4 @@
-//! What Claude Code's own settings mean for a command that we replace with a confined one.
+//! What Claude Code's own settings hold against a call, where our answer would get round them.
 //!
 //! Every source counts, even one that another overrides, so a doubt only ever costs a prompt.
 
@@ -8,13 +8,22 @@ mod sources;
 
 use std::path::Path;
 
-use self::sources::Sources;
+use self::sources::{Source, Sources};
 use crate::error::{Error, Result};
 use crate::sandbox::agent_rules::AgentRules;
 
+/// Whether a prompt about this tool may be one that an ask rule or another hook has demanded.
+pub(super) fn may_demand_prompt(tool: &str, folder: &Path) -> bool {
+    let sources = Sources::find(folder);
+    let asks = |file: &Source| file.json["permissions"]["ask"].get(0).is_some();
+    sources.is_incomplete
+        || sources.files.iter().any(asks)
+        || hooks::rival(&sources, &[tool]).is_some()
+}
+
 pub(super) fn rules_under_confinement(workspace: &Path) -> Result<AgentRules> {
     let sources = Sources::find(workspace);
-    if let Some(place) = hooks::rival(&sources) {
+    if let Some(place) = hooks::rival(&sources, &["Bash", "Monitor"]) {
         // Of several replacements Claude Code takes the last to arrive, and keeps the approval.
         return Err(Error::new(format_args!(
             "a PreToolUse hook in {} could put its own command in place of the confined one",

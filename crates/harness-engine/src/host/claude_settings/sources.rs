@@ -9,7 +9,11 @@ use serde_json::{Value, json};
 use crate::config::places;
 use crate::text;
 
-const MANAGED: &str = "/etc/claude-code";
+const MANAGED: &str = match env::consts::OS.as_bytes() {
+    b"macos" => "/Library/Application Support/ClaudeCode",
+    b"windows" => r"C:\Program Files\ClaudeCode",
+    _ => "/etc/claude-code",
+};
 const MAX_MIB: u64 = 8;
 
 #[derive(Default)]
@@ -33,6 +37,7 @@ impl Sources {
         let chosen = env::var_os("CLAUDE_CONFIG_DIR").filter(|it| !it.is_empty());
         let user = chosen.map(PathBuf::from).or_else(|| Some(places::home()?.join(".claude")));
         let checkouts = workspace.ancestors().map(Path::to_owned).chain(main_checkout(workspace));
+        let checkouts = checkouts.chain(env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from));
         sources.folders = checkouts.map(|it| it.join(".claude")).chain(user.clone()).collect();
         sources.folders.sort_unstable();
         sources.folders.dedup();
@@ -149,7 +154,7 @@ fn main_checkout(workspace: &Path) -> Option<PathBuf> {
     own.ancestors().nth(3).map(Path::to_owned)
 }
 
-/// The folder and the words of each process above this one. Only Linux has a sandbox, and it has `/proc`.
+/// The folder and the words of each process above this one, where there is a `/proc`.
 fn callers() -> Vec<(PathBuf, Vec<String>)> {
     let parent = |process: &PathBuf| {
         let status = fs::read_to_string(process.join("status")).ok()?;
