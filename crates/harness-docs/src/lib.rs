@@ -30,6 +30,7 @@ pages! {
     performance: "docs/performance.md",
     program: "docs/program.md",
     review_policies: "docs/review-policies.md",
+    sandbox: "docs/sandbox.md",
     security: "docs/security.md",
     sessions: "docs/sessions.md",
     stores: "docs/stores.md",

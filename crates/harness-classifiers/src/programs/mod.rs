@@ -53,13 +53,15 @@ impl Programs {
 
     /// Everything that decides a judgement, for a revision.
     pub(crate) fn describe(&self) -> Vec<String> {
-        static BUILTIN: LazyLock<Digest> = LazyLock::new(|| {
-            let entries = builtin::GROUPS.into_iter().flatten().map(builtin::Entry::describe);
-            let lists = role::LISTS.into_iter().chain(survey::launcher_lists());
-            Digest::of_fields(entries.chain(lists.map(str::to_owned)))
-        });
+        static BUILTIN: LazyLock<Digest> =
+            LazyLock::new(|| digest(builtin::GROUPS.into_iter().flatten().copied()));
         self.custom.iter().map(Program::describe).chain([BUILTIN.to_string()]).collect()
     }
+}
+
+fn digest(entries: impl Iterator<Item = builtin::Entry>) -> Digest {
+    let lists = role::LISTS.into_iter().chain(survey::launcher_lists());
+    Digest::of_fields(entries.map(|entry| entry.describe()).chain(lists.map(str::to_owned)))
 }
 
 /// Each built-in entry under each of its names, in a fixed order.
@@ -113,5 +115,17 @@ impl Table {
     fn form(&self, index: usize) -> Option<&Form> {
         let (entry, form) = self.entries.get(index)?;
         form.get_or_init(|| entry.form().ok()).as_ref()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Programs, builtin, digest};
+
+    #[test]
+    fn the_revision_changes_with_the_table() {
+        let table = || builtin::GROUPS.into_iter().flatten().copied();
+        assert_eq!(Programs::default().describe(), [digest(table()).to_string()]);
+        assert_ne!(digest(table().skip(1)), digest(table()));
     }
 }

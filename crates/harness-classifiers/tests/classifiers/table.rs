@@ -58,5 +58,6 @@ fn the_backup_that_sed_keeps_is_a_write() {
     let settings = Settings::new(Level::Edit).guard_path(format!("{ROOT}/a.bak")).unwrap();
     let allows = |command| ShellClassifier::new(&settings).judge(command, ROOT, ROOT).is_allowed();
     assert!(allows("sed -i p a") && allows("sed -i.orig p a") && allows("sed -i.bak p b"));
+    assert!(allows("sed -Ei '' p b") && allows("sed -i '' -E p b") && !allows("sed -iE '' p b"));
     assert!(!allows("sed -i.bak p a") && !allows("sed --in-place=.bak -e p {a,b}"));
 }

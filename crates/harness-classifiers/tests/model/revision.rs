@@ -52,6 +52,6 @@ fn a_new_key_address_or_time_limit_does_not() {
 fn it_pins_the_prompt_the_schema_and_the_floors() {
     assert_eq!(
         revision(&classifier("a")),
-        "model/a@0abfd71885183a40ebc1e7e4a3a857fd0cdd83ff21633ae4c6eac481285d0705"
+        "model/a@aef251ef3af6e231efbcb51a44625dbc8af7c4603ad01146ec58b1ab3777213c"
     );
 }

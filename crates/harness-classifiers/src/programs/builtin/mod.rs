@@ -37,7 +37,11 @@ pub(super) const GROUPS: [&[Entry]; 11] = [
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use super::GROUPS;
+    use super::entry::{Entry, edits, filters, reads};
+    use crate::finding::Concern;
     use crate::programs::form::Order;
     use crate::programs::role::Role;
 
@@ -47,6 +51,26 @@ mod tests {
         for entry in GROUPS.into_iter().flatten() {
             assert_eq!(entry.form().err(), None, "{}", entry.names);
         }
+    }
+
+    #[test]
+    fn every_part_of_an_entry_goes_into_the_revision() {
+        let plain = reads("a", "");
+        let entries = [
+            plain,
+            reads("b", ""),
+            reads("a", "read"),
+            edits("a", ""),
+            filters("a", ""),
+            plain.flags_anywhere(&["-v"]),
+            plain.flags_first(&["-v"]),
+            plain.passes(&["-v"]),
+            plain.requires("-v"),
+            plain.ungrouped(),
+            plain.but(Concern::Network),
+        ];
+        let descriptions = BTreeSet::from_iter(entries.iter().map(Entry::describe));
+        assert_eq!(descriptions.len(), entries.len());
     }
 
     // The words after a script, a format or a wrapped command are never the program's own flags.

@@ -54,8 +54,12 @@ pub(super) const ENTRIES: &[Entry] = &[
     ]),
     filters("sed", "sed read*").flags_anywhere(&[SED]),
     filters("sed", "read*").requires(SED_SCRIPT).flags_anywhere(&[SED]),
-    // BSD sed takes the backup suffix as a word of its own: `sed -i '' …`.
-    edits("sed", "{} sed-or-file write*").requires("-i").flags_anywhere(&["-E -r"]),
+    // BSD sed takes the backup suffix as a word of its own: `sed -i '' …`. To GNU's, the `E` of
+    // `-iE` is a suffix too, so nothing can follow the `i`.
+    edits("sed", "{} sed-or-file write*")
+        .requires("-i -Ei -ri")
+        .flags_anywhere(&["-E -r"])
+        .ungrouped(),
     edits("sed", "sed write*").requires(IN_PLACE).flags_anywhere(&[SED]),
     edits("sed", "write*").requires(SED_SCRIPT).flags_anywhere(&[SED, IN_PLACE]),
     reads("comm", "read read").flags_anywhere(&["-1 -2 -3"]),

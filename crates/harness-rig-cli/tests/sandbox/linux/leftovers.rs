@@ -88,6 +88,6 @@ fn nothing_is_left_by_eight_at_once(machine: &Machine) {
         let output = child.wait_with_output().unwrap();
         assert!(output.status.success() && output.stdout.is_empty(), "{output:?}");
     }
-    machine.sh("for it in {1..8}; do confine edit 'touch .envrc' & all+=($!); done; for it in ${all[@]}; do wait $it; done");
+    machine.sh("for it in {1..8}; do confine edit 'touch .nvmrc' & all+=($!); done; for it in ${all[@]}; do wait $it; done");
     assert_eq!((machine.listing(), machine.sh("git status --short")), (before, status));
 }
