@@ -12,8 +12,10 @@ use std::process::{Command, ExitCode};
 use harness_sandbox::{Confinement, Error, File, FileRules, View};
 use libtest_mimic::{Arguments, Completion, Trial};
 
+type Test = (&'static str, fn(&Path));
+
 fn main() -> ExitCode {
-    let tests: [(&str, fn(&Path)); 4] = [
+    let tests: [Test; 4] = [
         (
             "a_command_keeps_its_folder_and_own_variables",
             a_command_keeps_its_folder_and_own_variables,
@@ -22,7 +24,7 @@ fn main() -> ExitCode {
         ("dropping_it_ends_the_process", dropping_it_ends_the_process),
         ("what_could_not_hold_is_refused", what_could_not_hold_is_refused),
     ];
-    let trial = |(name, test): (&str, fn(&Path))| {
+    let trial = |(name, test): Test| {
         Trial::ignorable_test(name, move || {
             let folder = tempfile::tempdir()?;
             let workspace = folder.path().canonicalize()?.join("app");

@@ -44,7 +44,7 @@ pub(crate) enum Role {
     /// A key of git's configuration, or a pattern for keys, in a section that holds no token.
     GitKey,
     Sed,
-    /// A sed script that GNU sed takes as a file, and so must not name one elsewhere.
+    /// A sed script that GNU sed takes as a file to write.
     SedOrFile,
     Awk,
     Jq,
@@ -130,10 +130,7 @@ impl Role {
             Self::OneOf(choices) => choices.iter().any(|choice| choice == text),
             Self::Backup => matches!(text, ".bak" | ".orig"),
             Self::Task => is_build_task(text),
-            Self::Sed => scripts::sed_only_prints(text),
-            Self::SedOrFile => {
-                !text.starts_with('/') && !paths::climbs(text) && scripts::sed_only_prints(text)
-            }
+            Self::Sed | Self::SedOrFile => scripts::sed_only_prints(text),
             Self::Number => text.bytes().all(|byte| b"0123456789.".contains(&byte)),
             Self::Count => !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()),
             Self::DateFormat => text.starts_with('+'),

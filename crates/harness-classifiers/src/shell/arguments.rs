@@ -133,7 +133,7 @@ impl Walker<'_> {
             Role::Tree => return self.search(true, text, glob, usage),
             // A formatter or linter goes through a folder.
             Role::Write if usage.level == Level::Build => Purpose::Rewrite,
-            Role::Write | Role::Destination => Purpose::Write,
+            Role::Write | Role::Destination | Role::SedOrFile => Purpose::Write,
             Role::Rewrite => {
                 self.search(true, text, glob, usage);
                 Purpose::Rewrite

@@ -59,5 +59,7 @@ fn the_backup_that_sed_keeps_is_a_write() {
     let allows = |command| ShellClassifier::new(&settings).judge(command, ROOT, ROOT).is_allowed();
     assert!(allows("sed -i p a") && allows("sed -i.orig p a") && allows("sed -i.bak p b"));
     assert!(allows("sed -Ei '' p b") && allows("sed -i '' -E p b") && !allows("sed -iE '' p b"));
+    // That is a script to BSD's sed, and a file to GNU's.
+    assert!(!allows("sed -i '' a.bak b"));
     assert!(!allows("sed -i.bak p a") && !allows("sed --in-place=.bak -e p {a,b}"));
 }

@@ -11,6 +11,7 @@ use crate::error::{Context, Result};
 /// An approved bash command, with its folder set. Start it as the `Command` that it derefs to, and keep
 /// this until it has ended.
 #[derive(Debug)]
+#[allow(clippy::large_enum_variant, reason = "each one stands for a process")]
 pub enum Shell {
     /// Its approval rests on the sandbox, so it cannot start in any other way.
     Confined(Confined<Command>),

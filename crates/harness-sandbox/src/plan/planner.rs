@@ -267,9 +267,8 @@ impl<'a> Plan<'a> {
     fn stand_in(&mut self, path: &Path, contents: &[u8]) -> Result<Option<PathBuf>> {
         let name =
             if contents.is_empty() { "empty".into() } else { self.covered.len().to_string() };
-        if !self.layout.shows(path)
-            && !(contents.is_empty() && self.covered.iter().any(|it| it == path))
-        {
+        let blanks_a_stand_in = contents.is_empty() && self.covered.iter().any(|it| it == path);
+        if !self.layout.shows(path) && !blanks_a_stand_in {
             return Ok(None);
         }
         let file = self.stand_ins.join(name);

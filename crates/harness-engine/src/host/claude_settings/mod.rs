@@ -15,7 +15,7 @@ use crate::sandbox::agent_rules::AgentRules;
 /// Whether a prompt about this tool may be one that an ask rule or another hook has demanded.
 pub(super) fn may_demand_prompt(tool: &str, folder: &Path) -> bool {
     let sources = Sources::find(folder);
-    let asks = |file: &Source| file.json["permissions"]["ask"].get(0).is_some();
+    let asks = |file: &Source| file.setting("permissions", "ask").get(0).is_some();
     sources.is_incomplete
         || sources.files.iter().any(asks)
         || hooks::rival(&sources, &[tool]).is_some()
@@ -30,7 +30,7 @@ pub(super) fn rules_under_confinement(workspace: &Path) -> Result<AgentRules> {
             place.display()
         )));
     }
-    if let Some(file) = sources.files.iter().find(|it| it.json["sandbox"]["enabled"] == true) {
+    if let Some(file) = sources.files.iter().find(|it| it.setting("sandbox", "enabled") == true) {
         let file = file.path.display();
         return Err(Error::new(format_args!("{file} turns on Claude Code's own sandbox")));
     }

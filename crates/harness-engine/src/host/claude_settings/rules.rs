@@ -12,7 +12,7 @@ pub(super) fn of(sources: &Sources, workspace: &Path) -> AgentRules {
     let mut rules = AgentRules::default();
     rules.commands.extend(sources.is_incomplete.then(|| EVERY_COMMAND.to_owned()));
     for source in &sources.files {
-        let lists = ["deny", "ask"].map(|list| source.json["permissions"][list].as_array());
+        let lists = ["deny", "ask"].map(|list| source.setting("permissions", list).as_array());
         for rule in lists.into_iter().flatten().flatten().filter_map(|rule| rule.as_str()) {
             let rule = rule.trim();
             let specified = rule.strip_suffix(')').and_then(|rule| rule.split_once('('));

@@ -31,6 +31,13 @@ pub(super) struct Source {
     pub(super) json: Value,
 }
 
+impl Source {
+    /// The setting `inner` of the table `outer`, or null.
+    pub(super) fn setting(&self, outer: &str, inner: &str) -> &Value {
+        self.json.get(outer).and_then(|table| table.get(inner)).unwrap_or(&Value::Null)
+    }
+}
+
 impl Sources {
     pub(super) fn find(workspace: &Path) -> Self {
         let mut sources = Self::default();
@@ -77,10 +84,15 @@ impl Sources {
     }
 
     fn add_installed_plugins(&mut self, user: &Path) {
-        let installed = self.read(&user.join("plugins/installed_plugins.json")).unwrap_or_default();
-        for (name, copies) in installed["plugins"].as_object().into_iter().flatten() {
-            let said = || self.files.iter().filter_map(|it| it.json["enabledPlugins"].get(name));
-            if said().next().is_none() || said().any(|is_enabled| is_enabled != false) {
+        let Some(installed) = self.read(&user.join("plugins/installed_plugins.json")) else {
+            return;
+        };
+        for (name, copies) in
+            installed.get("plugins").and_then(Value::as_object).into_iter().flatten()
+        {
+            let said =
+                self.files.iter().filter_map(|it| it.setting("enabledPlugins", name).as_bool());
+            if said.max() != Some(false) {
                 let copies = copies.as_array().map_or(std::slice::from_ref(copies), Vec::as_slice);
                 let folders = copies.iter().filter_map(|copy| copy["installPath"].as_str());
                 self.plugins.extend(folders.map(PathBuf::from));
