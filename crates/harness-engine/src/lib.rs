@@ -2,6 +2,7 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod action;
+mod agent_rules;
 mod call;
 mod config;
 mod dry_run;
@@ -28,6 +29,7 @@ mod waiting;
 mod workspace;
 
 pub use action::{Action, Effect};
+pub use agent_rules::AgentRules;
 pub use call::Call;
 pub use config::Config;
 pub use dry_run::DryRun;
@@ -44,7 +46,6 @@ pub use mcp::McpSession;
 pub use record::calls::AuditedCall;
 pub use record::{Records, Selection};
 pub use replay::{Replay, ReplayedCall};
-pub use sandbox::agent_rules::AgentRules;
 pub use sandbox::confinement::confinement;
 pub use sandbox::hint::sandbox_hint;
 pub use sandbox::shell::Shell;

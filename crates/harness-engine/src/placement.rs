@@ -9,10 +9,10 @@ use harness_classifiers::Placement;
 use harness_gate::{Access, AccessDecision, Digest};
 
 use crate::action::Effect;
+use crate::agent_rules::AgentRules;
 use crate::call::Call;
 use crate::error::Result;
 use crate::request;
-use crate::sandbox::agent_rules::AgentRules;
 use crate::sandbox::hint;
 use crate::workspace::Workspace;
 

@@ -17,12 +17,12 @@ use harness_rig::{
 use tokio::sync::Mutex;
 
 use crate::action::Effect;
+use crate::agent_rules::AgentRules;
 use crate::call::Call;
 use crate::error::{Error, Result};
 use crate::policy::{Audience, Policy};
 use crate::rules::objection::Objection;
 use crate::rules::saved;
-use crate::sandbox::agent_rules::AgentRules;
 use crate::sandbox::shell::Shell;
 use crate::workspace::Workspace;
 use crate::{folder, placement, request, waiting};

@@ -10,13 +10,13 @@ use harness_rig::Rig;
 use harness_rig::store::Store;
 use harness_sandbox::Confinement;
 
+use crate::agent_rules::AgentRules;
 use crate::error::Result;
 use crate::policy::{Audience, Policy};
 use crate::rules::objection::{Objection, Objections};
 use crate::rules::paths;
 use crate::rules::saved::{SavedIn, SavedRules};
 use crate::rules::tools::READ_ONLY_TOOL;
-use crate::sandbox::agent_rules::AgentRules;
 use crate::sandbox::confinement;
 
 pub(crate) struct Workspace {

@@ -3,38 +3,17 @@
 //! The sandbox is what holds it, so a need that is missed here costs a failed run and no more.
 
 use super::site::Site;
+use super::standing::is_listed;
 use super::walk::Walker;
-use crate::finding::{Concern, Finding};
+use crate::finding::Concern;
 use crate::paths;
 use crate::syntax::Word;
 
-/// Of the programs that run code, these need a daemon, a terminal or other processes.
-const NEED_THE_HOST: &str = "docker emacs nano nsenter nvim osascript podman screen tmux vi vim";
-/// Of those that change the shell or the system, these reach only their own shell and files.
-const STAY_INSIDE: &str = "alias cd chmod declare export getopts hash install let link ln local \
-    mapfile patch popd pushd read readarray readonly set shopt tar typeset umask unset unzip";
 const OUTWARD_TASKS: &str = "deploy publish push release upload";
 const TASK_RUNNERS: &str = "bun gmake just make mise npm pnpm task yarn";
 /// A program that is not known, and is given one of these first, is taken for a wrapper.
 const USUALLY_WRAPPED: &str = "curl docker gh git npm pip pnpm";
 const SECRET_NAMES: [&str; 4] = ["API_KEY", "PASSWORD", "SECRET", "TOKEN"];
-
-pub(super) const CONTROL_CHARACTER: &str = "a control character";
-
-/// Whether an objection to a command's text stands though the command is confined.
-pub(super) fn stands(finding: &Finding) -> bool {
-    match finding.concern {
-        Concern::Construct(construct) => construct == CONTROL_CHARACTER,
-        Concern::RunsCode => is_listed(NEED_THE_HOST, &finding.part),
-        Concern::Environment | Concern::System => !is_listed(STAY_INSIDE, &finding.part),
-        Concern::Dynamic
-        | Concern::Variable
-        | Concern::UnknownProgram
-        | Concern::UnknownArgument
-        | Concern::MissingArgument => false,
-        _ => true,
-    }
-}
 
 impl Walker<'_> {
     /// A command that no entry accepts. Its first `named` words are its program and subcommands.
@@ -94,8 +73,4 @@ impl Walker<'_> {
             }
         }
     }
-}
-
-fn is_listed(list: &str, name: &str) -> bool {
-    list.split_ascii_whitespace().any(|entry| entry == name)
 }

@@ -14,6 +14,7 @@ mod opaque;
 mod request;
 mod searches;
 mod site;
+mod standing;
 mod trace;
 mod variables;
 mod walk;

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::site::{Folders, Site};
 use super::trace::{Carries, Trace};
-use super::{confined, variables};
+use super::{standing, variables};
 use crate::effects::Effects;
 use crate::finding::Concern;
 use crate::level::Level;
@@ -27,7 +27,7 @@ pub(super) fn confined_effects(
 ) -> Effects {
     let mut effects = Walker::new(settings, root, true, None).run(command, folder).effects;
     let count = effects.findings.len();
-    effects.findings.retain(confined::stands);
+    effects.findings.retain(standing::stands);
     // What could not be read may do all that the sandbox lets it.
     if effects.findings.len() < count {
         effects.need(settings.level_for(true), Level::Build, "");
@@ -91,7 +91,7 @@ impl<'a> Walker<'a> {
         }
         // A terminal between the host and the shell would act on it, and a person may not see it.
         if command.bytes().any(|byte| byte.is_ascii_control() && !matches!(byte, b'\n' | b'\t')) {
-            self.open_ended(Concern::Construct(confined::CONTROL_CHARACTER), "");
+            self.open_ended(Concern::Construct(standing::CONTROL_CHARACTER), "");
         }
         self.script(command, &Folders::from([paths::clean(folder)]));
         self

@@ -10,8 +10,8 @@ use super::claude_settings;
 use super::event::{HookEvent, HookStage};
 use super::interface::Host;
 use crate::action::{Action, Effect};
+use crate::agent_rules::AgentRules;
 use crate::error::Result;
-use crate::sandbox::agent_rules::AgentRules;
 
 /// Anthropic's Claude Code.
 #[derive(Clone, Copy, Debug)]

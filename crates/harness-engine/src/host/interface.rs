@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::event::{HookEvent, HookStage};
 use crate::action::Action;
+use crate::agent_rules::AgentRules;
 use crate::error::{Error, Result};
-use crate::sandbox::agent_rules::AgentRules;
 
 /// What differs between agents: what their tools do, and what their hooks can say.
 ///

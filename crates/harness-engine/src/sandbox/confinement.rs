@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use harness_classifiers::{Level, PathRules, Settings};
 use harness_sandbox::Confinement;
 
-use super::agent_rules::AgentRules;
 use super::files::Guarded;
+use crate::agent_rules::AgentRules;
 use crate::config::{Config, places};
 use crate::error::{Error, Result};
 use crate::folder;

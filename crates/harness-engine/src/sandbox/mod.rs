@@ -1,6 +1,5 @@
 //! What a configuration means for confined commands. `harness-sandbox` enforces it.
 
-pub(crate) mod agent_rules;
 pub(crate) mod confinement;
 mod files;
 pub(crate) mod hint;

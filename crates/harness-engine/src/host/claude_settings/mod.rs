@@ -9,8 +9,8 @@ mod sources;
 use std::path::Path;
 
 use self::sources::{Source, Sources};
+use crate::agent_rules::AgentRules;
 use crate::error::{Error, Result};
-use crate::sandbox::agent_rules::AgentRules;
 
 /// Whether a prompt about this tool may be one that an ask rule or another hook has demanded.
 pub(super) fn may_demand_prompt(tool: &str, folder: &Path) -> bool {

@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use super::sources::Sources;
-use crate::sandbox::agent_rules::AgentRules;
+use crate::agent_rules::AgentRules;
 
 const EVERY_COMMAND: &str = "*";
 
