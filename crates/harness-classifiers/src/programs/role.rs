@@ -2,7 +2,6 @@
 
 use super::scripts;
 use crate::error::SettingError;
-use crate::paths;
 
 /// What a program does with an operand or with the value of a flag.
 #[derive(Clone, Debug, Eq, PartialEq)]
