@@ -1,5 +1,6 @@
 //! SHA-256 values.
 
+use std::hash::{Hash, Hasher};
 use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -9,7 +10,7 @@ use crate::error::{ValidationError, Violation};
 use crate::json::{self, hex_pair};
 
 /// A SHA-256 value, written as 64 lower-case hexadecimal digits.
-#[derive(Clone, Copy, Eq, Hash, Ord, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
 pub struct Digest([u8; 32]);
 
 impl Digest {
@@ -42,6 +43,13 @@ impl Digest {
             *pair = hex_pair(byte);
         }
         digits
+    }
+}
+
+/// A part of it is as random as the whole, and quicker to hash.
+impl Hash for Digest {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0.first_chunk().copied().map_or(0, u64::from_le_bytes));
     }
 }
 

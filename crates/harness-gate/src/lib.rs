@@ -26,6 +26,7 @@ pub use context::{
 pub use digest::Digest;
 pub use error::{ValidationError, Violation};
 pub use escape::Escaped;
+pub use path::clean_path;
 pub use request::{Request, RequestDraft};
 pub use requirement::{Candidate, Grant, Requirement};
 pub use review::{

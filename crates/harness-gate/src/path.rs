@@ -7,20 +7,27 @@ pub(crate) fn is_clean(path: &str) -> bool {
     })
 }
 
-/// Cleans an absolute path. A relative one is left as it is, and so stays unclean.
-pub(crate) fn clean(path: &str) -> String {
+/// An absolute path with no empty or `.` segment, in which each `..` has removed the name before it.
+///
+/// It is what a [`Requirement::path`](crate::Requirement::path) holds. It follows no link, and leaves a
+/// relative path as it is.
+///
+/// ```
+/// assert_eq!(harness_gate::clean_path("/ws//src/../a.txt"), "/ws/a.txt");
+/// ```
+pub fn clean_path(path: &str) -> String {
     if !path.starts_with('/') {
         return path.to_owned();
     }
-    let mut segments = Vec::new();
-    for segment in path.split('/') {
+    let mut clean = String::with_capacity(path.len());
+    for segment in path.split(['/']) {
         match segment {
             "" | "." => {}
-            ".." => drop(segments.pop()),
-            name => segments.push(name),
+            ".." => clean.truncate(clean.rfind('/').unwrap_or(0)),
+            name => clean.extend(["/", name]),
         }
     }
-    format!("/{}", segments.join("/"))
+    if clean.is_empty() { "/".to_owned() } else { clean }
 }
 
 /// Whether `path` is `folder` or lies below it. Both are clean.

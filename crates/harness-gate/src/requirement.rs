@@ -78,7 +78,7 @@ impl Requirement {
     /// The path is cleaned as text, which ignores symbolic links. Have the tool open the cleaned
     /// path, [`match_text`](Self::match_text), and not the one it was given.
     pub fn path(kind: &str, path: &str) -> Self {
-        let path = path::clean(path);
+        let path = path::clean_path(path);
         let verb = match kind {
             Self::FS_READ => "Read",
             Self::FS_WRITE => "Write",

@@ -62,7 +62,7 @@ impl FolderAccess {
     ///
     /// If the path is relative, or is listed already.
     pub fn folder(mut self, folder: &str, level: AccessLevel) -> Result<Self, ValidationError> {
-        let folder = path::clean(folder);
+        let folder = path::clean_path(folder);
         must(path::is_clean(&folder), "folder", "be an absolute path")?;
         let is_new = self.longest_first.iter().all(|(listed, _)| *listed != folder);
         ensure(is_new, "folder", Violation::Repeated)?;

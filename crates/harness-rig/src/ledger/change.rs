@@ -2,11 +2,10 @@
 //!
 //! Invariant: a request gets into a batch unmasked only as the row of an open gate.
 
-use std::{iter::zip, sync::Arc};
+use std::{hash::BuildHasher, hash::RandomState, iter::zip, sync::Arc};
 
 use harness_gate::Request;
 use serde::Serialize;
-use uuid::Uuid;
 
 use super::{handle::Ledger, rows::ListedRule, rows::PastCall, rows::Rows, rows::key, rows::shelf};
 use crate::model::*;
@@ -26,8 +25,15 @@ pub(crate) struct Change<'a> {
     ledger: &'a Ledger,
 }
 
+/// Each `RandomState` has keys of its own, and takes no system call to make.
 pub(crate) fn random() -> i64 {
-    Uuid::new_v4().as_u64_pair().1.cast_signed()
+    RandomState::new().hash_one(()).cast_signed()
+}
+
+/// Our types cannot fail to encode. If one did, it would be read back as corrupt.
+fn encode(value: &impl Serialize) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(1000);
+    serde_json::to_writer(&mut bytes, value).map(|()| bytes).unwrap_or_default()
 }
 
 impl<'a> Change<'a> {
@@ -44,9 +50,8 @@ impl<'a> Change<'a> {
 
     pub(super) fn put(&mut self, key: String, shelf: &str, value: &impl Serialize) {
         let (session, shelf) = (self.owner.map(|it| it.session.to_string()), shelf.to_owned());
-        // These types cannot fail to encode. If one did, it would be read back as corrupt.
-        let bytes = serde_json::to_vec(value).unwrap_or_default();
-        self.batch.puts.push(Row { key, session, shelf, version: self.version, bytes });
+        let (version, bytes) = (self.version, encode(value));
+        self.batch.puts.push(Row { key, session, shelf, version, bytes });
     }
 
     pub(super) fn record(&mut self, call: Option<RecordedCall>, event: Event) {
@@ -59,7 +64,7 @@ impl<'a> Change<'a> {
             approver: event.approver().map(str::to_owned),
         };
         self.decision = decision.or(self.decision);
-        let bytes = serde_json::to_vec(&Body { call, event }).unwrap_or_default();
+        let bytes = encode(&Body { call, event });
         self.batch.entries.push(Entry { time: self.now.0, tags, bytes });
     }
 

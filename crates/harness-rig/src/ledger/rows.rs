@@ -14,18 +14,18 @@ pub(crate) mod key {
     use super::{Digest, GateId};
 
     pub(crate) fn session(session: &str) -> String {
-        format!("session/{session}")
+        ["session/", session].concat()
     }
 
     /// Its version changes whenever one of the session's gates opens or ends. That of the session
     /// with no id changes whenever a rule is saved in the scope.
     pub(crate) fn mail(session: &str) -> String {
-        format!("mail/{session}")
+        ["mail/", session].concat()
     }
 
     /// Its version changes whenever the user speaks. It holds the token of the handle that heard.
     pub(crate) fn conversation(session: &str) -> String {
-        format!("conversation/{session}")
+        ["conversation/", session].concat()
     }
 
     /// The counts of a turn, and those of its session.
@@ -43,7 +43,7 @@ pub(crate) mod key {
     }
 
     pub(crate) fn call(id: Digest) -> String {
-        format!("call/{id}")
+        ["call/", &id.to_string()].concat()
     }
 
     pub(crate) fn gate(id: GateId) -> String {
@@ -51,7 +51,7 @@ pub(crate) mod key {
     }
 
     pub(crate) fn denial(digest: Digest, session: &str) -> String {
-        format!("denial/{digest}/{session}")
+        ["denial/", &digest.to_string(), "/", session].concat()
     }
 
     pub(crate) fn rule(id: Digest, session: Option<&str>) -> String {

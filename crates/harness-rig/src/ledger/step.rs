@@ -2,7 +2,7 @@
 //!
 //! Invariant: a commit expects every row of its step's basis to be as it was read.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use super::{change::Change, rows::CallState, rows::Known, rows::Rows, rows::StartedCall};
 use super::{rows::key, rows::shelf, session::News, session::SessionLedger};
@@ -48,13 +48,14 @@ impl SessionLedger {
         let ([session, own, denial, _], known_id) = (&fixed, known.map(|gate| gate.id));
         let breakers = self.has_classifiers.then(|| key::breakers(&call.site.turn, id));
         let breakers = breakers.map(Vec::from).unwrap_or_default();
-        let mut keys = [&fixed[..], &breakers, known_id.map(key::gate).as_slice()].concat();
+        let (mut keys, more) = (Cow::from(&fixed), breakers.iter().cloned());
+        more.chain(known_id.map(key::gate)).for_each(|key| keys.to_mut().push(key));
         // The call's row names its gate, so the two are read again together.
         let (rows, state) = loop {
             let rows = self.scope.get(&keys).await?;
             let state: CallState = rows.value(own)?.unwrap_or_default();
             match state.gate().map(key::gate).filter(|gate| !keys.contains(gate)) {
-                Some(gate) => keys.push(gate),
+                Some(gate) => keys.to_mut().push(gate),
                 None => break (rows, state),
             }
         };

@@ -33,8 +33,8 @@ struct Contents {
 #[derive(Default)]
 struct Rows {
     by_key: HashMap<Arc<str>, Row>,
-    /// Each key is listed under its shelf alone, and under its shelf and session.
-    listings: HashMap<(String, Option<String>), BTreeSet<Arc<str>>>,
+    /// By shelf. Each key is listed under no session, and under its own.
+    listings: BTreeMap<String, BTreeMap<Option<String>, BTreeSet<Arc<str>>>>,
 }
 
 impl MemoryStore {
@@ -98,8 +98,8 @@ impl Store for MemoryStore {
             let owner = |it: &StoredEntry| (it.scope.clone(), it.entry.tags.session.clone());
             let mut doomed = HashSet::new();
             for (scope, rows) in scopes.iter() {
-                let sessions = rows.listings.keys().filter(|(on, id)| on == shelf && id.is_some());
-                doomed.extend(sessions.map(|(_, session)| (scope.clone(), session.clone())));
+                let sessions = rows.listings.get(shelf).into_iter().flat_map(BTreeMap::keys);
+                doomed.extend(sessions.flatten().map(|it| (scope.clone(), Some(it.clone()))));
             }
             for recent in journal.iter().filter(|stored| stored.entry.time >= before) {
                 doomed.remove(&owner(recent));
@@ -150,38 +150,31 @@ impl Rows {
     }
 
     fn scan(&self, scan: &Scan) -> Option<Vec<Row>> {
-        let keys = self.listings.get(&(scan.shelf.clone(), scan.session.clone()))?;
+        let keys = self.listings.get(&scan.shelf)?.get(&scan.session)?;
         let start = scan.after.as_deref().map_or(Unbounded, Excluded);
         let page = keys.range::<str, _>((start, Unbounded)).take(scan.limit);
         page.map(|key| self.by_key.get(key).cloned()).collect()
     }
 
     fn put(&mut self, row: Row) {
-        if let Some(old) = self.by_key.get_mut(&*row.key)
-            && (&old.shelf, &old.session) == (&row.shelf, &row.session)
-        {
-            return *old = row;
-        }
-        self.remove(&row.key);
-        let key = Arc::<str>::from(&*row.key);
-        for listing in listings(&row) {
-            self.listings.entry(listing).or_default().insert(key.clone());
+        let (key, shelf) = (Arc::<str>::from(&*row.key), &row.shelf);
+        self.remove(&key);
+        let listings = self.listings.entry(shelf.clone()).or_default();
+        for session in [None, row.session.clone()] {
+            listings.entry(session).or_default().insert(key.clone());
         }
         self.by_key.insert(key, row);
     }
 
     fn remove(&mut self, key: &str) {
-        for listing in self.by_key.remove(key).iter().flat_map(listings) {
-            let keys = self.listings.get_mut(&listing);
-            if keys.is_some_and(|keys| keys.remove(key) && keys.is_empty()) {
-                self.listings.remove(&listing);
+        let Some(Row { shelf, session, .. }) = self.by_key.remove(key) else { return };
+        let Some(listings) = self.listings.get_mut(&shelf) else { return };
+        for session in [None, session] {
+            if listings.get_mut(&session).is_some_and(|keys| keys.remove(key) && keys.is_empty()) {
+                listings.remove(&session);
             }
         }
     }
-}
-
-fn listings(row: &Row) -> [(String, Option<String>); 2] {
-    [(row.shelf.clone(), None), (row.shelf.clone(), row.session.clone())]
 }
 
 fn selects(filter: &EntryFilter, StoredEntry { scope, entry, .. }: &StoredEntry) -> bool {

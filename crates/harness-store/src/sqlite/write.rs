@@ -23,7 +23,11 @@ pub(super) fn apply(transaction: &Transaction<'_>, batch: &Batch) -> Result<bool
             .prepare_cached("DELETE FROM rows WHERE scope = ?1 AND key = ?2")?
             .execute((scope, key))?;
     }
-    let put = format!("REPLACE INTO rows (scope, {ROW_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)");
+    // `REPLACE` would write the page of the primary key's index too.
+    let put = format!(
+        "INSERT INTO rows (scope, {ROW_COLUMNS}) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+         ON CONFLICT DO UPDATE SET session = ?3, shelf = ?4, version = ?5, bytes = ?6"
+    );
     for Row { key, session, shelf, version, bytes } in puts {
         transaction.prepare_cached(&put)?.execute((scope, key, session, shelf, version, bytes))?;
     }
