@@ -3,7 +3,7 @@
 //! Invariant: the workspace is looked through, and swept, only under its lock, and a command's journal is
 //! written before the lock is let go. So each command knows what every other could have made.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ use crate::plan::{self, Listed, Places, Plan};
 use crate::rules::FileRules;
 use crate::runs::{Journal, Notes, State, sweep};
 use crate::set_aside::SetAside;
-use crate::terms::Terms;
+use crate::terms::{Access, Terms};
 
 /// A command that may be running.
 pub(crate) struct Run {
@@ -28,7 +28,7 @@ pub(crate) struct Run {
 }
 
 pub(crate) fn probe(terms: &Terms) -> Result<()> {
-    let program = bubblewrap::find(&terms.workspace)?;
+    let program = bubblewrap::find(&writable(terms))?;
     let mut echo = Command::new("/bin/sh");
     echo.args(["-c", "echo confined"]);
     let layout = plan::system();
@@ -43,7 +43,7 @@ pub(crate) fn probe(terms: &Terms) -> Result<()> {
 
 pub(crate) fn prepare(terms: &Terms, command: &Command) -> Result<(Command, Run)> {
     let places = Places::find(terms)?;
-    let program = bubblewrap::find(&places.workspace)?;
+    let program = bubblewrap::find(&writable(terms))?;
     let state = State::open(&places.state, &places.workspace)?;
     let lock = state.lock()?;
     let (recovered, running) = take_stock(terms, &state)?;
@@ -75,6 +75,11 @@ pub(crate) fn prepare(terms: &Terms, command: &Command) -> Result<(Command, Run)
     drop(lock);
     let (status, rules) = (Status::in_folder(&notes.folder), terms.rules.clone());
     Ok((command, Run { state, notes: Some(notes), status, listed, rules, recovered }))
+}
+
+fn writable(terms: &Terms) -> Vec<PathBuf> {
+    let given = terms.paths(Access::Writable).chain([terms.workspace.clone()]);
+    given.map(|folder| folder.canonicalize().unwrap_or(folder)).collect()
 }
 
 pub(crate) fn recover(terms: &Terms) -> Result<Vec<SetAside>> {

@@ -9,14 +9,15 @@ use crate::error::{Error, Result};
 const APPARMOR: &str = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
 
 /// The first on `PATH` that no confined command can have written.
-pub(crate) fn find(workspace: &Path) -> Result<PathBuf> {
+pub(crate) fn find(writable: &[PathBuf]) -> Result<PathBuf> {
     let is_program = |path: &PathBuf| {
         path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
     };
     let is_ours = |path: &PathBuf| {
+        let is_apart = |path: &Path| !writable.iter().any(|folder| path.starts_with(folder));
         path.is_absolute()
-            && !path.starts_with(workspace)
-            && path.canonicalize().is_ok_and(|real| !real.starts_with(workspace))
+            && is_apart(path)
+            && path.canonicalize().is_ok_and(|real| is_apart(&real))
     };
     let folders = env::var_os("PATH").unwrap_or_default();
     let mut programs = env::split_paths(&folders).map(|folder| folder.join("bwrap"));

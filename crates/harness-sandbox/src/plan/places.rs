@@ -89,6 +89,7 @@ impl Places {
         all.retain(|path| path.is_absolute());
         // Outermost first, so that what is inside needs no mount.
         all.sort_unstable();
+        all.dedup();
         all
     }
 

@@ -192,7 +192,8 @@ impl<'a> Plan<'a> {
     }
 
     fn restrict_named(&mut self) -> Result<()> {
-        let obeyed = self.repository.iter().flat_map(Repository::obeyed_paths);
+        let repositories = self.trees.iter().filter_map(|tree| Repository::around(tree));
+        let obeyed = repositories.flat_map(|repository| repository.obeyed_paths());
         let obeyed = obeyed.filter_map(|path| path.canonicalize().ok());
         let obeyed = obeyed.filter(|path| !self.places.workspace.starts_with(path));
         // What holds a missing path's place can be a folder above it.
@@ -272,7 +273,9 @@ impl<'a> Plan<'a> {
             return Ok(None);
         }
         let file = self.stand_ins.join(name);
-        fs::write(&file, contents).at(&file)?;
+        if !contents.is_empty() || !file.exists() {
+            fs::write(&file, contents).at(&file)?;
+        }
         self.layout.set(path, Mount::StandIn(file.clone()));
         self.covered.push(path.to_owned());
         Ok(Some(file))
