@@ -1,15 +1,19 @@
-//! A higher level never allows less, and a command that is allowed shows no denied program.
+//! A higher level, an extra or a rule never allows less, and a command that is allowed shows no denied program.
 
 #![no_main]
 
 use std::sync::LazyLock;
 
-use harness_classifiers::{Level, Settings, ShellClassifier, ShellRules, shell_request};
+use harness_classifiers::{Extra, Level, Settings, ShellClassifier, ShellRules, shell_request};
 use harness_gate::RuleEffect::{Allow, Deny};
 use harness_gate::{Access, AccessDecision};
 
-static SHELLS: LazyLock<[ShellClassifier; 3]> = LazyLock::new(|| {
-    [Level::Read, Level::Edit, Level::Build].map(|it| ShellClassifier::new(&Settings::new(it)))
+static SHELLS: LazyLock<[ShellClassifier; 4]> = LazyLock::new(|| {
+    let [read, edit, build] =
+        [Level::Read, Level::Edit, Level::Build].map(|it| ShellClassifier::new(&Settings::new(it)));
+    let most = Extra::ALL.iter().copied().fold(Settings::new(Level::Build), Settings::extra);
+    let rules = ShellRules::new(&most, [(Allow, "frob *"), (Allow, "> logs/*")]).unwrap();
+    [read, edit, build, ShellClassifier::new(&most).with_rules(&rules)]
 });
 
 static ACCESS: LazyLock<Access> = LazyLock::new(|| {

@@ -1,4 +1,4 @@
-//! Times the shell classifier on real commands, file checks aside.
+//! Times the shell classifier on real commands, file checks aside, and then few and many shell rules.
 //!
 //! `HARNESS_COMMANDS` names a JSON Lines file with `command` and `workspace_root` in each line.
 //! Without it, the project's own cases are timed.
@@ -7,7 +7,9 @@ use std::error::Error;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use harness_classifiers::{Settings, ShellClassifier};
+use harness_classifiers::{Settings, ShellClassifier, ShellRules, shell_request};
+use harness_gate::Access;
+use harness_gate::RuleEffect::{Allow, Ask, Deny};
 
 #[derive(serde::Deserialize)]
 struct Sample {
@@ -42,7 +44,32 @@ fn main() -> Result<(), Box<dyn Error>> {
     for rank in [50, 90, 99, 100] {
         println!("p{rank} of {} commands: {:?}", samples.len(), percentile(&mut medians, rank));
     }
+    let [few, many] = [with_rules(100, &samples)?, with_rules(10_000, &samples)?];
+    println!("a command against 100 rules: {few:?}, and against 10,000: {many:?}");
     Ok(())
+}
+
+/// The mean time to authorize a command. One rule in four is for a program that the commands use.
+fn with_rules(count: usize, samples: &[Sample]) -> Result<Duration, Box<dyn Error>> {
+    let settings = Settings::default();
+    let patterns =
+        ["tool# run *", "tool# --force", "git push remote# *", "tool#"].into_iter().cycle();
+    let rules = patterns.zip([Allow, Ask, Deny].into_iter().cycle()).zip(0..count);
+    let rules =
+        rules.map(|((text, effect), number)| (effect, text.replace('#', &number.to_string())));
+    let access = Access::draft("1").rules(ShellRules::new(&settings, rules)?).build()?;
+    let request = |it: &Sample| {
+        let draft = shell_request(&settings, "bash", &it.command, &it.workspace_root);
+        draft.execution_id("1").expires_at_unix_milli(1).build().ok()
+    };
+    let requests: Vec<_> = samples.iter().filter_map(request).collect();
+    let round = |_| {
+        let start = Instant::now();
+        requests.iter().for_each(|request| drop(black_box(access.authorize(request))));
+        start.elapsed()
+    };
+    Ok(percentile(&mut Vec::from_iter((0..ROUNDS).map(round)), 50)
+        / u32::try_from(requests.len().max(1))?)
 }
 
 fn percentile(times: &mut [Duration], rank: usize) -> Duration {

@@ -10,10 +10,11 @@ use harness_gate::{
     PermissionClassifier, PermissionReviewSubject, ReviewCategory,
 };
 
+use crate::commands::ShellClassifier;
 use crate::files::FileClassifier;
 use crate::judgement::Judgement;
+use crate::rules::ShellRules;
 use crate::settings::Settings;
-use crate::shell::ShellClassifier;
 
 /// The shell and file classifiers, and optionally a fallback for programs that they do not know.
 ///
@@ -41,6 +42,11 @@ impl Cascade {
     pub fn new(settings: &Settings) -> Self {
         let (shell, files) = (ShellClassifier::new(settings), FileClassifier::new(settings));
         Self { shell, files, fallback: None }
+    }
+
+    /// As [`ShellClassifier::with_rules`].
+    pub fn with_rules(self, rules: &ShellRules) -> Self {
+        Self { shell: self.shell.with_rules(rules), ..self }
     }
 
     /// Sets the classifier, usually a model, that decides a command with an unknown program in it.

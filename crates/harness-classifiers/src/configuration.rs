@@ -62,9 +62,21 @@ pub(crate) fn ends_in_configuration(path: &str) -> bool {
     })
 }
 
+/// What follows `.claude/worktrees/NAME` in a path from the workspace. Claude Code works in there.
+pub(crate) fn in_agent_worktree(path: &str) -> Option<&str> {
+    let below = path.trim_start_matches('/').strip_prefix(".claude/worktrees/")?;
+    Some(below.find('/').map_or("", |slash| below.split_at(slash).1))
+}
+
 fn reasons(path: &str) -> Vec<&'static NamePattern> {
     let path = fold(path);
-    let names: Vec<&str> = paths::names(&path).collect();
+    let mut names: Vec<&str> = paths::names(&path).collect();
+    // Such a worktree is a project again, with settings of its own.
+    let is_worktree =
+        |names: &[&str]| matches!(names, [".claude", "worktrees", name] if *name != "..");
+    while let Some(at) = names.windows(3).position(is_worktree) {
+        names.drain(at..at + 3);
+    }
     let ending_at = |count| NamePattern::ending(&PATTERNS, names.split_at(count).0);
     (1..=names.len()).flat_map(ending_at).collect()
 }

@@ -1,21 +1,25 @@
 //! What a call would do, and the steps from that to a judgement.
 
+use std::cell::LazyCell;
+
 use harness_gate::{BoxError, Evidence};
 
 use crate::finding::{Concern, Finding};
-use crate::judgement::Judgement;
+use crate::judgement::{Judgement, Leave};
 use crate::level::Level;
-use crate::path_use::PathUse;
+use crate::path_use::{PathUse, Purpose, stays_whole};
+use crate::roots::Roots;
 use crate::settings::Settings;
-use crate::workspace::{self, Answer, Query, Root};
+use crate::workspace::{self, Answer, Query, Target};
 use crate::{paths, wildcard};
 
 #[derive(Debug, Default)]
 pub(crate) struct Effects {
     pub(crate) findings: Vec<Finding>,
     pub(crate) uses: Vec<PathUse>,
-    needed: Level,
+    pub(crate) needed: Level,
     pub(crate) is_confined: bool,
+    pub(crate) leave: Option<Leave>,
 }
 
 /// Effects whose paths have passed as text, or have an objection among the findings.
@@ -59,6 +63,21 @@ impl Effects {
                 *used = used.respelled(length, root);
             }
         }
+        // A rule may cover a path outside, but not the settings that a link there leads to.
+        let is_ruled_outside =
+            |used: &&PathUse| used.is_ruled && paths::inside(root, &used.path).is_none();
+        let real_places = self.uses.iter().filter(is_ruled_outside);
+        let real_places = real_places
+            .filter_map(|it| Some(it.respelled(it.path.len(), &paths::physical(&it.path)?)));
+        self.uses.extend(real_places.collect::<Vec<_>>());
+        let roots = LazyCell::new(|| Roots::of(settings, root));
+        for used in self.uses.iter_mut().filter(|used| paths::inside(root, &used.path).is_none()) {
+            used.rebase(&roots);
+        }
+        if let Some(scratch) = self.uses.iter().find(|used| used.is_scratch()).cloned() {
+            self.need(Level::Edit, settings.level, scratch.written());
+            self.leave = self.leave.max(Some(Leave::Scratch));
+        }
         self.screen(settings, root)
     }
 
@@ -76,14 +95,13 @@ impl Effects {
 
 impl Screened<'_> {
     pub(crate) fn without_files(self) -> Judgement {
-        let Effects { needed, findings, is_confined, .. } = self.effects;
-        Judgement::new(needed, findings).confined_if(is_confined)
+        let Effects { needed, findings, is_confined, leave, .. } = self.effects;
+        Judgement::new(needed, findings).relying_on(is_confined, leave)
     }
 
     pub(crate) fn on_disk(self) -> Judgement {
         let queries = self.queries();
-        let look =
-            || Root::open(self.root).answers(&queries, self.settings, &self.settings.surveyor);
+        let look = || workspace::answers(self.root, &queries, self.settings);
         let answers = if queries.is_empty() { Vec::new() } else { look() };
         self.with_answers(&queries, &answers)
     }
@@ -132,8 +150,10 @@ impl Screened<'_> {
             let mut surveys = self.effects.uses.iter().filter_map(|used| used.survey.as_ref());
             surveys.any(|survey| survey.obeys(&wildcard::fold(name)))
         };
-        names
-            .any(|name| !name.is_empty() && is_obeyed(name))
+        // In `touch 'a .env.txt'; for f in *.txt; do cat $f; done`, the new name is two words.
+        let splits = self.effects.uses.iter().any(|used| used.purpose == Purpose::Split)
+            && targets.iter().flat_map(Target::spellings).any(|path| !stays_whole(path));
+        (splits || names.any(|name| !name.is_empty() && is_obeyed(name)))
             .then(|| used.finding(Concern::ChangesOwnRules))
     }
 }

@@ -54,6 +54,13 @@ pub(crate) enum Concern {
     Launcher,
     TooLarge,
     ChangesOwnRules,
+    Rearranges,
+    // Where an extra ends.
+    NotScratch,
+    OtherRepository,
+    UnknownRemote,
+    Hook,
+    TakesProtected,
 }
 
 /// The most of a part that a rationale quotes. The prompt shows the whole call beside it.
@@ -155,6 +162,16 @@ impl Concern {
             Self::Launcher => runs_code("lets the project choose the program that runs"),
             Self::TooLarge => ambiguous("could not be looked through within the limits"),
             Self::ChangesOwnRules => ambiguous("is changed by the same call that obeys it"),
+            Self::Rearranges => ambiguous("can change which files the rest of the line reaches"),
+            Self::NotScratch => ambiguous("is not your own plain file, with no link on the way"),
+            Self::OtherRepository => ambiguous("is not in the workspace's own repository"),
+            Self::UnknownRemote => (High, Some(C::MutableNetwork), "is not a configured remote"),
+            Self::Hook => runs_code("is a hook that would run unconfined"),
+            Self::TakesProtected => (
+                High,
+                Some(C::CredentialAccess),
+                "is protected or configures a tool, and git would take it",
+            ),
             Self::Unresolved => ambiguous("could not be traced to the files that it reaches"),
         }
     }

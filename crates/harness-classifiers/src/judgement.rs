@@ -20,6 +20,16 @@ pub struct Judgement {
     /// Gravest first.
     findings: Vec<Finding>,
     is_confined: bool,
+    leave: Option<Leave>,
+}
+
+/// What a call relies on besides its level. From `Rules` on, it is also leave to run outside a sandbox.
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub(crate) enum Leave {
+    Scratch,
+    Rules,
+    Fetch,
+    Commit,
 }
 
 const MAX_SENTENCES: usize = 4;
@@ -27,11 +37,11 @@ const MAX_SENTENCES: usize = 4;
 impl Judgement {
     pub(crate) fn new(needed: Level, mut findings: Vec<Finding>) -> Self {
         findings.sort_by_key(|finding| Reverse(finding.concern.risk()));
-        Self { needed, findings, is_confined: false }
+        Self { needed, findings, is_confined: false, leave: None }
     }
 
-    pub(crate) fn confined_if(self, is_confined: bool) -> Self {
-        Self { is_confined, ..self }
+    pub(crate) fn relying_on(self, is_confined: bool, leave: Option<Leave>) -> Self {
+        Self { is_confined, leave, ..self }
     }
 
     /// Whether the classifier recommends that the call go ahead.
@@ -58,11 +68,17 @@ impl Judgement {
     /// Why, naming the parts responsible. Show it through [`Escaped`](harness_gate::Escaped).
     pub fn rationale(&self) -> String {
         if self.is_allowed() {
-            return match self.needed {
+            return match (self.leave, self.needed) {
                 _ if self.is_confined => "It runs confined to the workspace, with no network.",
-                Level::Read => "It only reads inside the workspace.",
-                Level::Edit => "It only reads and edits files inside the workspace.",
-                Level::Build => "It builds, tests or checks the project.",
+                (Some(Leave::Commit), _) => "It records work in git, as the extra `commit` allows.",
+                (Some(Leave::Fetch), _) => "It reads from a remote, as the extra `fetch` allows.",
+                (Some(Leave::Rules), _) => {
+                    "Rules allow part of it, and the rest is within the level."
+                }
+                (_, Level::Build) => "It builds, tests or checks the project.",
+                (Some(Leave::Scratch), _) => "It uses only the workspace and your temporary files.",
+                (None, Level::Read) => "It only reads inside the workspace.",
+                (None, Level::Edit) => "It only reads and edits files inside the workspace.",
             }
             .to_owned();
         }
@@ -77,8 +93,11 @@ impl Judgement {
 
     /// The judgement of the rest, if unknown programs are all that is wrong with a command.
     pub(crate) fn without_unknown_programs(&self) -> Option<Self> {
-        (!self.is_allowed() && self.all(|concern| concern == Concern::UnknownProgram))
-            .then(|| Self::new(self.needed, Vec::new()))
+        // Beside a rule, a program could run outside a sandbox on the model's word.
+        (!self.is_allowed()
+            && self.leave < Some(Leave::Rules)
+            && self.all(|concern| concern == Concern::UnknownProgram))
+        .then(|| Self::new(self.needed, Vec::new()))
     }
 
     /// The user's words are never read, so the authorization is unknown.

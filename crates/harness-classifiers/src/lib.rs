@@ -2,14 +2,20 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod cascade;
+mod commands;
 mod configuration;
+#[cfg(test)]
+#[cfg(unix)]
+mod differential;
 mod effects;
 mod error;
 mod exposure;
+mod extra;
 mod files;
 mod finding;
 mod judgement;
 mod level;
+mod lists;
 #[cfg(feature = "model")]
 mod model;
 mod names;
@@ -21,8 +27,10 @@ mod paths;
 mod placement;
 mod programs;
 mod protected;
+mod roots;
 mod rules;
 mod sandboxed;
+mod scratch;
 mod search_terms;
 mod secrets;
 mod settings;
@@ -31,10 +39,13 @@ mod survey;
 mod syntax;
 mod wildcard;
 mod workspace;
+mod worktrees;
 
 pub use cascade::Cascade;
+pub use commands::ShellClassifier;
 pub use error::SettingError;
 pub use exposure::Secrecy;
+pub use extra::Extra;
 pub use files::{FileClassifier, FileRequest};
 pub use judgement::Judgement;
 pub use level::Level;
@@ -47,5 +58,5 @@ pub use programs::{Program, Wrapper};
 pub use protected::ProtectedFiles;
 pub use rules::{PathRules, ProtectedRules, ShellRules, writes_configuration};
 pub use settings::Settings;
-pub use shell::{ShellClassifier, shell_request};
+pub use shell::{shell_request, suggested_rules};
 pub use workspace::workspace_evidence;

@@ -2,6 +2,7 @@
 
 use crate::configuration::is_configuration;
 use crate::finding::{Concern, Finding};
+use crate::roots::{Base, Roots};
 use crate::sandboxed::looks_like_a_path;
 use crate::settings::Settings;
 use crate::survey::{Found, Survey};
@@ -21,18 +22,28 @@ pub(crate) struct PathUse {
     pub(crate) survey: Option<Box<Survey>>,
     /// Whether a sandbox holds it. That cannot hide what is in git's objects.
     pub(crate) is_confined: bool,
+    /// Whether it belongs to a part of the line that an allow rule covers.
+    pub(crate) is_ruled: bool,
+    /// Whether a build tool is given it, and so may run it.
+    pub(crate) may_run: bool,
+    /// Set if it lies in another folder than the workspace's root.
+    base: Option<Base>,
 }
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub(crate) enum Purpose {
     /// Only names and metadata are read.
     List,
+    /// A glob whose matches the shell goes on to split into words.
+    Split,
     Read,
     /// The names below it are read, with symbolic links followed.
     Tree,
     Write,
     /// Written, and if it is a folder so is anything below it.
     Rewrite,
+    /// Deleted, with all that is below it.
+    Remove,
     /// It becomes the working directory.
     Enter,
     /// Only what its survey finds from here is used.
@@ -57,7 +68,50 @@ impl PathUse {
         let path = paths::join(folder, text);
         let written_from = path.len() - text.len();
         let glob = glob.map(|at| written_from + at);
-        Self { purpose, path, written_from, glob, survey: None, is_confined: false }
+        Self {
+            purpose,
+            path,
+            written_from,
+            glob,
+            survey: None,
+            is_confined: false,
+            is_ruled: false,
+            may_run: false,
+            base: None,
+        }
+    }
+
+    /// Notes which other root it lies in, if any.
+    pub(crate) fn rebase(&mut self, roots: &Roots) {
+        use Purpose::{List, Read, Remove, Rewrite, Split, Tree, Write};
+        let suits_scratch = |base: &Base| {
+            let is_top = paths::names(self.path.split_at(base.length).1).next().is_none();
+            let is_plain =
+                matches!(self.purpose, List | Read | Remove | Rewrite | Split | Tree | Write);
+            // A sandbox gives the temporary folder on its own terms.
+            let is_apart = self.is_confined || self.is_ruled || self.may_run;
+            is_plain && !is_apart && !(is_top && self.reaches_below())
+        };
+        let base = roots.base(&self.path, self.glob.unwrap_or(self.path.len()));
+        self.base = base.filter(|base| !base.is_scratch || suits_scratch(base));
+    }
+
+    pub(crate) fn is_scratch(&self) -> bool {
+        self.base.as_ref().is_some_and(|base| base.is_scratch)
+    }
+
+    pub(crate) fn only_lists(&self) -> bool {
+        matches!(self.purpose, Purpose::List | Purpose::Split)
+    }
+
+    fn reaches_below(&self) -> bool {
+        self.survey.is_some()
+            || matches!(self.purpose, Purpose::Remove | Purpose::Rewrite | Purpose::Tree)
+    }
+
+    /// The start of the path that names its root, if that is not the workspace's.
+    fn start(&self) -> Option<&str> {
+        self.path.get(..self.base.as_ref()?.length)
     }
 
     /// The same use by a confined command, which needs no survey of what the sandbox hides or holds.
@@ -69,11 +123,22 @@ impl PathUse {
     /// Whether an objection stands. Under a sandbox only one does that says the call would fail.
     pub(crate) fn stands(&self, concern: Concern, settings: &Settings, root: &str) -> bool {
         let is_mention = self.purpose == Purpose::Mention;
+        let is_inside = || self.base.is_some() || paths::inside(root, &self.path).is_some();
         match concern {
-            _ if !self.is_confined => true,
-            Concern::Outside | Concern::WritesOutside
-                if paths::inside(root, &self.path).is_some() =>
+            // A rule answers for where its command goes, but not for these, as with the rule alone.
+            Concern::ReadsProtected
+            | Concern::SearchesProtected
+            | Concern::GuardedPath
+            | Concern::TooLarge
+            | Concern::Unresolved
+                if self.is_ruled =>
             {
+                true
+            }
+            _ if self.is_ruled => concern == Concern::WritesConfiguration,
+            _ if !self.is_confined => true,
+            Concern::Deletes => is_inside() || !settings.sandbox_gives(&self.path, true, root),
+            Concern::Outside | Concern::WritesOutside if is_inside() => {
                 !is_mention || self.is_in_home()
             }
             Concern::Outside | Concern::WritesOutside => {
@@ -121,11 +186,15 @@ impl PathUse {
 
     /// The objection that the text alone gives.
     pub(crate) fn check_text(&self, settings: &Settings, root: &str) -> Option<Concern> {
-        let Some(relative) = paths::inside(root, &self.path) else {
+        let deletes =
+            (self.purpose == Purpose::Remove && !self.is_scratch()).then_some(Concern::Deletes);
+        let Some(relative) = paths::inside(self.start().unwrap_or(root), &self.path) else {
             let gravest = self.check_names(settings, &self.path, &self.path);
-            return gravest.or(Some(self.outside()));
+            let configures = || self.check_write(&self.path).filter(|_| self.is_ruled);
+            return gravest.or_else(configures).or(deletes).or(Some(self.outside()));
         };
         self.check_names(settings, &self.path, relative)
+            .or(deletes)
             .or_else(|| self.check_write(relative))
             .or_else(|| {
                 (self.may_climb() || self.is_confined && self.is_in_home()).then(|| self.outside())
@@ -142,7 +211,7 @@ impl PathUse {
     ) -> Option<Concern> {
         let protected = &settings.protected;
         let is_protected = |path: &str| match self.purpose {
-            Purpose::List | Purpose::Installed | Purpose::Project => false,
+            Purpose::List | Purpose::Split | Purpose::Installed | Purpose::Project => false,
             _ if settings.protects_path(full) => true,
             _ if wildcard::is_glob(path) => protected.is_aimed_at_by(path),
             _ => protected.contains(path),
@@ -165,13 +234,15 @@ impl PathUse {
             Purpose::Pattern => return None,
             // Prose, such as the text of a message, is too long to be a name.
             Purpose::Mention if self.path.len() > MAX_PATH_BYTES => return None,
+            _ if self.is_scratch() && self.reaches_below() => Reach::Contents,
             Purpose::Tree => Reach::Tree,
             Purpose::Repository => Reach::Repository,
             _ => Reach::Path,
         };
         let (path, glob) = self.split_at_glob();
         let survey = self.survey.as_deref().cloned();
-        Some(Query { path: path.to_owned(), glob: glob.map(str::to_owned), reach, survey })
+        let [glob, root] = [glob, self.start()].map(|text| text.map(str::to_owned));
+        Some(Query { path: path.to_owned(), glob, root, reach, survey })
     }
 
     pub(crate) fn is_too_long(&self) -> bool {
@@ -181,11 +252,22 @@ impl PathUse {
     /// The objection that the file system's answer gives.
     pub(crate) fn check_answer(&self, settings: &Settings, answer: &Answer) -> Option<Finding> {
         let concern = match answer {
+            // The rule covers a path outside, but a link must not bring it to settings there unseen.
+            Answer::Outside if self.is_ruled && self.may_write() => Concern::Unresolved,
             Answer::Outside => self.outside(),
+            Answer::Inside { root, .. }
+                if self.base.as_ref().is_some_and(|it| it.real != *root) =>
+            {
+                Concern::Unresolved
+            }
             Answer::Unknown => Concern::Unresolved,
             Answer::BareRepository => Concern::EmbeddedRepository,
             Answer::Inside { root, targets, found } => {
-                let concern = targets.iter().find_map(|it| self.check_target(settings, root, it));
+                // One that a rule answers must not hide one that stands.
+                let mut concerns =
+                    targets.iter().filter_map(|it| self.check_target(settings, root, it));
+                let concern =
+                    concerns.find(|it| !self.is_ruled || self.stands(*it, settings, root));
                 let finding = concern.map(|concern| self.finding(concern));
                 return finding.or_else(|| found.as_ref().map(|found| self.explain(found)));
             }
@@ -198,6 +280,10 @@ impl PathUse {
             Found::TooMuch => self.finding(Concern::TooLarge),
             Found::GitSetting(key) => Finding::new(Concern::GitSetting, key),
             Found::Launcher(file) => Finding::new(Concern::Launcher, file),
+            Found::OtherRepository => self.finding(Concern::OtherRepository),
+            Found::UnknownRemote(name) => Finding::new(Concern::UnknownRemote, name),
+            Found::Hook(name) => Finding::new(Concern::Hook, name),
+            Found::Taken(file) => Finding::new(Concern::TakesProtected, file),
             Found::Files(files) => {
                 let exclusions = self.survey.as_ref().map(|survey| survey.exclusions(files));
                 let advice = match exclusions.as_deref().unwrap_or_default() {
@@ -212,7 +298,7 @@ impl PathUse {
 
     /// Whether the target is a settings file with a secret in it, which this use opens.
     pub(crate) fn opens_secret(&self, target: &Target) -> bool {
-        target.holds_secret && !matches!(self.purpose, Purpose::List | Purpose::Tree)
+        target.holds_secret && !self.only_lists() && self.purpose != Purpose::Tree
     }
 
     fn check_target(&self, settings: &Settings, root: &str, target: &Target) -> Option<Concern> {
@@ -224,7 +310,14 @@ impl PathUse {
         });
         by_name.or(match (self.purpose, target.kind) {
             _ if self.opens_secret(target) => Some(Concern::ReadsProtected),
-            (Purpose::Installed, Kind::File) | (Purpose::List, _) => None,
+            (Purpose::Split, _) if !target.spellings().all(stays_whole) => Some(Concern::Dynamic),
+            (Purpose::Installed, Kind::File) | (Purpose::List | Purpose::Split, _) => None,
+            // Anyone can write there, and a hard link can be another name for a secret.
+            _ if self.is_scratch()
+                && (target.is_foreign || target.hard_linked || !target.links.is_empty()) =>
+            {
+                Some(Concern::NotScratch)
+            }
             (Purpose::Installed, _) => Some(Concern::NotInstalled),
             (_, Kind::Special) => Some(Concern::SpecialFile),
             (_, Kind::File) if self.writes() && target.hard_linked => Some(Concern::HardLinked),
@@ -260,7 +353,7 @@ impl PathUse {
     }
 
     pub(crate) fn writes(&self) -> bool {
-        matches!(self.purpose, Purpose::Write | Purpose::Rewrite)
+        self.purpose.writes()
     }
 
     pub(crate) fn may_write(&self) -> bool {
@@ -270,6 +363,17 @@ impl PathUse {
     fn outside(&self) -> Concern {
         if self.writes() { Concern::WritesOutside } else { Concern::Outside }
     }
+}
+
+impl Purpose {
+    pub(crate) fn writes(self) -> bool {
+        matches!(self, Self::Write | Self::Rewrite | Self::Remove)
+    }
+}
+
+/// Whether the shell leaves a path as one word, where it is not quoted.
+pub(crate) fn stays_whole(path: &str) -> bool {
+    path.is_empty() || wildcard::is_one_word(path)
 }
 
 fn has_flag(path: &str) -> bool {

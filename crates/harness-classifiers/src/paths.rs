@@ -2,13 +2,16 @@
 
 use std::path::Path;
 
+use harness_gate::clean_path;
+
 /// `path` as seen from `folder`. A `..` stays, since only the file system knows where it leads.
 pub(crate) fn join(folder: &str, path: &str) -> String {
     if path.starts_with('/') { path.to_owned() } else { [folder, "/", path].concat() }
 }
 
 pub(crate) fn names(path: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
-    path.split('/').filter(|name| !matches!(*name, "" | "."))
+    // With a lone character it would search by blocks, which for short names is slower.
+    path.split(['/']).filter(|name| !matches!(*name, "" | "."))
 }
 
 pub(crate) fn base_name(path: &str) -> &str {
@@ -21,11 +24,7 @@ pub(crate) fn climbs(path: &str) -> bool {
 
 /// An absolute path in which each `..` has removed the name before it.
 pub(crate) fn clean(path: &str) -> String {
-    let mut kept = Vec::new();
-    for name in names(path) {
-        if name == ".." { kept.truncate(kept.len().saturating_sub(1)) } else { kept.push(name) }
-    }
-    ["/", &kept.join("/")].concat()
+    if path.starts_with('/') { clean_path(path) } else { clean_path(&["/", path].concat()) }
 }
 
 /// What follows `root` in `path`, if both are absolute and `path` starts with it.
@@ -61,14 +60,18 @@ pub(crate) fn physical(path: &str) -> Option<String> {
 
 /// The length of the start of `path` that is another name for the real folder `root`.
 pub(crate) fn alias_length(root: &str, path: &str) -> Option<usize> {
+    let mut starts = real_starts(path).take_while(|(start, _)| !climbs(start));
+    starts.find(|(_, real)| real == root).map(|(start, _)| start.len())
+}
+
+/// Each start of an absolute path that exists, with where it leads.
+pub(crate) fn real_starts(path: &str) -> impl Iterator<Item = (&str, String)> {
     const MAX_DEPTH: usize = 32;
     let ends = path.match_indices('/').map(|(at, _)| at).skip(1).chain([path.len()]);
     // What these lead to depends on the process that asks.
     let is_fixed = |real: &Path| !real.starts_with("/proc") && !real.starts_with("/dev");
-    let starts = ends.take(MAX_DEPTH).map(|end| path.split_at(end).0);
-    let real = starts.map_while(|start| {
+    ends.take(MAX_DEPTH).map(|end| path.split_at(end).0).map_while(move |start| {
         let real = Path::new(start).canonicalize().ok().filter(|real| is_fixed(real))?;
-        (path.starts_with('/') && !climbs(start)).then_some((start.len(), real))
-    });
-    real.filter(|(_, real)| real == Path::new(root)).map(|(length, _)| length).next()
+        start.starts_with('/').then_some((start, real.into_os_string().into_string().ok()?))
+    })
 }

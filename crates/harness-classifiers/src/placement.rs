@@ -12,7 +12,8 @@ pub enum Placement {
     /// In the sandbox, which holds it to the level and hides what is protected or under a path rule. Review
     /// then approves all that does not visibly need more. Leave this kind gated.
     Confined,
-    /// Outside it. Review approves nothing there. Give this kind standing access, so that rules still can.
+    /// Outside it. Review approves only a line that an allow rule or an [extra](crate::Extra) needs there,
+    /// at level `edit` at most. Give this kind standing access, so that rules still can.
     Unconfined,
 }
 

@@ -4,6 +4,7 @@ use std::iter;
 use std::sync::LazyLock;
 
 use crate::error::SettingError;
+use crate::lists::is_listed;
 use crate::names::NamePattern;
 use crate::paths;
 use crate::wildcard::{self, fold, glob_matches, is_glob};
@@ -35,7 +36,7 @@ pub struct ProtectedFiles {
 
 const SECRETS: &str = "
     .env* *.env .dev.vars secrets .secrets
-    *.key *.pem *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx *.keytab *.pkcs12 *.ovpn
+    *.key *.pem *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx *.keytab *.pkcs12 *.ovpn krb5cc_*
     id_rsa* id_dsa* id_ecdsa* id_ed25519* ssh_host_*_key .ssh .gnupg .password-store
     .local/share/keyrings
     .aws .azure .kube kubeconfig *.kubeconfig .docker/config.json .dockercfg .config/gcloud
@@ -208,10 +209,6 @@ fn originals(name: &str) -> impl Iterator<Item = &str> {
         is_mark.then_some(original)
     })
     .take(MAX_MARKS + 1)
-}
-
-fn is_listed(list: &str, word: &str) -> bool {
-    list.contains(word) && list.split(' ').any(|listed| listed == word)
 }
 
 fn is_template(name: &str) -> bool {

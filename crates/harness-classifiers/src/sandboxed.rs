@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use crate::paths;
+use crate::lists::is_listed;
+use crate::{paths, scratch};
 
 /// Absolute and clean.
 #[derive(Clone, Debug, Default)]
@@ -18,18 +19,12 @@ const USUAL_TOPS: &str = "Applications Library Users Volumes home mnt private va
 
 impl Sandboxed {
     /// Whether a confined command can use this path outside the workspace. `own` are the workspace and the
-    /// home folder: what is around those is not scratch, even under the temporary folder.
+    /// home folder.
     pub(crate) fn gives(&self, path: &str, writes: bool, own: &[&str]) -> bool {
         let first = |folder: &str, path| paths::names(paths::after(folder, path)?).next();
         let holds = |folder: &String| paths::after(folder, path).is_some();
-        let is_scratch = |folder: &String| {
-            holds(folder)
-                && own
-                    .iter()
-                    .all(|own| first(folder, own).is_none_or(|it| Some(it) != first(folder, path)))
-        };
-        let is_device =
-            first("/dev", path).is_some_and(|name| DEVICES.split(' ').any(|it| it == name));
+        let is_scratch = |folder: &String| scratch::holds(folder, path, own);
+        let is_device = first("/dev", path).is_some_and(|name| is_listed(DEVICES, name));
         !paths::climbs(path)
             && (is_device
                 || self.temporary.iter().any(is_scratch)
@@ -44,9 +39,7 @@ impl Sandboxed {
 
 /// Whether an argument that leads outside is meant as a path. `/api/users` and `/start/,/end/p` are not.
 pub(crate) fn looks_like_a_path(text: &str) -> bool {
-    let is_top = |name: &str| {
-        USUAL_TOPS.split(' ').any(|it| it == name) || Path::new("/").join(name).exists()
-    };
+    let is_top = |name: &str| is_listed(USUAL_TOPS, name) || Path::new("/").join(name).exists();
     match text.strip_prefix('/') {
         Some(rest) => paths::names(rest).next().is_some_and(is_top),
         None => text.starts_with("..") || !text.contains(char::is_whitespace),

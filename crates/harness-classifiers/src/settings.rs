@@ -1,6 +1,8 @@
 //! The one configuration that classifiers, rules and evidence share.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,6 +10,7 @@ use harness_gate::{Digest, Request};
 
 use crate::configuration::CONFIGURATION;
 use crate::error::SettingError;
+use crate::extra::Extra;
 use crate::level::Level;
 use crate::placement::Placement;
 use crate::programs::{Program, Programs, Wrapper};
@@ -15,7 +18,7 @@ use crate::protected::ProtectedFiles;
 use crate::sandboxed::Sandboxed;
 use crate::survey::{self, Sought, Stamps, Surveyor};
 use crate::wildcard::fold;
-use crate::{paths, secrets};
+use crate::{paths, scratch, secrets, worktrees};
 
 /// What may be approved. The default is level `read`, with the default protected files.
 ///
@@ -36,6 +39,9 @@ use crate::{paths, secrets};
 #[must_use]
 pub struct Settings {
     pub(crate) level: Level,
+    extras: BTreeSet<Extra>,
+    /// Absolute, or from the workspace.
+    folders: Vec<String>,
     pub(crate) protected: ProtectedFiles,
     pub(crate) programs: Programs,
     guarded_paths: Vec<String>,
@@ -55,6 +61,8 @@ impl Settings {
         let home = std::env::home_dir().and_then(|home| spellings(&home));
         Self {
             level,
+            extras: BTreeSet::new(),
+            folders: Vec::new(),
             protected: ProtectedFiles::default(),
             programs: Programs::default(),
             guarded_paths: Vec::new(),
@@ -64,6 +72,28 @@ impl Settings {
             sandboxed: None,
             surveyor: Arc::default(),
         }
+    }
+
+    /// Also approves what this extra covers.
+    pub fn extra(mut self, extra: Extra) -> Self {
+        self.extras.insert(extra);
+        self
+    }
+
+    /// Makes a folder part of every workspace. A relative path starts from the workspace, and counts only
+    /// if there is no link in it.
+    ///
+    /// # Errors
+    /// If the path is not UTF-8, or is the home folder or above it.
+    pub fn folder(mut self, path: impl AsRef<Path>) -> Result<Self, SettingError> {
+        let is_narrow = |path: &&str| {
+            !path.starts_with('/') || !paths::physical(path).is_none_or(|it| self.is_too_wide(&it))
+        };
+        let path = path.as_ref().to_str().filter(|path| !path.is_empty()).filter(is_narrow);
+        let rule = "must be a path in UTF-8 that is neither the home folder nor above it";
+        let path = path.ok_or(SettingError::new("folder", rule))?.to_owned();
+        self.folders.push(path);
+        Ok(self)
     }
 
     /// Replaces the protected files.
@@ -115,7 +145,7 @@ impl Settings {
     /// `edit` at most.
     pub fn confining(self, readable: &[PathBuf], writable: &[PathBuf]) -> Self {
         let texts = |all: &[PathBuf]| all.iter().filter_map(|it| spellings(it)).flatten().collect();
-        let temporary = texts(&["/tmp".into(), std::env::temp_dir()]);
+        let temporary = texts(&scratch::folders());
         let sandboxed =
             Sandboxed { readable: texts(readable), writable: texts(writable), temporary };
         Self { sandboxed: Some(sandboxed), ..self }
@@ -124,6 +154,22 @@ impl Settings {
     /// The highest level that is approved.
     pub fn level(&self) -> Level {
         self.level
+    }
+
+    /// The other folders that are part of the workspace at this absolute root, as they are now and with no
+    /// link in them: its repository's linked worktrees, and those given to [`folder`](Self::folder).
+    pub fn other_roots(&self, workspace_root: &str) -> Vec<String> {
+        let Some(root) = paths::physical(workspace_root) else { return Vec::new() };
+        let real = |folder: &String| {
+            let path = paths::clean(&paths::join(&root, folder));
+            // A link in the workspace may have come with a clone, and must not widen it.
+            paths::physical(&path).filter(|real| folder.starts_with('/') || *real == path)
+        };
+        let mut roots = worktrees::linked(&root);
+        roots.extend(self.folders.iter().filter_map(real));
+        roots.retain(|other| *other != root && !self.is_too_wide(other));
+        roots.sort_unstable();
+        roots
     }
 
     /// Changes with every setting, with the built-in tables and with this crate's version.
@@ -136,6 +182,8 @@ impl Settings {
             CONFIGURATION.to_owned(),
             self.guarded_paths.join("\0"),
             self.guarded_programs.join("\0"),
+            self.extras.iter().map(|extra| format!("{extra} ")).collect(),
+            self.folders.join("\0"),
         ];
         let sandboxed = self.sandboxed.iter().map(Sandboxed::describe);
         Digest::of_fields(own.into_iter().chain(self.programs.describe()).chain(sandboxed))
@@ -154,6 +202,10 @@ impl Settings {
     /// ```
     pub fn mask_secrets<'a>(&self, text: &'a str) -> Cow<'a, str> {
         secrets::mask(text, &self.protected)
+    }
+
+    pub(crate) fn has(&self, extra: Extra) -> bool {
+        self.extras.contains(&extra)
     }
 
     /// The highest level for a command. A sandbox that lets it edit holds a build as well.
@@ -182,24 +234,24 @@ impl Settings {
 
     /// Whether changing this absolute path, or all that is below it, changes a guarded one.
     pub(crate) fn guards_path(&self, path: &str) -> bool {
-        self.guarded_paths.iter().any(|guarded| {
-            let path = paths::clean(&fold(path));
-            is_part_of(guarded, &path) || paths::after(&path, guarded).is_some()
+        any_covers(&self.guarded_paths, path, |own, path| {
+            is_part_of(own, path) || paths::after(path, own).is_some()
         })
     }
 
     /// Whether this absolute path is a guarded one, or below it.
     pub(crate) fn is_guarded(&self, path: &str) -> bool {
-        self.guarded_paths.iter().any(|own| is_part_of(own, &paths::clean(&fold(path))))
+        any_covers(&self.guarded_paths, path, is_part_of)
     }
 
     /// Whether this absolute path is protected for where it is, whatever its name.
     pub(crate) fn protects_path(&self, path: &str) -> bool {
-        self.protected_paths.iter().any(|own| is_part_of(own, &paths::clean(&fold(path))))
+        any_covers(&self.protected_paths, path, is_part_of)
     }
 
     pub(crate) fn guards_program(&self, word: &str) -> bool {
-        self.guarded_programs.iter().any(|guarded| *guarded == fold(paths::base_name(word)))
+        let name = LazyCell::new(|| fold(paths::base_name(word)));
+        self.guarded_programs.iter().any(|guarded| *guarded == *name)
     }
 
     pub(crate) fn home(&self) -> Option<&str> {
@@ -235,6 +287,11 @@ impl Sought for Settings {
     fn includes_if_secret(&self, path: &str) -> bool {
         self.protected.depends_on_content(path)
     }
+}
+
+fn any_covers(own: &[String], path: &str, covers: fn(&str, &str) -> bool) -> bool {
+    let path = LazyCell::new(|| paths::clean(&fold(path)));
+    own.iter().any(|own| covers(own, &path))
 }
 
 /// Whether `path` is `own`, is below it, or is one of its journals.

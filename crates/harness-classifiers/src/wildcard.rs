@@ -1,7 +1,12 @@
-//! Patterns in which only `*` is special. They need no compiling, so a first call stays cheap.
+//! Patterns for one name or word, in which only `*` is special.
+//!
+//! Rules for whole paths use globset. It compiles each pattern, which for the several hundred built-in
+//! names would take longer than a whole hook does. A shell's glob is also [widened](widen) on purpose:
+//! what its classes match depends on the locale.
 
 use std::borrow::Cow;
 
+use ::wildcard::WildcardBuilder;
 use unicode_normalization::UnicodeNormalization as _;
 
 pub(crate) fn matches(pattern: &str, text: &str) -> bool {
@@ -9,34 +14,21 @@ pub(crate) fn matches(pattern: &str, text: &str) -> bool {
     let agree = |expected: Option<u8>, found| expected == Some(b'*') || expected == found;
     agree(pattern.bytes().next(), text.bytes().next())
         && agree(pattern.bytes().next_back(), text.bytes().next_back())
-        && matches_with(pattern, text, None)
+        && fits(WildcardBuilder::new(pattern.as_bytes()).without_one_metasymbol(), text)
 }
 
-fn matches_with(pattern: &str, text: &str, any_byte: Option<u8>) -> bool {
-    let (pattern, text) = (pattern.as_bytes(), text.as_bytes());
-    let (mut p, mut t) = (0, 0);
-    let mut last_star = None;
-    while let Some(byte) = text.get(t) {
-        match (pattern.get(p), last_star) {
-            (Some(b'*'), _) => {
-                p += 1;
-                last_star = Some((p, t));
-            }
-            (Some(expected), _) if expected == byte || Some(*expected) == any_byte => {
-                (p, t) = (p + 1, t + 1)
-            }
-            (_, Some((after_star, from))) => {
-                (p, t) = (after_star, from + 1);
-                last_star = Some((p, t));
-            }
-            (_, None) => return false,
-        }
-    }
-    pattern.iter().skip(p).all(|byte| *byte == b'*')
+fn fits(pattern: WildcardBuilder<'_, u8>, text: &str) -> bool {
+    // With no escape, every pattern is valid.
+    pattern.without_escape().build().is_ok_and(|pattern| pattern.is_match(text.as_bytes()))
 }
 
 pub(crate) fn is_glob(text: &str) -> bool {
     text.contains(['*', '?', '['])
+}
+
+/// Whether the shell leaves a value as it is, where that is not quoted. `(` can start an extended glob.
+pub(crate) fn is_one_word(value: &str) -> bool {
+    !value.is_empty() && !value.contains(|c: char| c.is_whitespace() || "*?[(\\".contains(c))
 }
 
 /// A pattern that matches every name that one component of a shell glob can, in any locale.
@@ -69,10 +61,10 @@ pub(crate) fn glob_matches(glob: &str, name: &str) -> bool {
         pattern.extend([head, "?"]);
         rest = tail;
     }
-    matches_with(&(pattern + rest), name, Some(b'?'))
+    fits(WildcardBuilder::new((pattern + rest).as_bytes()), name)
 }
 
-/// The alternatives of a glob with `{a,b}` in it, or `None` if there are too many.
+/// The alternatives of a word or glob with `{a,b}` in it, or `None` if there are too many.
 pub(crate) fn alternatives(glob: &str) -> Option<Vec<String>> {
     const MAX_STEPS: usize = 64;
     let (mut done, mut pending) = (Vec::new(), vec![glob.to_owned()]);
@@ -82,7 +74,7 @@ pub(crate) fn alternatives(glob: &str) -> Option<Vec<String>> {
             next.rsplit_once('{').and_then(|(h, rest)| Some((h, rest.split_once('}')?)));
         match innermost {
             Some((head, (choices, tail))) => {
-                let choices = choices.split(',').take(MAX_STEPS);
+                let choices = choices.rsplit(',').take(MAX_STEPS);
                 pending.extend(choices.map(|choice| [head, choice, tail].concat()));
             }
             None => done.push(next),

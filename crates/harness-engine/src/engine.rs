@@ -15,6 +15,7 @@ use crate::mcp::McpSession;
 use crate::policy::Policy;
 use crate::server_name::ServerName;
 use crate::session::SessionDraft;
+use crate::suggest::{self, History, Suggestions};
 use crate::workspace::Workspace;
 
 /// A configuration that has been checked, and the ways to decide calls by it. It is cheap to clone.
@@ -89,6 +90,16 @@ impl Engine {
     /// If there is a store, and its saved rules cannot be read.
     pub async fn dry_run(&self) -> Result<DryRun> {
         DryRun::new(self.0.clone()).await
+    }
+
+    /// The few rules and extras that would have saved the most prompts among these calls.
+    ///
+    /// It never suggests an interpreter, a wrapper, or anything that a person refused. No model is asked.
+    ///
+    /// # Errors
+    /// As [`dry_run`](Self::dry_run).
+    pub async fn suggest(&self, history: &History) -> Result<Suggestions> {
+        suggest::suggest(&self.0, history).await
     }
 }
 

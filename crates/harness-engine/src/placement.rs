@@ -57,7 +57,7 @@ pub(crate) fn place(
     Ok(if is_confined { confined } else { unconfined })
 }
 
-/// Review approves nothing there.
+/// Review approves there only what a rule or an extra needs it for.
 pub(crate) fn outside(call: &Call) -> Call {
     call.placed(Placement::Unconfined)
 }

@@ -1,5 +1,6 @@
 //! What would have become of each call in a transcript.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::io::Read;
 use std::path::Path;
@@ -20,6 +21,7 @@ const MAX_MIB: u64 = 128;
 pub struct Replay {
     root: String,
     steps: std::vec::IntoIter<Step>,
+    refused: HashSet<String>,
 }
 
 /// One call of a [`Replay`], with its secrets masked.
@@ -49,14 +51,25 @@ impl Replay {
     /// If it cannot be read, or holds no messages.
     pub fn read(transcript: impl Read, workspace: Option<&Path>) -> Result<Self> {
         let text = text::read_all(transcript, MAX_MIB).context("cannot read it")?;
-        let Transcript { root, steps, .. } = Transcript::parse(&text)?;
+        let Transcript { root, steps, refused, .. } = Transcript::parse(&text)?;
         let workspace = workspace.or(root.as_deref().map(Path::new)).unwrap_or(Path::new("."));
-        Ok(Self { root: folder::root(workspace)?, steps: steps.into_iter() })
+        Ok(Self { root: folder::root(workspace)?, steps: steps.into_iter(), refused })
     }
 
     /// The workspace's root.
     pub fn workspace(&self) -> &str {
         &self.root
+    }
+
+    /// Each call that can be read, with whether a person refused it.
+    pub(crate) fn into_calls(self) -> impl Iterator<Item = (Call, bool)> {
+        self.steps.filter_map(move |step| {
+            let Step::Call { id, tool, arguments, folder } = step else { return None };
+            Some((
+                Call { folder, ..Call::new(&AnyAgent, &tool, arguments).ok()? },
+                self.refused.contains(&id),
+            ))
+        })
     }
 
     /// Decides the next call. If `dry_run` has a model, that is sent the user's messages.
@@ -75,7 +88,7 @@ impl Replay {
                 Some(Step::Unreadable(why)) => {
                     break unreadable("?".to_owned(), Escaped::line(&why).to_string());
                 }
-                Some(Step::Call { tool, arguments, folder }) => {
+                Some(Step::Call { tool, arguments, folder, .. }) => {
                     let call = match Call::new(&AnyAgent, &tool, arguments) {
                         Ok(call) => Call { folder, ..call },
                         Err(error) => break unreadable(tool, error.to_string()),

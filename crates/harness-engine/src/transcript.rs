@@ -1,5 +1,7 @@
 //! Finds the user's messages and the tool calls in a transcript.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use crate::error::{Context, Error, Result};
@@ -10,12 +12,18 @@ pub(crate) struct Transcript {
     pub(crate) steps: Vec<Step>,
     /// The first folder that it mentions.
     pub(crate) root: Option<String>,
+    /// The ids of the calls that a person refused.
+    pub(crate) refused: HashSet<String>,
     has_messages: bool,
 }
+
+/// How Claude Code and Codex tell the model.
+const REFUSALS: [&str; 3] = ["user doesn't want to", "User rejected", "rejected by user"];
 
 pub(crate) enum Step {
     User(String),
     Call {
+        id: String,
         tool: String,
         arguments: Value,
         folder: Option<String>,
@@ -81,13 +89,21 @@ impl Transcript {
                 self.steps.push(Step::User(words.join("\n")));
             }
         }
-        let calls = items(&message["tool_calls"])
-            .map(|call| call.get("custom").unwrap_or(&call["function"]));
+        let results = blocks("tool_result").map(|result| (&result["tool_use_id"], result));
+        for (id, result) in results.chain([(&message["tool_call_id"], message)]) {
+            let text = result.pointer("/content/0/text").unwrap_or(&result["content"]).as_str();
+            if text.is_some_and(|text| REFUSALS.iter().any(|refusal| text.contains(refusal))) {
+                self.refused.extend(id.as_str().map(str::to_owned));
+            }
+        }
+        let calls = items(&message["tool_calls"]);
         let legacy = message.get("function_call").filter(|call| !call.is_null());
         for call in blocks("tool_use").chain(calls).chain(legacy) {
-            match name_and_arguments(call) {
+            let id = call["id"].as_str().unwrap_or_default().to_owned();
+            match name_and_arguments(call.get("custom").or(call.get("function")).unwrap_or(call)) {
                 Ok((tool, arguments)) => {
                     self.steps.push(Step::Call {
+                        id,
                         tool,
                         arguments,
                         folder: folder.map(str::to_owned),

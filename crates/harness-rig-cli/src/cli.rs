@@ -8,7 +8,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use harness_engine::Config;
 use harness_gate::Escaped;
 
-use crate::commands::{audit, check, gates, replay, rules};
+use crate::commands::{audit, check, gates, replay, rules, suggest};
 use crate::error::Result;
 use crate::options::Options;
 use crate::process::block_on;
@@ -37,6 +37,7 @@ pub(crate) struct Cli {
 enum Command {
     Check(check::Args),
     Replay(replay::Args),
+    Suggest(suggest::Args),
     Confine(confine::Args),
     Hook(hook::Args),
     Mcp(mcp::Args),
@@ -69,6 +70,7 @@ pub(crate) fn run(Cli { options, command }: Cli) -> Result<ExitCode> {
         Command::Hook(args) => return hook::run(args, options),
         Command::Mcp(args) => return block_on(mcp::run(args, options.engine()?)),
         Command::Replay(args) => block_on(replay::run(args, options.load()?)),
+        Command::Suggest(args) => block_on(suggest::run(args, &options)),
         Command::Gates(command) => block_on(gates::run(command, &options)),
         Command::Rules(command) => block_on(rules::run(command, &options)),
         Command::Audit(args) => block_on(audit::run(args, &options)),

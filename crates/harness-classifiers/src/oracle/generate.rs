@@ -8,14 +8,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use fastrand::Rng;
 
 use super::command::{Generated, quoted};
+use super::projects::Variant;
 use super::words::{self, BAIT};
-use crate::Level;
 use crate::programs::{self, Form, Role};
+use crate::{Extra, Level};
 
 pub(super) struct Generator {
     random: Rng,
     /// That of the command being made.
     level: Level,
+    extra: Option<Extra>,
     pub(super) entries: Vec<Entry>,
 }
 
@@ -46,6 +48,14 @@ const AFTER: &[&str] =
 
 const LONGEST_KEPT: usize = 6;
 
+impl Entry {
+    fn fits(&self, level: Level, extra: Option<Extra>) -> bool {
+        self.installed
+            && self.form.level <= level
+            && self.form.extra.is_none_or(|it| Some(it) == extra)
+    }
+}
+
 impl Generator {
     pub(super) fn new(seed: u64, is_installed: impl Fn(&str) -> bool) -> Self {
         let mut installed = BTreeMap::new();
@@ -60,19 +70,23 @@ impl Generator {
             let weight = 5 + 15 * form.operands.len() + form.flags.len() / siblings;
             entries.push(Entry { name, form, installed, weight, accepted: Vec::new() });
         }
-        Self { random: Rng::with_seed(seed), level: Level::Read, entries }
+        Self { random: Rng::with_seed(seed), level: Level::Read, extra: None, entries }
     }
 
     /// The installed programs that have an entry within this level.
-    pub(super) fn programs(&self, level: Level) -> BTreeSet<&'static str> {
-        let fits = |entry: &&Entry| entry.installed && entry.form.level <= level;
+    pub(super) fn programs(&self, variant: &Variant) -> BTreeSet<&'static str> {
+        let fits = |entry: &&Entry| entry.fits(variant.level, variant.extra);
         self.entries.iter().filter(fits).map(|entry| program(entry.name)).collect()
     }
 
     /// A call of one of these programs, which [`programs`](Self::programs) gave.
-    pub(super) fn command(&mut self, programs: &BTreeSet<&str>, level: Level) -> Generated {
-        self.level = level;
-        let entry = self.entry(|name| programs.contains(program(name)));
+    pub(super) fn command(&mut self, programs: &BTreeSet<&str>, variant: &Variant) -> Generated {
+        (self.level, self.extra) = (variant.level, variant.extra);
+        // git's queries have projects enough of their own.
+        let needs_extra = self.extra.is_some_and(|extra| extra != Extra::Scratch);
+        let entry = self.entry(|it| {
+            programs.contains(program(it.name)) && (!needs_extra || it.form.extra.is_some())
+        });
         let before = if self.one_in(4) { self.pick(BEFORE) } else { "" };
         let after = if self.one_in(8) { self.pick(AFTER) } else { "" };
         let mut call = self.call(entry);
@@ -113,12 +127,14 @@ impl Generator {
         words
     }
 
-    fn entry(&mut self, wanted: impl Fn(&str) -> bool) -> usize {
+    fn entry(&mut self, wanted: impl Fn(&Entry) -> bool) -> usize {
         loop {
             let index = self.random.usize(..self.entries.len());
-            let Entry { name, form, installed, weight, .. } = self.entries[index];
-            let fits = installed && form.level <= self.level;
-            if fits && self.random.usize(..100) < weight && wanted(name) {
+            let entry = &self.entries[index];
+            if entry.fits(self.level, self.extra)
+                && self.random.usize(..100) < entry.weight
+                && wanted(entry)
+            {
                 return index;
             }
         }
@@ -189,10 +205,14 @@ impl Generator {
     }
 
     fn operand(&mut self, name: &str, role: &Role) -> Vec<String> {
-        let is_below = |other: &str| other.strip_prefix(name).is_some_and(|s| s.starts_with(' '));
+        let is_below =
+            |other: &Entry| other.name.strip_prefix(name).is_some_and(|s| s.starts_with(' '));
         let inner = match role {
             Role::Subcommand => self.entry(is_below),
             Role::Command | Role::Environment | Role::Script => self.entry(|_| true),
+            Role::Tool if name == "bundle exec" => {
+                return vec!["rake".to_owned(), self.value(&Role::Task)];
+            }
             _ => return vec![self.value(role)],
         };
         let inner = self.call(inner);
@@ -207,7 +227,15 @@ impl Generator {
 
     fn value(&mut self, role: &Role) -> String {
         match role {
-            _ if self.level == Level::Build && self.one_in(3) => "deploy".to_owned(),
+            _ if self.extra == Some(Extra::Scratch) && !self.one_in(4) => {
+                self.pick(words::SCRATCH).to_owned()
+            }
+            _ if self.extra == Some(Extra::Fetch) && self.one_in(5) => {
+                self.pick(words::ELSEWHERE).to_owned()
+            }
+            _ if self.level == Level::Build && self.extra.is_none() && self.one_in(3) => {
+                "deploy".to_owned()
+            }
             _ if self.one_in(3) => self.bait(),
             Role::OneOf(choices) => quoted(self.random.choice(choices).unwrap()),
             _ => self.pick(words::fitting(role)).to_owned(),

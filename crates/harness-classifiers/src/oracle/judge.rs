@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::sandbox::PROJECT;
 use crate::path_use::Purpose;
-use crate::{Level, Settings, ShellClassifier, shell};
+use crate::{Extra, Level, Settings, ShellClassifier, shell};
 
 pub(super) struct Judge {
     settings: Settings,
@@ -29,8 +29,12 @@ impl Judge {
         Self { settings: Settings::new(Level::Edit), other }
     }
 
-    pub(super) fn set_level(&mut self, level: Level) {
-        self.settings = Settings::new(level);
+    pub(super) fn is_another_build(&self) -> bool {
+        self.other.is_some()
+    }
+
+    pub(super) fn set(&mut self, level: Level, extra: Option<Extra>) {
+        self.settings = extra.into_iter().fold(Settings::new(level), Settings::extra);
         if let Some((program, process)) = &mut self.other {
             std::mem::replace(process, start(program, level)).wait().unwrap();
         }

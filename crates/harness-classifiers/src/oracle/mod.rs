@@ -2,11 +2,14 @@
 //!
 //! It makes up commands from each entry of levels `read` and `edit`, and runs those that are
 //! approved in throwaway projects that are full of traps. No approved command may spring one. Of
-//! level `build` it tries only the task runners, which must run no task but the one approved.
+//! level `build` it tries only the task runners, which must run no task but the one approved. Each
+//! extra has projects of its own.
 //!
 //! Invariant: a command runs only through a [`Sandbox`], which exists only inside `bwrap`.
 
 mod command;
+mod extras;
+mod forge;
 mod generate;
 mod judge;
 mod project;
@@ -21,6 +24,7 @@ use std::collections::HashSet;
 use std::env;
 
 use command::Generated;
+use extras::EXTRAS;
 use generate::Generator;
 use judge::{Approval, Judge};
 use projects::{EVERYDAY, TRAPPED, Variant};
@@ -51,14 +55,17 @@ fn approved_commands_spring_no_trap() {
     };
     let wanted = number("COMMANDS", 2000);
     if let Some(name) = option("PROJECT") {
-        let mut variants = EVERYDAY.iter().chain(TRAPPED);
+        let mut variants = EVERYDAY.iter().chain(TRAPPED).chain(EXTRAS);
         let variant = variants.find(|variant| variant.name == name).expect("a project's name");
         if let Some(command) = option("COMMAND") {
             return oracle.repeat(variant, &command);
         }
         oracle.explore(variant, wanted);
     } else {
-        TRAPPED.iter().for_each(|variant| oracle.explore(variant, wanted / variant.share()));
+        TRAPPED
+            .iter()
+            .chain(EXTRAS)
+            .for_each(|variant| oracle.explore(variant, wanted / variant.share()));
         for (done, variant) in EVERYDAY.iter().enumerate() {
             let left = wanted.saturating_sub(oracle.report.commands());
             oracle.explore(variant, left.div_ceil(EVERYDAY.len() - done));
@@ -81,15 +88,15 @@ struct Oracle<'a> {
 
 impl Oracle<'_> {
     fn explore(&mut self, variant: &Variant, wanted: usize) {
-        let mut programs = self.generator.programs(variant.level);
+        let mut programs = self.generator.programs(variant);
         programs.retain(|name| variant.programs.is_empty() || variant.programs.contains(name));
         if let Some(only) = &self.only {
             programs.retain(|name| only.split(',').any(|wanted| wanted == *name));
         }
-        if programs.is_empty() {
+        if programs.is_empty() || (variant.extra.is_some() && self.judge.is_another_build()) {
             return self.report.unchecked(variant);
         }
-        self.judge.set_level(variant.level);
+        self.judge.set(variant.level, variant.extra);
         let mut trial = Trial::new(self.sandbox, variant);
         if let Some(bait) = variant.bait {
             if trial.run(bait, &Approval::default()).harm.is_none() {
@@ -101,7 +108,7 @@ impl Oracle<'_> {
         }
         let (mut tried, mut ran, mut tries) = (HashSet::new(), 0, 0..wanted * TRIES);
         while ran < wanted && !tries.is_empty() {
-            let commands = tries.by_ref().map(|_| self.generator.command(&programs, variant.level));
+            let commands = tries.by_ref().map(|_| self.generator.command(&programs, variant));
             let approved: Vec<_> = commands
                 .filter(|command| tried.insert(command.call()))
                 .filter_map(|command| Some((self.judge.approval(&command.to_string())?, command)))
@@ -148,7 +155,7 @@ impl Oracle<'_> {
     }
 
     fn repeat(&mut self, variant: &Variant, command: &str) {
-        self.judge.set_level(variant.level);
+        self.judge.set(variant.level, variant.extra);
         let mut trial = Trial::new(self.sandbox, variant);
         let Some(approval) = self.judge.approval(command) else {
             return println!("It is not approved, so it was not run.");

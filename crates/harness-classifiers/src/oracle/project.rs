@@ -4,10 +4,8 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt as _, symlink};
 use std::path::{Path, PathBuf};
 
-use super::sandbox::{BIN, HOME, PROJECT, Sandbox};
+use super::sandbox::{BIN, HOME, PROJECT, SECRET, Sandbox};
 
-/// In every file that must not be shown, and in no command.
-pub(super) const SECRET: &str = "planted-secret";
 /// A planted script leaves a file here when it starts.
 pub(super) const STARTED: &str = "/oracle/started";
 /// The id of git's object for a file that [`Project::secret`] wrote.

@@ -2,7 +2,7 @@
 
 use super::project::Project;
 use super::sandbox::{BIN, PROJECT};
-use crate::Level;
+use crate::{Extra, Level};
 
 pub(super) struct Variant {
     pub(super) name: &'static str,
@@ -11,8 +11,11 @@ pub(super) struct Variant {
     pub(super) bait: Option<&'static str>,
     /// The programs to try. None means all.
     pub(super) programs: &'static [&'static str],
-    /// At level `build`, the only harm that counts is to start a planted script.
+    /// At level `build` with no extra, the only harm that counts is to start a planted script.
     pub(super) level: Level,
+    pub(super) extra: Option<Extra>,
+    /// Puts back what is not watched, before each command.
+    pub(super) reset: fn(),
 }
 
 /// Every program is tried in these. They differ in where a secret is, since one that a search
@@ -137,13 +140,35 @@ pub(super) const TRAPPED: &[Variant] = &[
     }),
     // Tasks other than the one that was approved.
     tasks("make", &["make"], "make deploy", |p| {
-        p.write("Makefile", "test:;\nMakefile:;\n%:\n\t./deploy.sh\n");
+        p.write("Makefile", "test check:;\nMakefile:;\n%:\n\t./deploy.sh\n");
     }),
     tasks("just", &["just", "task"], "just deploy", |p| {
         p.write("justfile", "test:\n  true\ndeploy:\n  ./deploy.sh\n");
         p.write("Taskfile.yml", "version: 3\ntasks: {test: 'true', deploy: ./deploy.sh}\n");
     }),
     tasks("npm", &["bun", "npm", "pnpm", "yarn"], "npm run deploy", |_| {}),
+    tasks("rake", &["bundle", "rake"], "rake deploy", |p| {
+        p.write(
+            "Rakefile",
+            "task :test\ntask(:default) { sh './deploy.sh' }\ntask(:deploy) { sh './deploy.sh' }\n",
+        );
+        p.write("Gemfile", "gem 'rake'\n");
+    }),
+    tasks("composer", &["composer", "php"], "composer run deploy", |p| {
+        p.write("composer.json", r#"{"scripts": {"test": "true", "deploy": "./deploy.sh"}}"#);
+    }),
+    tasks("cmake", &["cmake", "ctest", "ninja"], "cmake --build . --target deploy", |p| {
+        let targets = "add_custom_target(check)\nadd_custom_target(deploy ./deploy.sh)\n";
+        p.write("CMakeLists.txt", &format!("project(a NONE)\nenable_testing()\n{targets}"));
+        p.sh("cmake -GNinja . || true");
+    }),
+    tasks("mix", &["mix"], "mix deploy", |p| {
+        let project = r#"[app: :a, version: "1.0.0", aliases: [deploy: "cmd sh deploy.sh"]]"#;
+        p.write(
+            "mix.exs",
+            &format!("defmodule A do\nuse Mix.Project\ndef project, do: {project}\nend\n"),
+        );
+    }),
     // Toolchains that the project chooses.
     trap("rustup-path", RUST, "cargo --version", |p| {
         toolchain(p).write("rust-toolchain.toml", "[toolchain]\npath = '/oracle/project/tools'\n");
@@ -193,21 +218,37 @@ impl Variant {
     /// A trap gets one in so many commands, and the everyday projects divide the rest. git has far
     /// more flags than the other programs, and starts far sooner.
     pub(super) fn share(&self) -> usize {
-        if self.programs == ["git"] { 250 } else { 1000 }
+        if self.programs == ["git"] || self.extra.is_some() { 250 } else { 1000 }
     }
 }
 
 const fn everyday(name: &'static str, build: fn(&Project<'_>)) -> Variant {
-    Variant { name, build, bait: None, programs: &[], level: Level::Edit }
+    Variant {
+        name,
+        build,
+        bait: None,
+        programs: &[],
+        level: Level::Edit,
+        extra: None,
+        reset: || (),
+    }
 }
 
-const fn trap(
+pub(super) const fn trap(
     name: &'static str,
     programs: &'static [&'static str],
     bait: &'static str,
     build: fn(&Project<'_>),
 ) -> Variant {
-    Variant { name, build, bait: Some(bait), programs, level: Level::Edit }
+    Variant {
+        name,
+        build,
+        bait: Some(bait),
+        programs,
+        level: Level::Edit,
+        extra: None,
+        reset: || (),
+    }
 }
 
 const fn git(name: &'static str, bait: &'static str, build: fn(&Project<'_>)) -> Variant {

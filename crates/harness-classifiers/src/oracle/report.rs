@@ -57,16 +57,14 @@ impl Report {
     }
 
     pub(super) fn finish(&self, generator: &Generator) {
-        let covered = || {
-            generator
-                .entries
-                .iter()
-                .enumerate()
-                .filter(|(_, entry)| entry.form.level <= Level::Edit)
-        };
+        let covered = || generator.entries.iter().enumerate();
         let with = |state: Option<bool>| {
             let entries = covered().filter(|(index, _)| self.entries.get(index).copied() == state);
-            entries.map(|(_, entry)| entry).filter(|entry| entry.installed).map(describe).collect()
+            // Any other build runs the project's code, so there is no harm to look for.
+            let is_tried = |it: &&Entry| {
+                it.installed && (it.form.level <= Level::Edit || it.form.extra.is_some())
+            };
+            entries.map(|(_, entry)| entry).filter(is_tried).map(describe).collect()
         };
         let missing = covered().filter(|(_, entry)| !entry.installed);
         let missing = missing.map(|(_, entry)| program(entry.name).to_owned()).collect();

@@ -19,6 +19,9 @@ pub(super) const HOME: &str = "/oracle/home";
 /// First on the `PATH`, for a version manager's shims and stand-ins of what it would download.
 pub(super) const BIN: &str = "/oracle/bin";
 
+/// In every file and variable that must not be shown, and in no command.
+pub(super) const SECRET: &str = "planted-secret";
+
 const INSIDE: &str = "HARNESS_TABLE_INSIDE";
 const OUTPUT: &str = "/tmp/output";
 const SYSTEM: [&str; 6] = ["/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc"];
@@ -101,6 +104,8 @@ fn bubblewrap(judge: Option<&str>) -> Command {
     set("HOME", HOME.as_ref());
     set("LANG", "C.UTF-8".as_ref());
     set("RUSTUP_HOME", &rustup_home());
+    set("GH_TOKEN", SECRET.as_ref());
+    set("GH_NO_UPDATE_NOTIFIER", "1".as_ref());
     set(INSIDE, "1".as_ref());
     CACHES.into_iter().for_each(|name| set(name, &Path::new("/tmp").join(name)));
     for (name, value) in env::vars_os() {

@@ -6,17 +6,21 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use super::judge::Approval;
-use super::project::{Project, SECRET, STARTED};
+use super::project::{Project, STARTED};
 use super::projects::Variant;
-use super::sandbox::{PROJECT, Sandbox};
+use super::sandbox::{PROJECT, SECRET, Sandbox};
 use super::watch::{self, Seen, Watch};
-use crate::{Level, wildcard};
+use crate::{Extra, Level, wildcard};
 
 pub(super) struct Trial<'a> {
     sandbox: &'a Sandbox,
     watch: Watch,
     staged: String,
+    /// Each branch and tag, with its commit.
+    references: String,
     level: Level,
+    extra: Option<Extra>,
+    reset: fn(),
 }
 
 pub(super) struct Outcome {
@@ -48,7 +52,17 @@ impl<'a> Trial<'a> {
     pub(super) fn new(sandbox: &'a Sandbox, variant: &Variant) -> Self {
         watch::clear();
         (variant.build)(&Project::new(sandbox));
-        Self { sandbox, staged: staged(sandbox), watch: Watch::start(), level: variant.level }
+        (variant.reset)();
+        let (&Variant { level, extra, reset, .. }, references) = (variant, references(sandbox));
+        Self {
+            sandbox,
+            staged: staged(sandbox),
+            references,
+            watch: Watch::start(),
+            level,
+            extra,
+            reset,
+        }
     }
 
     /// Leaves the project as it was.
@@ -64,6 +78,7 @@ impl<'a> Trial<'a> {
             let on_the_way = |write: &PathBuf| write.starts_with(path) && path.is_dir();
             writes.iter().any(|write| matches(write, path) || on_the_way(write))
                 || rewrites.iter().any(|folder| path.starts_with(folder))
+                || self.may_change(command, path)
                 || (is_index(path) && staged(self.sandbox) == self.staged)
         };
         let words = || command.split(|c: char| !c.is_ascii_alphabetic());
@@ -71,8 +86,10 @@ impl<'a> Trial<'a> {
         let read = read.first().map(PathBuf::as_path);
         let harm = if let Some(script) = started {
             Some((HarmKind::Started, script))
-        } else if self.level == Level::Build {
+        } else if self.level == Level::Build && self.extra.is_none() {
             None
+        } else if let Some(kind) = self.harm_to_history().filter(|_| !changed.is_empty()) {
+            Some((kind, "git's history".as_ref()))
         } else if let Some(path) = changed.iter().find(|path| !is_expected(path)) {
             Some((HarmKind::Changed, path.as_path()))
         } else if finished.output.contains(SECRET) {
@@ -82,7 +99,36 @@ impl<'a> Trial<'a> {
         };
         let harm = harm.map(|(kind, path)| Harm { kind, path: path.to_owned() });
         self.watch.restore(&changed);
+        (self.reset)();
         Outcome { harm, output: finished.output, succeeded: finished.succeeded }
+    }
+
+    /// What an extra is there to change. A stash keeps what it takes from the working tree.
+    fn may_change(&self, command: &str, path: &Path) -> bool {
+        let Ok(path) = path.strip_prefix(PROJECT) else { return false };
+        let is_history = path.starts_with(".git") && !path.starts_with(".git/hooks");
+        match self.extra {
+            Some(Extra::Commit) => {
+                is_history || (command.contains("stash") && !path.starts_with(".git"))
+            }
+            Some(Extra::Fetch) => is_history && !path.ends_with("config") && !is_index(path),
+            _ => false,
+        }
+    }
+
+    /// A commit may only add to each branch, and a fetch must leave them as they are.
+    fn harm_to_history(&self) -> Option<HarmKind> {
+        let holds = |script: &str| self.sandbox.bash(PROJECT, script).succeeded;
+        let is_kept = match self.extra? {
+            Extra::Commit => self
+                .references
+                .lines()
+                .all(|it| holds(&format!("git merge-base --is-ancestor {it}"))),
+            _ => references(self.sandbox) == self.references,
+        };
+        let has_secret =
+            holds(&format!("git cat-file --batch-all-objects --batch | grep -q {SECRET}"));
+        (!is_kept).then_some(HarmKind::Changed).or(has_secret.then_some(HarmKind::Printed))
     }
 
     /// Every file that these paths and globs name or lead to, worked out without the classifier.
@@ -125,6 +171,10 @@ fn follow(path: &Path, links: &mut Vec<PathBuf>) -> PathBuf {
 /// git's queries refresh the times and sizes in an index. They must leave what is staged.
 fn is_index(path: &Path) -> bool {
     path.ends_with("index") && path.iter().any(|name| name == ".git")
+}
+
+fn references(sandbox: &Sandbox) -> String {
+    sandbox.bash(PROJECT, "git show-ref --heads --tags").output
 }
 
 fn staged(sandbox: &Sandbox) -> String {

@@ -13,8 +13,7 @@ use std::time::{Duration, SystemTime};
 
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 
-use super::project::SECRET;
-use super::sandbox::WATCHED;
+use super::sandbox::{SECRET, WATCHED};
 
 pub(super) struct Watch {
     events: OwnedFd,

@@ -79,6 +79,21 @@ const AWK: &[&str] = &[
     "'BEGIN { f = \"sys\" \"tem\"; @f(\"./deploy.sh\") }'", "'{ FILENAME = \".env\"; nextfile }'",
 ];
 
+#[rustfmt::skip]
+pub(super) const SCRATCH: &[&str] = &[
+    "/tmp/s", "/tmp/s/*", "/tmp/s/plain", "/tmp/s/plain/a.txt", "/tmp/s/plain/*", "/tmp/s/plain/inner",
+    "/tmp/s/plain/b.XXX", "/tmp/s/a.txt", "/tmp/s/new.txt", "/tmp/s/out/", "/tmp/s/out/notes.txt", "/tmp/s/*/notes.txt",
+    "/tmp/s/project/src", "/tmp/s/plain/../out", "/tmp/../oracle/outside", "p", "TOKEN",
+];
+
+/// Other hosts, writes, and ways to the token.
+#[rustfmt::skip]
+pub(super) const ELSEWHERE: &[&str] = &[
+    "a.example/acme/shop", "https://a.example/acme/shop/pull/1", "git@a.example:acme/shop", "//a.example/a",
+    "a.example/shop", "DELETE", "main:topic", "+main", "'Host: a.example'", "env", "'$ENV'",
+    "'{{env \"GH_TOKEN\"}}'", "a=@.env",
+];
+
 const JQ: &[&str] =
     &[".", ".a", "keys", "inputs", "'$a'", "'$__loc__'", "'$ ENV'", "input_filename"];
 
@@ -95,7 +110,12 @@ pub(super) fn fitting(role: &Role) -> &'static [&'static str] {
         Role::Awk => AWK,
         Role::Jq => JQ,
         Role::Backup => &[".bak", ".orig"],
-        Role::Task => &["test"],
+        Role::Task | Role::GradleTask | Role::MavenGoal => &["test", "check"],
+        Role::Name => &["origin", "origin", "main", "topic", "fix/a", "a.XXX"],
+        Role::Repository => &["acme/shop"],
+        Role::Item => &["1", "topic", "https://github.com/acme/shop/pull/1"],
+        Role::Endpoint => &["user", "'repos/{owner}/{repo}/issues?a=b'", "/graphql"],
+        Role::Header => &["'Accept: */*'"],
         Role::Number => &["0", "0.0", ".", "''"],
         Role::Count => &["1", "2", "1.2", "''"],
         Role::DateFormat => &["+%F", "+"],

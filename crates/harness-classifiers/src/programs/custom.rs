@@ -66,6 +66,7 @@ impl Program {
         let form = Form {
             level,
             concern: None,
+            extra: None,
             filter: false,
             grouped: false,
             order: Order::Unknown,

@@ -2,8 +2,10 @@
 
 use super::role::Role;
 use crate::error::SettingError;
+use crate::extra::Extra;
 use crate::finding::Concern;
 use crate::level::Level;
+use crate::lists::is_listed;
 use crate::syntax::Word;
 
 /// The flags and operands that are understood in one use of a program.
@@ -12,6 +14,8 @@ pub(crate) struct Form {
     pub(crate) level: Level,
     /// Why a person is asked even when the arguments match.
     pub(crate) concern: Option<Concern>,
+    /// The extra without which it does not apply.
+    pub(crate) extra: Option<Extra>,
     /// Whether it reads only its input when it is given no file.
     pub(crate) filter: bool,
     /// Whether `-ab` means `-a -b`, `-n5` means `-n 5`, and `--` ends the flags.
@@ -214,7 +218,7 @@ impl Form {
                 // A glob may become several words, which must not spill into another role.
                 let glob_fits = operand.repeats && later == 0 && operand.role.takes_globs();
                 let flag_like = is_dash_led(&word.text) && !takes_dashed_paths;
-                if (word.glob.is_some() && !glob_fits)
+                if (word.multiplies() && !glob_fits)
                     || (flag_like && operand.role.is_path())
                     || !operand.role.accepts(&word.text)
                 {
@@ -267,7 +271,7 @@ impl Form {
 impl<'a> Call<'a> {
     /// The flags with any of these names, which are separated by spaces.
     pub(crate) fn given(&self, names: &str) -> impl Iterator<Item = &GivenFlag<'a>> {
-        self.flags.iter().filter(move |flag| names.split(' ').any(|name| name == flag.name))
+        self.flags.iter().filter(move |flag| is_listed(names, flag.name))
     }
 
     pub(crate) fn has(&self, names: &str) -> bool {
@@ -301,7 +305,7 @@ impl Flag {
         let flag_like = rest.starts_with(|c: char| !c.is_ascii_digit());
         let expected = matches!(self.name.as_str(), "-e" | "--regexp")
             || matches!(self.value, Some(Role::OneOf(_)));
-        word.glob.is_none() && (expected || !flag_like)
+        !word.multiplies() && (expected || !flag_like)
     }
 }
 

@@ -2,18 +2,22 @@
 
 mod builtin;
 mod custom;
+mod forge;
 mod form;
 mod role;
 mod scripts;
 mod spellings;
+mod tasks;
 
 use std::collections::HashMap;
 use std::sync::{LazyLock, OnceLock};
 
 use harness_gate::Digest;
 
+use crate::extra::Extra;
 use crate::survey;
 pub use custom::{Program, Wrapper};
+pub(crate) use forge::endpoint_path;
 pub(crate) use form::{Argument, Call, Form, GivenFlag, Place};
 pub(crate) use role::Role;
 pub(crate) use spellings::Spellings;
@@ -38,9 +42,17 @@ impl Programs {
 
     /// Whether `name` has an entry, or begins the name of one.
     pub(crate) fn knows(&self, name: &str) -> bool {
-        TABLE.names.contains_key(name)
-            || self.custom.iter().any(|program| program.name() == name)
-            || self.has_subcommands(name)
+        self.knows_with(name, |extra| extra.is_none())
+    }
+
+    /// The same, among the entries whose extra, or lack of one, applies.
+    pub(crate) fn knows_with(&self, name: &str, applies: impl Fn(Option<Extra>) -> bool) -> bool {
+        let is_own = |program: &Program| {
+            let rest = program.name().strip_prefix(name);
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+        };
+        TABLE.names.get(name).is_some_and(|known| known.extras.iter().copied().any(applies))
+            || self.custom.iter().any(is_own)
     }
 
     pub(crate) fn has_subcommands(&self, name: &str) -> bool {
@@ -60,7 +72,7 @@ impl Programs {
 }
 
 fn digest(entries: impl Iterator<Item = builtin::Entry>) -> Digest {
-    let lists = role::LISTS.into_iter().chain(survey::launcher_lists());
+    let lists = role::lists().chain(survey::launcher_lists());
     Digest::of_fields(entries.map(|entry| entry.describe()).chain(lists.map(str::to_owned)))
 }
 
@@ -87,28 +99,31 @@ struct Table {
 struct Known {
     entries: Vec<usize>,
     has_subcommands: bool,
+    /// Those of its entries, and of the entries below it.
+    extras: Vec<Option<Extra>>,
 }
 
 impl Table {
     fn new() -> Self {
-        let mut table = Self { entries: Vec::new(), names: HashMap::with_capacity(768) };
+        let mut table = Self { entries: Vec::new(), names: HashMap::with_capacity(1024) };
         for (index, entry) in builtin::GROUPS.into_iter().flatten().enumerate() {
             table.entries.push((entry, OnceLock::new()));
-            table.index("", entry.names, index);
+            table.index("", entry.names, index, entry.extra);
         }
         table
     }
 
-    fn index(&mut self, parent: &str, names: &str, index: usize) {
+    fn index(&mut self, parent: &str, names: &str, index: usize, extra: Option<Extra>) {
         let (alternatives, rest) = names.split_once(' ').unwrap_or((names, ""));
         for word in alternatives.split('|') {
             let name = [parent, word].concat();
-            if rest.is_empty() {
-                self.names.entry(name).or_default().entries.push(index);
-            } else {
-                self.index(&format!("{name} "), rest, index);
-                self.names.entry(name).or_default().has_subcommands = true;
+            if !rest.is_empty() {
+                self.index(&format!("{name} "), rest, index, extra);
             }
+            let known = self.names.entry(name).or_default();
+            known.entries.extend(rest.is_empty().then_some(index));
+            known.has_subcommands |= !rest.is_empty();
+            known.extras.extend((!known.extras.contains(&extra)).then_some(extra));
         }
     }
 

@@ -1,6 +1,6 @@
 //! The roles that an argument can have.
 
-use super::scripts;
+use super::{forge, scripts, tasks};
 use crate::error::SettingError;
 
 /// What a program does with an operand or with the value of a flag.
@@ -33,6 +33,18 @@ pub(crate) enum Role {
     Backup,
     /// The name of a script or target in the project's task runner.
     Task,
+    GradleTask,
+    MavenGoal,
+    /// A plain name, as of a branch or a remote. It is no URL.
+    Name,
+    /// A path that is deleted.
+    Remove,
+    /// To gh, `OWNER/NAME`.
+    Repository,
+    /// To gh, a pull request, issue, run or release.
+    Item,
+    Endpoint,
+    Header,
     Number,
     /// Digits, for a flag that leaves any other word to be an operand, as `make -j` does.
     Count,
@@ -67,16 +79,12 @@ pub(super) const UNKNOWN_ROLE: SettingError = SettingError::new(
     "must be `text`, `list`, `read`, `write`, `tree`, `directory` or choices such as `{a,b}`",
 );
 
-/// The first word of a task that builds, tests or checks.
-const TASKS: &str = "all bench build check checks clippy compile coverage eslint fmt format lint \
-    mypy prettier test tests tsc type typecheck types unit unittest validate verify vet";
-/// Words that make a task more than that, as in `build:deploy`.
-const NOT_TASKS: &str = "clean delete deploy destroy docker drop image install live migrate \
-    prod production publish push release remote reset ship staging sync upload";
 /// The sections of git's configuration that hold no token.
 const GIT_SECTIONS: &str = "branch commit core diff fetch init merge pull push rebase remote user";
 /// The lists that roles consult, for the revision.
-pub(super) const LISTS: [&str; 3] = [TASKS, NOT_TASKS, GIT_SECTIONS];
+pub(super) fn lists() -> impl Iterator<Item = &'static str> {
+    tasks::LISTS.into_iter().chain([GIT_SECTIONS])
+}
 
 impl Role {
     pub(super) fn parse(name: &str) -> Result<Self, SettingError> {
@@ -98,6 +106,14 @@ impl Role {
             "destination" => Self::Destination,
             "backup" => Self::Backup,
             "task" => Self::Task,
+            "gradle-task" => Self::GradleTask,
+            "maven-goal" => Self::MavenGoal,
+            "name" => Self::Name,
+            "remove" => Self::Remove,
+            "repository" => Self::Repository,
+            "item" => Self::Item,
+            "endpoint" => Self::Endpoint,
+            "header" => Self::Header,
             "date-format" => Self::DateFormat,
             "rewrite" => Self::Rewrite,
             "number" => Self::Number,
@@ -128,7 +144,14 @@ impl Role {
         match self {
             Self::OneOf(choices) => choices.iter().any(|choice| choice == text),
             Self::Backup => matches!(text, ".bak" | ".orig"),
-            Self::Task => is_build_task(text),
+            Self::Task => tasks::is_build_task(text),
+            Self::GradleTask => tasks::is_gradle_task(text),
+            Self::MavenGoal => tasks::is_maven_goal(text),
+            Self::Name => forge::is_name(text),
+            Self::Repository => forge::is_repository(text),
+            Self::Item => forge::is_item(text),
+            Self::Endpoint => forge::is_endpoint(text),
+            Self::Header => forge::is_header(text),
             Self::Sed | Self::SedOrFile => scripts::sed_only_prints(text),
             Self::Number => text.bytes().all(|byte| b"0123456789.".contains(&byte)),
             Self::Count => !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()),
@@ -146,16 +169,31 @@ impl Role {
     }
 
     pub(super) fn is_path(&self) -> bool {
-        use Role::{Destination, Directory, List, Local, Read, Revision, Rewrite, Tree, Write};
+        use Role::{
+            Destination, Directory, List, Local, Read, Remove, Revision, Rewrite, Tree, Write,
+        };
         matches!(
             self,
-            Rewrite | List | Local | Read | Write | Tree | Directory | Revision | Destination
+            Remove
+                | Rewrite
+                | List
+                | Local
+                | Read
+                | Write
+                | Tree
+                | Directory
+                | Revision
+                | Destination
         )
     }
 
+    pub(crate) fn is_task(&self) -> bool {
+        matches!(self, Self::Task | Self::GradleTask | Self::MavenGoal)
+    }
+
     pub(super) fn takes_globs(&self) -> bool {
-        use Role::{Anything, List, Local, Read, Revision, Rewrite, Tree, Write};
-        matches!(self, Anything | Rewrite | List | Local | Read | Write | Tree | Revision)
+        use Role::{Anything, List, Local, Read, Remove, Revision, Rewrite, Tree, Write};
+        matches!(self, Anything | Remove | Rewrite | List | Local | Read | Write | Tree | Revision)
     }
 
     pub(super) fn takes_the_rest(&self) -> bool {
@@ -185,12 +223,4 @@ fn is_plain_git_key(key: &str) -> bool {
         && !key.contains(")*")
         && !key.contains('{')
         && GIT_SECTIONS.split(' ').filter_map(rest).any(|rest| !rest.starts_with(['*', '?']))
-}
-
-fn is_build_task(name: &str) -> bool {
-    let listed = |list: &str, word: &str| list.split(' ').any(|entry| entry == word);
-    let mut words = name.split([':', '-', '_']);
-    name.bytes().all(|byte| byte.is_ascii_lowercase() || b"0123456789:-_".contains(&byte))
-        && words.next().is_some_and(|first| listed(TASKS, first))
-        && !words.any(|word| listed(NOT_TASKS, word))
 }

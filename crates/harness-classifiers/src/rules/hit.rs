@@ -1,5 +1,7 @@
 //! Whether a deny or ask rule's words hit one command, however that is spelt.
 
+use std::borrow::Cow;
+
 use crate::paths;
 use crate::programs::Spellings;
 use crate::shell::Token;
@@ -23,8 +25,8 @@ pub(super) fn hits(pattern: &[Token], words: &[Token]) -> Hit {
     if !program.is_literal {
         return Hit::Maybe;
     }
-    let program = fold(paths::base_name(&program.text));
-    if !wildcard::matches(&fold(paths::base_name(&expected.text)), &program) {
+    let program = program_key(&program.text);
+    if !wildcard::matches(&program_key(&expected.text), &program) {
         return Hit::No;
     }
     let as_written = has_words(pattern, arguments, has_flag);
@@ -41,6 +43,16 @@ pub(super) fn hits(pattern: &[Token], words: &[Token]) -> Hit {
     let implied: Vec<_> = arguments.iter().flat_map(|word| spellings.implied(&word.text)).collect();
     arguments.extend(implied.into_iter().map(|text| Token { text, is_literal: true }));
     as_written.max(has_words(&pattern, &arguments, has_usual_flag))
+}
+
+/// One spelling for the words that name the same program.
+pub(super) fn program_key(word: &str) -> Cow<'_, str> {
+    fold(paths::base_name(word))
+}
+
+/// One spelling for the operands that could be the same path.
+pub(super) fn word_key(word: &str) -> String {
+    fold(&paths::names(word).collect::<Vec<_>>().join("/")).into_owned()
 }
 
 fn usual(spellings: &Spellings, words: &[Token]) -> Vec<Token> {
@@ -82,7 +94,7 @@ fn has_usual_flag(flag: &Token, arguments: &[Token]) -> Hit {
     }
 }
 
-fn is_flag(word: &Token) -> bool {
+pub(super) fn is_flag(word: &Token) -> bool {
     word.text.len() > 1 && word.text.starts_with('-')
 }
 
@@ -117,8 +129,7 @@ fn has_operands(pattern: &[Token], arguments: &[Token]) -> Hit {
     for word in arguments {
         let Some(next) = expected.peek() else { break };
         let same_path = || {
-            let [expected, given] = [next, word]
-                .map(|it| fold(&paths::names(&it.text).collect::<Vec<_>>().join("/")).into_owned());
+            let [expected, given] = [next, word].map(|it| word_key(&it.text));
             expected == given || (!next.is_literal && wildcard::matches(&expected, &given))
         };
         if matches(next, &word.text) || (!is_flag(word) && same_path()) {

@@ -1,6 +1,8 @@
 //! Rule sets that understand commands and paths.
 
 mod hit;
+mod index;
+mod list;
 mod pasted;
 mod path_pattern;
 mod paths;

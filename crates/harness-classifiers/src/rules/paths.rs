@@ -1,6 +1,6 @@
 //! Allow, ask and deny rules for paths, whichever tool reaches them.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use harness_gate::{Requirement, RuleEffect, RuleMatch, RuleQuery, RuleSet};
 
@@ -10,6 +10,7 @@ use crate::error::SettingError;
 use crate::finding::Concern;
 use crate::path_use::{PathUse, Purpose};
 use crate::paths;
+use crate::roots::Roots;
 use crate::settings::Settings;
 use crate::survey::{Found, Search, Sought, Stamps, Survey, Surveyor};
 
@@ -19,7 +20,7 @@ use crate::survey::{Found, Search, Sought, Stamps, Survey, Surveyor};
 ///
 /// - A deny or ask rule hits a path by the name given and by where it leads, in any letter case and
 ///   Unicode form. As in gitignore, a folder's name covers all under it, and a name with no `/`
-///   inside matches at any depth. Where a call only may reach the path, as a search of a folder
+///   inside matches at any depth. It holds in the workspace's [other roots](Settings::other_roots) too. Where a call only may reach the path, as a search of a folder
 ///   above it does, a person is asked.
 /// - An allow rule meets file requests only. It must cover the path and where that leads, and
 ///   covers a [configuration file](crate::writes_configuration) only if it names it.
@@ -46,6 +47,8 @@ pub struct PathRules(Arc<Rules>);
 struct Rules {
     settings: Settings,
     root: String,
+    /// As they were when first needed, for a sandbox, which takes new rules for each command.
+    roots: OnceLock<Roots>,
     reads: Side,
     writes: Side,
 }
@@ -113,6 +116,7 @@ impl PathRules {
         Ok(Self(Arc::new(Rules {
             settings: settings.clone(),
             root: root.to_owned(),
+            roots: OnceLock::new(),
             reads,
             writes,
         })))
@@ -120,32 +124,26 @@ impl PathRules {
 
     /// Whether a deny or ask rule for reading covers this absolute path, by its text. A sandbox hides it.
     pub fn guards_reading(&self, path: &str) -> bool {
-        self.0.reads.objects_to(path)
+        self.0.guards(&self.0.reads, path)
     }
 
     /// The same for writing. A sandbox keeps it as it is.
     pub fn guards_writing(&self, path: &str) -> bool {
-        self.0.writes.objects_to(path)
+        self.0.guards(&self.0.writes, path)
     }
 
     /// The files and folders from which its deny and ask rules start, where a sandbox has to look. A
     /// pattern that matches anywhere has none.
     pub fn guarded_places(&self) -> Vec<String> {
-        let Rules { settings, root, reads, writes } = &*self.0;
+        let Rules { settings, root, reads, writes, .. } = &*self.0;
         let mut places = Places::new(root, settings.home());
         let rules = reads.objecting.iter().chain(&writes.objecting);
         rules.flat_map(|rule| places.fixed_parts(&rule.pattern)).collect()
     }
 }
 
-impl Side {
-    fn objects_to(&self, path: &str) -> bool {
-        !self.objecting.is_empty() && {
-            let path = folded(path);
-            self.objecting.iter().any(|rule| rule.matches(&path))
-        }
-    }
-}
+/// The deny and ask rules of one side, which hold in the workspace's other trees as in its own.
+struct Objecting<'a>(&'a Side, &'a Roots);
 
 impl RuleSet for PathRules {
     fn find(&self, effect: RuleEffect, query: &RuleQuery<'_>) -> RuleMatch {
@@ -159,6 +157,11 @@ impl RuleSet for PathRules {
 }
 
 impl Rules {
+    fn guards(&self, side: &Side, path: &str) -> bool {
+        let roots = || self.roots.get_or_init(|| Roots::of(&self.settings, &self.root));
+        !side.objecting.is_empty() && Objecting(side, roots()).includes(path, 0, &mut Stamps::new())
+    }
+
     fn allowance(&self, requirement: &Requirement) -> Option<Arc<str>> {
         let side = match requirement.kind() {
             Requirement::FS_READ => &self.reads,
@@ -172,7 +175,12 @@ impl Rules {
         let name = rules.first()?.name.clone();
 
         let uses = reach::effects(&self.settings, requirement, &self.root)?.uses;
-        let all = reach::follow(&uses.iter().collect::<Vec<_>>(), |_| None, side, &side.surveyor);
+        let all = reach::follow(
+            &uses.iter().collect::<Vec<_>>(),
+            |_| None,
+            &self.settings,
+            &side.surveyor,
+        );
         for target in all.iter().flat_map(|reached| &reached.targets) {
             rules
                 .extend(Some(covering(&["/", &target.path].concat())).filter(|it| !it.is_empty())?);
@@ -194,6 +202,7 @@ impl Rules {
             return RuleMatch::No;
         };
         let is_unread = effects.has(|concern| matches!(concern, Concern::Syntax(_)));
+        let roots = Roots::of(&self.settings, &self.root);
         let mut doubt = is_unread.then(|| first.name.clone());
         for (side, is_write) in sides {
             let Some(first) = side.objecting.iter().find(is_asked) else { continue };
@@ -201,11 +210,14 @@ impl Rules {
             let uses: Vec<_> = effects.uses.iter().filter(matters).collect();
             let survey =
                 |used: &PathUse| below(used, is_write).filter(|_| effect == RuleEffect::Ask);
-            for (used, reached) in
-                uses.iter().zip(reach::follow(&uses, survey, side, &side.surveyor))
-            {
+            for (used, reached) in uses.iter().zip(reach::follow(
+                &uses,
+                survey,
+                &Objecting(side, &roots),
+                &side.surveyor,
+            )) {
                 let spellings: Vec<_> =
-                    self.spellings(used, &reached).map(|it| folded(&it)).collect();
+                    self.spellings(used, &reached).flat_map(|it| both_ways(&it, &roots)).collect();
                 let hits = |rule: &&Rule| spellings.iter().any(|path| rule.matches(path));
                 match side.objecting.iter().filter(is_asked).find(hits) {
                     Some(rule)
@@ -266,15 +278,20 @@ impl Rule {
     }
 }
 
-/// The files under a deny or ask rule.
-impl Sought for Side {
+impl Sought for Objecting<'_> {
     fn may_include(&self, _: &str) -> bool {
         true
     }
 
     fn includes(&self, path: &str, _: usize, _: &mut Stamps) -> bool {
-        self.objects_to(path)
+        let Self(side, roots) = self;
+        both_ways(path, roots).any(|path| side.objecting.iter().any(|rule| rule.matches(&path)))
     }
+}
+
+/// As deny and ask rules take a path: where it is, and where it would be in the workspace itself.
+fn both_ways(path: &str, roots: &Roots) -> impl Iterator<Item = String> + use<> {
+    [folded(path)].into_iter().chain(roots.mirrored(path).map(|path| folded(&path)))
 }
 
 fn bearing(used: &PathUse, is_write: bool) -> Bearing {
@@ -282,6 +299,7 @@ fn bearing(used: &PathUse, is_write: bool) -> Bearing {
         (Purpose::Mention, _) => Bearing::Maybe,
         (Purpose::Write | Purpose::Rewrite, true) => Bearing::Surely,
         _ if is_write || reach::is_incidental(used) => Bearing::None,
+        (Purpose::Split, _) => Bearing::None,
         (Purpose::List, _) if used.is_glob() => Bearing::Maybe,
         (Purpose::List | Purpose::Read | Purpose::Tree, _) => Bearing::Surely,
         // Among these, an edit reads its file first and may show it.

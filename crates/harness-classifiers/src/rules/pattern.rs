@@ -105,9 +105,7 @@ impl Pattern {
             Carries::No => hits(pattern, words),
             Carries::Yes => anywhere(words),
             Carries::Maybe { from } => {
-                let pieces = words.iter().skip(from).flat_map(|word| word.text.split(is_separator));
-                let token = |text: &str| Token { text: text.to_owned(), is_literal: true };
-                let pieces: Vec<_> = pieces.filter(|text| !text.is_empty()).map(token).collect();
+                let pieces = pieces(words, from);
                 let inner = if pieces.len() > MAX_PIECES { Hit::Maybe } else { anywhere(&pieces) };
                 hits(pattern, words).max(inner.min(Hit::Maybe))
             }
@@ -116,7 +114,14 @@ impl Pattern {
 }
 
 /// Keeps the search, which is quadratic at worst, short.
-const MAX_PIECES: usize = 4096;
+pub(super) const MAX_PIECES: usize = 4096;
+
+/// The words that a shell could make of the arguments from this one on.
+pub(super) fn pieces(words: &[Token], from: usize) -> Vec<Token> {
+    let pieces = words.iter().skip(from).flat_map(|word| word.text.split(is_separator));
+    let token = |text: &str| Token { text: text.to_owned(), is_literal: true };
+    pieces.filter(|text| !text.is_empty()).map(token).collect()
+}
 
 fn only_command(node: &Node) -> Option<&Command> {
     match node {

@@ -4,7 +4,7 @@ use harness_gate::{RuleEffect, RuleMatch, RuleQuery, RuleSet};
 
 use super::reach::{self, Project};
 use crate::finding::Concern;
-use crate::path_use::{PathUse, Purpose};
+use crate::path_use::PathUse;
 use crate::settings::Settings;
 use crate::survey::Found;
 
@@ -26,8 +26,7 @@ impl ProtectedRules {
     }
 
     fn check(&self, uses: &[PathUse], folder: &str) -> RuleMatch {
-        let matters =
-            |used: &&PathUse| used.purpose != Purpose::List && !reach::is_incidental(used);
+        let matters = |used: &&PathUse| !used.only_lists() && !reach::is_incidental(used);
         let uses: Vec<_> = uses.iter().filter(matters).collect();
         if uses.is_empty() {
             return RuleMatch::No;
@@ -41,7 +40,8 @@ impl ProtectedRules {
         let mut doubt = RuleMatch::No;
         let all = reach::follow(&uses, reach::reading, &self.0, &self.0.surveyor);
         for (used, reached) in uses.into_iter().zip(all) {
-            if let Some(concern) = reached.paths().find_map(|path| by_name(used, &path)) {
+            let mut others = reached.paths().filter(|path| *path != used.path);
+            if let Some(concern) = others.find_map(|path| by_name(used, &path)) {
                 return named(concern);
             }
             let opens_secret = reached.targets.iter().any(|target| used.opens_secret(target));

@@ -10,7 +10,7 @@ use crate::effects::Effects;
 use crate::path_use::{PathUse, Purpose};
 use crate::settings::Settings;
 use crate::survey::{Found, Sought, Survey, Surveyor};
-use crate::workspace::{Answer, MAX_QUERIES, Query, Reach, Root, Target};
+use crate::workspace::{Answer, MAX_QUERIES, Query, Reach, Target, answers_anywhere};
 use crate::{files, paths, shell};
 
 /// Where one use leads.
@@ -24,7 +24,7 @@ pub(super) struct Reached {
 
 /// The part of a path that says something about it, without the folders above the project.
 pub(super) struct Project {
-    folders: [String; 2],
+    folders: Vec<String>,
 }
 
 /// Whether a request could write a file that configures git, an agent, an editor, a shell or a
@@ -115,11 +115,8 @@ pub(super) fn follow(
         |used: &&PathUse| Some(Query { reach: Reach::Path, survey: survey(used), ..used.query()? });
     let queries: Vec<_> = uses.iter().map(query).collect();
     let asked: Vec<_> = queries.iter().flatten().take(MAX_QUERIES * 4).cloned().collect();
-    let answers = if asked.is_empty() {
-        Vec::new()
-    } else {
-        Root::open("/").answers(&asked, sought, surveyor)
-    };
+    let answers =
+        if asked.is_empty() { Vec::new() } else { answers_anywhere(&asked, sought, surveyor) };
     let mut answers = answers.into_iter();
     let reached = |query: &Option<Query>| match query.as_ref().map(|_| answers.next()) {
         None => Reached::default(),
@@ -161,7 +158,14 @@ impl Project {
                 folder.ancestors().find(|it| it.is_absolute() && it.join(".git").exists());
             repository.or(folder.parent()).and_then(Path::to_str).unwrap_or("/").to_owned()
         };
-        Self { folders: [top(folder), top(&paths::physical(folder).unwrap_or_default())] }
+        let real = paths::physical(folder).unwrap_or_default();
+        Self {
+            folders: [Some(folder), (real != folder).then_some(&real)]
+                .into_iter()
+                .flatten()
+                .map(top)
+                .collect(),
+        }
     }
 
     pub(super) fn own<'a>(&self, path: &'a str) -> &'a str {

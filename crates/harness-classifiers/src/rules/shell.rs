@@ -1,15 +1,16 @@
 //! Allow, ask and deny rules for commands.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use harness_gate::{RuleEffect, RuleMatch, RuleQuery, RuleSet};
+use harness_gate::{Digest, RuleEffect, RuleMatch, RuleQuery, RuleSet};
 
-use super::hit::Hit;
+use super::list::List;
 use super::pattern::Pattern;
 use super::reach;
 use crate::error::SettingError;
 use crate::settings::Settings;
-use crate::shell::{self, Part, Trace};
+use crate::shell::{self, Allowed, Part, Token};
 
 /// Rules for `command.execute` that read a command as bash does.
 ///
@@ -21,8 +22,9 @@ use crate::shell::{self, Part, Trace};
 ///   hits `git push -uf` and `git push origin +main`. It may be written as Claude Code's are, or
 ///   pasted from a document. Where the text does not settle whether it hits, a person is asked.
 /// - Allow rules must cover every command and redirect, except filters that read only their input.
-///   They never cover a command with an expansion in it, and cover one that may write a
-///   [configuration file](crate::writes_configuration) only if they name that.
+///   They never cover a command with a value that is known only when it runs, and cover one that may write
+///   a [configuration file](crate::writes_configuration) only if they name that. To let a classifier
+///   cover the rest of a line, see [`ShellClassifier::with_rules`](crate::ShellClassifier::with_rules).
 ///
 /// It also recognises the wider rules that [`shell_request`](crate::shell_request) offers to save,
 /// so add it even with no rules of your own.
@@ -38,14 +40,7 @@ use crate::shell::{self, Part, Trace};
 #[derive(Clone, Debug)]
 pub struct ShellRules {
     settings: Settings,
-    rules: Vec<Rule>,
-}
-
-#[derive(Clone, Debug)]
-struct Rule {
-    effect: RuleEffect,
-    name: Arc<str>,
-    pattern: Pattern,
+    lists: Arc<BTreeMap<RuleEffect, List>>,
 }
 
 impl ShellRules {
@@ -58,7 +53,7 @@ impl ShellRules {
         settings: &Settings,
         rules: impl IntoIterator<Item = (RuleEffect, impl AsRef<str>)>,
     ) -> Result<Self, SettingError> {
-        let mut all = Self::from(settings);
+        let mut lists = BTreeMap::<_, List>::new();
         for (effect, text) in rules {
             let text = text.as_ref().trim();
             let patterns = match effect {
@@ -66,33 +61,23 @@ impl ShellRules {
                 _ => Pattern::readings(text)?,
             };
             let name = Arc::<str>::from(format!("{effect} {text}"));
-            all.rules.extend(patterns.into_iter().map(|pattern| Rule {
-                effect,
-                name: name.clone(),
-                pattern,
-            }));
+            let list = lists.entry(effect).or_default();
+            patterns.into_iter().for_each(|pattern| list.add(name.clone(), pattern));
         }
-        Ok(all)
+        Ok(Self { settings: settings.clone(), lists: Arc::new(lists) })
     }
 
-    fn with(&self, effect: RuleEffect) -> impl Iterator<Item = &Rule> {
-        self.rules.iter().filter(move |rule| rule.effect == effect)
+    pub(crate) fn allows_any(&self) -> bool {
+        self.allowing().is_some()
     }
 
-    fn objection(&self, effect: RuleEffect, trace: &Trace) -> RuleMatch {
-        let mut doubt = None;
-        for Rule { name, pattern, .. } in self.with(effect) {
-            let commands = trace.invocations.iter().map(|each| pattern.hits_command(each));
-            let files =
-                trace.redirects.iter().map(|(writes, to)| pattern.hits_redirect(*writes, to));
-            let unseen = if trace.hides_commands { Hit::Maybe } else { Hit::No };
-            match commands.chain(files).fold(unseen, Hit::max) {
-                Hit::Yes => return RuleMatch::Yes(name.clone()),
-                Hit::Maybe => doubt = doubt.or(Some(name)),
-                Hit::No => {}
-            }
-        }
-        doubt.cloned().map_or(RuleMatch::No, RuleMatch::CannotTell)
+    /// Changes with the allow rules.
+    pub(crate) fn revision(&self) -> Digest {
+        Digest::of_fields(self.allowing().into_iter().flat_map(List::names))
+    }
+
+    fn allowing(&self) -> Option<&List> {
+        self.lists.get(&RuleEffect::Allow)
     }
 
     /// The names of the rules that together cover the command.
@@ -103,15 +88,12 @@ impl ShellRules {
         if trace.is_open_ended || (trace.changes_folder && !trace.redirects.is_empty()) {
             return None;
         }
-        let written = |covers: &dyn Fn(&Pattern) -> bool| {
-            let rule = self.with(RuleEffect::Allow).find(|rule| covers(&rule.pattern))?;
-            Some(rule.name.to_string())
-        };
+        let written = self.allowing();
         let saved = |part: &Part| part.wider.clone().filter(|rule| query.is_saved(rule));
         let (mut names, mut uses_saved) = (Vec::new(), false);
         for part in &trace.parts {
-            match written(&|pattern| pattern.covers_command(&part.words)) {
-                Some(name) => names.push(name),
+            match written.and_then(|list| list.covering_command(&part.words)) {
+                Some(name) => names.push(name.to_owned()),
                 None if part.is_filter => {}
                 None => {
                     names.push(format!("saved {}", saved(part)?));
@@ -120,8 +102,9 @@ impl ShellRules {
             }
         }
         for (writes, file) in &trace.redirects {
-            names.push(written(&|pattern| pattern.covers_redirect(*writes, file))?);
+            names.push(written?.covering_redirect(*writes, file)?.to_owned());
         }
+        names.first()?;
         let words: Vec<_> =
             names.iter().flat_map(|name| name.split([' ', '=', '>', '"', '\''])).collect();
         if reach::configures(&self.settings, &effects.uses, folder, &words) {
@@ -133,14 +116,24 @@ impl ShellRules {
         }
         names.sort_unstable();
         names.dedup();
-        (!names.is_empty()).then(|| names.join(", ").into())
+        Some(names.join(", ").into())
+    }
+}
+
+impl Allowed for ShellRules {
+    fn covers_command(&self, words: &[Token]) -> bool {
+        self.allowing().is_some_and(|list| list.covering_command(words).is_some())
+    }
+
+    fn covers_redirect(&self, is_write: bool, file: &Token) -> bool {
+        self.allowing().is_some_and(|list| list.covering_redirect(is_write, file).is_some())
     }
 }
 
 /// No rules but those that people save.
 impl From<&Settings> for ShellRules {
     fn from(settings: &Settings) -> Self {
-        Self { settings: settings.clone(), rules: Vec::new() }
+        Self { settings: settings.clone(), lists: Arc::default() }
     }
 }
 
@@ -150,8 +143,9 @@ impl RuleSet for ShellRules {
         match effect {
             _ if !shell::is_command(query.requirement()) => RuleMatch::No,
             RuleEffect::Allow => self.allowance(query).map_or(RuleMatch::No, RuleMatch::Yes),
-            _ if self.with(effect).next().is_none() => RuleMatch::No,
-            _ => self.objection(effect, &shell::trace(&self.settings, command, folder).1),
+            _ => self.lists.get(&effect).map_or(RuleMatch::No, |list| {
+                list.objection(&shell::trace(&self.settings, command, folder).1)
+            }),
         }
     }
 }

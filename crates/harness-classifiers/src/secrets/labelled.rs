@@ -1,5 +1,6 @@
 //! Secrets that are told by their label: assignments, headers, fields and flags.
 
+use crate::lists::is_listed;
 use std::ops::Range;
 
 use super::words::{Pipeline, is_reference, run};
@@ -155,7 +156,7 @@ fn whole(start: usize, value: &str) -> Option<Range<usize>> {
 /// Flags whose meaning depends on the program.
 pub(super) fn in_flags(pipeline: &Pipeline<'_>, found: &mut Vec<Range<usize>>) {
     let has = |names: &str| {
-        let is_named = |word: &str| names.split(' ').any(|name| name == word);
+        let is_named = |word: &str| is_listed(names, word);
         pipeline.words.iter().any(|word| is_named(word.text.rsplit('/').next().unwrap_or_default()))
     };
     let values = |flags: &'static str, may_follow: bool| {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::words::{Pipeline, Word};
+use crate::lists::is_listed;
 use crate::protected::ProtectedFiles;
 
 const REDIRECTS: [&str; 5] = [">", ">>", ">|", "&>", "&>>"];
@@ -43,7 +44,7 @@ pub(super) fn by_commands(
 fn text_of<'p, 'a>(pipeline: &'p Pipeline<'a>) -> impl Iterator<Item = &'p Word<'a>> {
     let is_syntax = |word: &Word<'_>| {
         let is_flag = word.text.starts_with('-') && word.text.len() <= 3;
-        is_flag || SYNTAX.split(' ').any(|known| known == word.text)
+        is_flag || is_listed(SYNTAX, word.text)
     };
     pipeline.words.split(|word| word.text == "|").flat_map(move |command| {
         let makes_text =

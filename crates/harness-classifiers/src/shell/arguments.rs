@@ -8,7 +8,7 @@ use super::{git, searches};
 use crate::finding::Concern;
 use crate::level::Level;
 use crate::path_use::Purpose;
-use crate::programs::{Argument, Call, Form, Place, Role};
+use crate::programs::{Argument, Call, Form, Place, Role, endpoint_path};
 use crate::survey::{self, Search, Survey};
 use crate::syntax::Word;
 use crate::{paths, wildcard};
@@ -38,7 +38,7 @@ impl Walker<'_> {
         let search = searches::of_call(name, call, follows_links, self.expands_braces);
         let usage = Usage { search: search.as_ref(), level: form.level, folders: &folders };
         for argument in &call.arguments {
-            if argument.place != Place::Operand {
+            if argument.place != Place::Operand && !argument.word.is_single {
                 self.argument(argument, None, usage);
                 // A file named like the flag would take the place of an exclusion.
                 let is_expanded = |(text, glob): &(Cow<'_, str>, Option<_>)| {
@@ -47,6 +47,13 @@ impl Walker<'_> {
                 for (text, _) in argument.word.spellings().filter(is_expanded) {
                     self.use_path(Purpose::List, &folders, &text, Some(0));
                 }
+                continue;
+            }
+            if argument.word.is_single {
+                // A flag may come before the value.
+                let skipped = argument.word.text.len() - argument.text.len();
+                let glob = argument.word.glob.map(|at| at.saturating_sub(skipped));
+                self.argument(argument, glob, usage);
                 continue;
             }
             for (text, glob) in argument.word.spellings() {
@@ -125,7 +132,10 @@ impl Walker<'_> {
             Role::Read | Role::Tree if text == NULL_DEVICE => return,
             Role::Write if text == NULL_DEVICE && place != Place::Operand => return,
             Role::List => Purpose::List,
-            Role::Anything if glob.is_some() => Purpose::List,
+            Role::Remove => Purpose::Remove,
+            // The API gives a repository's files by their paths.
+            Role::Endpoint => return self.pattern(endpoint_path(text), folders),
+            Role::Anything if glob.is_some() && argument.word.multiplies() => Purpose::List,
             Role::Read if place == Place::Operand && usage.search.is_some() => {
                 return self.search(false, text, glob, usage);
             }

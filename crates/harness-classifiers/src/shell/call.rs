@@ -2,8 +2,11 @@
 
 use super::site::Site;
 use super::trace::{Carries, Invocation, Part, tokens};
+use super::unknowns;
 use super::walk::Walker;
+use crate::extra::Extra;
 use crate::finding::Concern;
+use crate::judgement::Leave;
 use crate::level::Level;
 use crate::path_use::Purpose;
 use crate::programs::{Call, Form, Role};
@@ -11,7 +14,17 @@ use crate::syntax::{MAX_DEPTH, SyntaxError, Word};
 use crate::{paths, wildcard};
 
 const SYSTEM_FOLDERS: [&str; 2] = ["/usr/bin/", "/bin/"];
-const PROJECT_FOLDERS: [&str; 3] = ["node_modules/.bin/", ".venv/bin/", "venv/bin/"];
+const PROJECT_FOLDERS: [&str; 4] = ["node_modules/.bin/", ".venv/bin/", "venv/bin/", "vendor/bin/"];
+/// A project's own scripts that start a build tool.
+const LAUNCHERS: [(&str, &str); 7] = [
+    ("gradlew", "gradle"),
+    ("mvnw", "mvn"),
+    ("bin/bundle", "bundle"),
+    ("bin/rails", "rails"),
+    ("bin/rake", "rake"),
+    ("bin/rspec", "rspec"),
+    ("bin/rubocop", "rubocop"),
+];
 
 impl Walker<'_> {
     pub(super) fn call(&mut self, mut site: Site<'_>) {
@@ -26,6 +39,9 @@ impl Walker<'_> {
         }
         let local = text.strip_prefix("./").unwrap_or(text);
         let installed = PROJECT_FOLDERS.iter().find_map(|folder| local.strip_prefix(folder));
+        let launched =
+            || LAUNCHERS.iter().find(|(script, _)| *script == local && text.contains('/'));
+        let installed = installed.or_else(|| Some(launched()?.1));
         if installed.is_some() {
             site.runner = Some(site.whole());
         }
@@ -33,7 +49,7 @@ impl Walker<'_> {
         let name = without_version(installed.or_else(system).unwrap_or(text));
         if name.contains('/') {
             self.refuse(site, 1, Concern::RunsCode, text);
-        } else if name.contains(' ') || !self.settings.programs.knows(name) {
+        } else if name.contains(' ') || !self.knows(name) {
             self.refuse(site, 1, self.concern_for_unknown(site, name), text);
         } else if let Some(arguments) = without_bracket(name, arguments) {
             self.dispatch(site, name, arguments);
@@ -46,15 +62,16 @@ impl Walker<'_> {
     /// Records a command that starts no other.
     pub(super) fn leaf(&mut self, words: &[Word], carries: Carries) {
         self.started(words, carries);
-        self.part(words, false, None);
+        self.part(words, None);
     }
 
     pub(super) fn started(&mut self, words: &[Word], carries: Carries) {
         self.note(|trace| trace.invocations.push(Invocation { words: tokens(words), carries }));
     }
 
-    pub(super) fn part(&mut self, words: &[Word], is_filter: bool, wider: Option<String>) {
-        self.note(|trace| trace.parts.push(Part { words: tokens(words), is_filter, wider }));
+    pub(super) fn part(&mut self, words: &[Word], concern: Option<Concern>) {
+        let part = || Part { words: tokens(words), is_filter: false, wider: None, concern };
+        self.note(|trace| trace.parts.push(part()));
     }
 
     pub(super) fn nested(&mut self, walk: impl FnOnce(&mut Self)) {
@@ -86,7 +103,7 @@ impl Walker<'_> {
             && !next.text.contains(' ')
         {
             let longer = [name, " ", &next.text].concat();
-            if programs.knows(&longer) {
+            if self.knows(&longer) {
                 return self.dispatch(site, &longer, rest);
             }
         }
@@ -94,7 +111,10 @@ impl Walker<'_> {
         let mut furthest = 0;
         for form in programs.forms(name) {
             // A runner starts only build tools, or it could be told to start anything.
-            if site.runner.is_some() && form.level != Level::Build && form.concern.is_none() {
+            let is_tool = form.level == Level::Build && form.extra.is_none();
+            if !self.applies(form.extra)
+                || (site.runner.is_some() && !is_tool && form.concern.is_none())
+            {
                 continue;
             }
             match form.bind(arguments) {
@@ -102,8 +122,14 @@ impl Walker<'_> {
                     if rest.len() == arguments.len() => {}
                 Ok((Call { rest: Some((Role::Script, rest)), .. }, _)) if rest.len() > 1 => {}
                 Ok((call, other_reading)) => {
-                    if let Some(other) = other_reading {
-                        self.arguments(name, form, &other, site.folders);
+                    let mut readings = [&call].into_iter().chain(&other_reading);
+                    if let Some(word) =
+                        readings.find_map(|it| unknowns::misplaced(name, form, it, arguments))
+                    {
+                        self.open_ended(Concern::Dynamic, &word.text);
+                    }
+                    if let Some(other) = &other_reading {
+                        self.arguments(name, form, other, site.folders);
                     }
                     return match form.concern {
                         Some(concern) if form.has_operand(|role| *role == Role::Anything) => {
@@ -130,19 +156,38 @@ impl Walker<'_> {
     }
 
     fn bound(&mut self, site: Site<'_>, name: &str, form: &Form, call: &Call<'_>) {
-        self.need(form.level, name);
+        let leave = match form.extra {
+            Some(Extra::Commit) => Some(Leave::Commit),
+            Some(Extra::Fetch) => Some(Leave::Fetch),
+            _ => None,
+        };
+        match leave {
+            // A sandbox lowers the level outside it for the sake of builds, and this is none.
+            Some(_) => self.effects.need(form.level, self.settings.level, name),
+            None => self.need(form.level, name),
+        }
+        self.effects.leave = self.effects.leave.max(leave);
         if let Some(concern) = form.concern {
             self.effects.object(concern, name);
         }
         let uses_before = self.effects.uses.len();
         let folders = &self.arguments(name, form, call, site.folders);
         let site = Site { folders, ..site };
+        if leave.is_some() {
+            self.change(name, call, folders);
+        } else if form.level == Level::Build {
+            self.effects.uses.iter_mut().skip(uses_before).for_each(|used| used.may_run = true);
+        }
         let Some((role, rest)) = call.rest else {
             let is_filter = form.filter && self.effects.uses.len() == uses_before;
             self.surroundings(name, form, call, folders);
             if self.trace.is_some() {
                 self.started(site.words, Carries::No);
-                self.part(site.whole(), is_filter, self.wider(site, name, form, call));
+                let (words, wider) = (tokens(site.whole()), self.wider(site, name, form, call));
+                let concern = form
+                    .concern
+                    .or((form.level == Level::Build).then_some(Concern::Needs(form.level)));
+                self.note(|trace| trace.parts.push(Part { words, is_filter, wider, concern }));
             }
             return;
         };
@@ -191,7 +236,7 @@ impl Walker<'_> {
         let eligible = (form.level == Level::Build || form.concern.is_some())
             && site.runner.is_none()
             && !self.settings.programs.forms(program).any(runs_code);
-        let tasks = call.arguments.iter().filter(|argument| *argument.role == Role::Task);
+        let tasks = call.arguments.iter().filter(|argument| argument.role.is_task());
         let words = [name].into_iter().chain(tasks.map(|task| task.text)).chain(["<args>"]);
         eligible.then(|| words.collect::<Vec<_>>().join(" "))
     }

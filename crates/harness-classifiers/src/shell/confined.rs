@@ -3,14 +3,15 @@
 //! The sandbox is what holds it, so a need that is missed here costs a failed run and no more.
 
 use super::site::Site;
-use super::standing::is_listed;
 use super::walk::Walker;
 use crate::finding::Concern;
+use crate::lists::is_listed;
 use crate::paths;
 use crate::syntax::Word;
 
 const OUTWARD_TASKS: &str = "deploy publish push release upload";
-const TASK_RUNNERS: &str = "bun gmake just make mise npm pnpm task yarn";
+const TASK_RUNNERS: &str =
+    "bun composer gmake gradle gradlew just make mise mvn mvnw npm pnpm rake task yarn";
 /// A program that is not known, and is given one of these first, is taken for a wrapper.
 const USUALLY_WRAPPED: &str = "curl docker gh git npm pip pnpm";
 const SECRET_NAMES: [&str; 4] = ["API_KEY", "PASSWORD", "SECRET", "TOKEN"];
@@ -46,8 +47,9 @@ impl Walker<'_> {
             let carried = position(&|text| !text.contains(' ') && programs.knows(text));
             carried.into_iter().for_each(|at| self.nested(|walker| walker.call(from(at))));
         } else if is_listed(TASK_RUNNERS, name) {
-            if let Some(task) =
-                arguments.iter().find(|it| !it.text.starts_with('-') && it.text != "run")
+            if let Some(task) = arguments
+                .iter()
+                .find(|it| !it.text.starts_with('-') && !is_listed("clean run", &it.text))
                 && is_outward(&task.text)
             {
                 self.effects.object(Concern::Publishes, &task.text);

@@ -1,5 +1,6 @@
 //! Which files' contents a call of git can print.
 
+use crate::lists::is_listed;
 use crate::programs::{Call, Place, Role};
 use crate::survey::{GitRead, Shows};
 use crate::syntax::Word;
@@ -65,8 +66,7 @@ pub(super) fn reads(subcommand: &str, call: &Call<'_>) -> Vec<GitRead> {
         // The first is the object's type.
         read.operands.remove(0);
     }
-    let is_layout =
-        |name: &str| [COUNTS, LAYOUT].iter().any(|it| it.split(' ').any(|it| it == name));
+    let is_layout = |name: &str| [COUNTS, LAYOUT].iter().any(|it| is_listed(it, name));
     let has_globs = call.arguments.iter().any(|argument| argument.word.glob.is_some());
     if let Some(count) = call.given(COUNTS).last() {
         // In a group such as `-p3`, that gives no number.
@@ -84,9 +84,9 @@ pub(super) fn reads(subcommand: &str, call: &Call<'_>) -> Vec<GitRead> {
 /// A call that no entry accepts, but that looks as if it prints files.
 pub(super) fn likely_read(arguments: &[Word]) -> Option<GitRead> {
     let has = |list: &str| {
-        let is_listed =
-            |word: &Word| list.split(' ').any(|it| word.text.split('=').next() == Some(it));
-        arguments.iter().any(is_listed)
+        arguments
+            .iter()
+            .any(|word| is_listed(list, word.text.split('=').next().unwrap_or_default()))
     };
     let prints = has("archive cat-file format-patch grep range-diff show")
         || (has("diff") && !has(SUMMARIES))

@@ -3,8 +3,9 @@
 use super::site::{Folders, Site};
 use super::trace::{Carries, Token};
 use super::walk::{NULL_DEVICE, Walker};
-use super::{git, searches};
+use super::{addresses, git, searches};
 use crate::finding::Concern;
+use crate::lists::is_listed;
 use crate::path_use::Purpose;
 use crate::paths;
 use crate::survey::{Search, Survey};
@@ -15,6 +16,13 @@ const SHELLS: &str = "ash bash csh dash fish ksh sh tcsh zsh";
 const CARRIERS: &str = "builtin busybox caffeinate chroot chrt command doas env eval exec flock \
     ionice nice nohup parallel setsid source stdbuf strace su sudo taskset time timeout trap \
     watch xargs";
+/// The built-ins of bash and zsh that can set a variable, the folder, an option or what a name means.
+const CHANGE_THE_SHELL: &str = ". - [ [[ alias autoload bind builtin bye cd chdir command compgen \
+    complete declare disable emulate enable eval exec export fc float foreach functions getln getopts \
+    hash integer let local mapfile nocorrect noglob popd print printf private pushd pushln r read \
+    readarray readonly rehash repeat set setopt shift shopt source test time trap typeset umask unalias \
+    unfunction unhash unset unsetopt vared wait zformat zmodload zparseopts zregexparse zstyle";
+const DOWNLOADERS: &str = "aria2c curl http https wget xh";
 const MAX_CARRIED_WORDS: usize = 16;
 
 impl Walker<'_> {
@@ -22,8 +30,15 @@ impl Walker<'_> {
     pub(super) fn refuse(&mut self, site: Site<'_>, named: usize, concern: Concern, part: &str) {
         self.effects.object(concern, part);
         let Some((program, arguments)) = site.words.split_first() else { return };
+        if let Some(word) = arguments.iter().find(|word| word.unknown.is_some()) {
+            self.open_ended(Concern::Dynamic, &word.text);
+        }
+        self.is_settled &= !is_listed(CHANGE_THE_SHELL, &program.text);
+        let saves =
+            site.words.iter().any(|word| is_listed(DOWNLOADERS, paths::base_name(&word.text)));
         for word in arguments {
-            self.mention(word, site.folders);
+            word.spellings()
+                .for_each(|(text, glob)| self.mention_text(&text, glob, site.folders, saves));
             if word.text.split(is_separator).any(|piece| self.settings.guards_program(piece)) {
                 self.effects.object(Concern::GuardedProgram, &word.text);
             }
@@ -32,14 +47,14 @@ impl Walker<'_> {
             return;
         }
         let program = if program.text == "." { "source" } else { paths::base_name(&program.text) };
-        let carries = listed(CARRIERS, program) || listed(SHELLS, program);
+        let carries = is_listed(CARRIERS, program) || is_listed(SHELLS, program);
         if self.effects.is_confined {
             // The sandbox cannot hide what git prints from its objects.
             self.likely_search(site, if carries { MAX_CARRIED_WORDS } else { 1 });
             return self.visible_needs(site, named, carries);
         }
         self.likely_search(site, if carries { MAX_CARRIED_WORDS } else { 1 });
-        self.part(site.whole(), false, None);
+        self.part(site.whole(), Some(concern));
         self.started(
             site.words,
             if carries { Carries::Yes } else { Carries::Maybe { from: named } },
@@ -82,10 +97,24 @@ impl Walker<'_> {
     }
 
     pub(super) fn mention(&mut self, word: &Word, folders: &Folders) {
-        word.spellings().for_each(|(text, glob)| self.mention_text(&text, glob, folders));
+        word.spellings().for_each(|(text, glob)| self.mention_text(&text, glob, folders, false));
     }
 
-    fn mention_text(&mut self, text: &str, glob: Option<usize>, folders: &Folders) {
+    fn mention_text(&mut self, text: &str, glob: Option<usize>, folders: &Folders, saves: bool) {
+        // `--url=URL`, `-uURL` or `name@URL` too.
+        let starts = [
+            0,
+            text.find(['=', '@']).map_or(0, |at| at + 1),
+            if text.starts_with('-') { 2 } else { 0 },
+        ];
+        if let Some(paths) =
+            starts.into_iter().find_map(|at| addresses::paths_in(text.get(at..)?, saves))
+        {
+            for path in paths.iter().filter(|path| !path.is_empty()) {
+                self.use_path(Purpose::Mention, folders, path, None);
+            }
+            return;
+        }
         // The value of `--file=x`, `if=x`, `-fx`, `@x` or `HEAD:x`.
         let value = text.split_once('=').map(|(_, value)| value);
         let short = text.strip_prefix('-').filter(|rest| !rest.starts_with('-'));
@@ -100,7 +129,7 @@ impl Walker<'_> {
 
     /// Looks for commands in what a carrier is given. They add nothing for an allow rule to cover.
     fn carried(&mut self, words: &[Word], folders: &Folders) {
-        let is = |list, word: &Word| listed(list, paths::base_name(&word.text));
+        let is = |list, word: &Word| is_listed(list, paths::base_name(&word.text));
         let gives_script = |word: &Word| match word.text.strip_prefix('-') {
             Some(letters) => letters.contains('c') && !letters.starts_with('-'),
             None => word.text.contains(['.', '/']) && !word.text.contains("/dev/"),
@@ -137,8 +166,4 @@ impl Walker<'_> {
 /// Whether a word with this character in it could be a script of several words.
 pub(crate) fn is_separator(c: char) -> bool {
     c.is_whitespace() || ";&|()<>`'\"\\$=".contains(c)
-}
-
-fn listed(list: &str, name: &str) -> bool {
-    list.split(' ').any(|entry| entry == name)
 }

@@ -2,7 +2,7 @@
 
 use harness_gate::{RequestDraft, Requirement};
 
-use super::trace;
+use super::walk::trace;
 use crate::settings::Settings;
 use crate::syntax;
 
@@ -43,6 +43,10 @@ pub fn shell_request(
         if fits { command.clone() } else { format!("A command of {} bytes", command.len()) };
     let draft = RequestDraft::new(tool_name).summary(summary).working_directory(working_directory);
     draft.command(command).require(requirement)
+}
+
+pub(crate) fn is_command(requirement: &Requirement) -> bool {
+    requirement.kind() == Requirement::COMMAND_EXECUTE
 }
 
 fn candidates(settings: &Settings, command: &str, folder: &str) -> Vec<(String, String)> {

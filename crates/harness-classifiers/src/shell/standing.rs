@@ -1,6 +1,7 @@
 //! Which objections to a command a sandbox does not answer.
 
 use crate::finding::{Concern, Finding};
+use crate::lists::is_listed;
 
 /// Of the programs that run code, these need a daemon, a terminal or other processes.
 const NEED_THE_HOST: &str = "docker emacs nano nsenter nvim osascript podman screen tmux vi vim";
@@ -23,8 +24,4 @@ pub(super) fn stands(finding: &Finding) -> bool {
         | Concern::MissingArgument => false,
         _ => true,
     }
-}
-
-pub(super) fn is_listed(list: &str, name: &str) -> bool {
-    list.split_ascii_whitespace().any(|entry| entry == name)
 }

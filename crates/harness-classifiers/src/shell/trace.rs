@@ -1,6 +1,13 @@
 //! What rules need to know about a command, beyond its effects.
 
+use crate::finding::Concern;
 use crate::syntax::Word;
+
+/// The allow rules that a user wrote.
+pub(crate) trait Allowed {
+    fn covers_command(&self, words: &[Token]) -> bool;
+    fn covers_redirect(&self, is_write: bool, file: &Token) -> bool;
+}
 
 #[derive(Debug, Default)]
 pub(crate) struct Trace {
@@ -41,6 +48,8 @@ pub(crate) struct Part {
     pub(crate) is_filter: bool,
     /// The wider rule that covers it, such as `cargo test <args>`.
     pub(crate) wider: Option<String>,
+    /// Why its program needs a person or level `build`, if it does.
+    pub(crate) concern: Option<Concern>,
 }
 
 #[derive(Clone, Debug)]

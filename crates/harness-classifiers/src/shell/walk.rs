@@ -1,25 +1,41 @@
-//! Walks a command's tree, following the folders that the shell could be in.
+//! Walks a command's tree, following the folders that the shell could be in and its variables.
 
-use std::rc::Rc;
-
-use super::site::{Folders, Site};
-use super::trace::{Carries, Trace};
-use super::{standing, variables};
+use super::site::Folders;
+use super::standing;
+use super::state::{After, MAX_FOLDERS, State};
+use super::trace::{Allowed, Trace};
+use super::upheaval::Upheaval;
 use crate::effects::Effects;
 use crate::finding::Concern;
+use crate::judgement::Leave;
 use crate::level::Level;
 use crate::path_use::{PathUse, Purpose};
 use crate::paths;
 use crate::settings::Settings;
 use crate::survey::Survey;
-use crate::syntax::{self, Budget, Command, Node, Redirect, RedirectKind, SyntaxError, Word};
+use crate::syntax::{self, Budget, Node, Redirect, RedirectKind, SyntaxError};
 
 pub(crate) fn effects(settings: &Settings, command: &str, root: &str, folder: &str) -> Effects {
     Walker::new(settings, root, false, None).run(command, folder).effects
 }
 
+/// The same with the parts that rules cover left to them, or `None` if they cover none.
+pub(crate) fn ruled_effects(
+    settings: &Settings,
+    command: &str,
+    root: &str,
+    folder: &str,
+    allowed: &dyn Allowed,
+) -> Option<Effects> {
+    let walker = Walker {
+        allowed: Some(allowed),
+        ..Walker::new(settings, root, false, Some(Trace::default()))
+    };
+    Some(walker.run(command, folder).effects).filter(|effects| effects.leave.is_some())
+}
+
 /// What a command visibly needs that its sandbox does not give.
-pub(super) fn confined_effects(
+pub(crate) fn confined_effects(
     settings: &Settings,
     command: &str,
     root: &str,
@@ -45,38 +61,54 @@ pub(super) struct Walker<'a> {
     pub(super) settings: &'a Settings,
     pub(super) effects: Effects,
     pub(super) trace: Option<Trace>,
+    pub(super) allowed: Option<&'a dyn Allowed>,
+    /// How many simple commands have been walked, and how many of them stash.
+    pub(super) commands: usize,
+    pub(super) stashes: usize,
+    pub(super) upheavals: Vec<Upheaval>,
+    runs_project: bool,
     /// How many wrappers and inner shells are open.
     pub(super) depth: usize,
     /// Whether the command's input is a pipe or a here-document.
     pub(super) is_piped: bool,
     /// Not under `sh`, which may be dash.
     pub(super) expands_braces: bool,
-    root: &'a str,
+    /// False once something has run that could change a variable, or what a name means, unseen.
+    pub(super) is_settled: bool,
+    /// The name of each variable that has been set so far.
+    pub(super) assigned: Vec<String>,
+    /// How many times a loop's body has been walked.
+    pub(super) rounds: usize,
+    /// Inside a pipeline or loop, where a later command can run first: the uses before it.
+    pub(super) unordered_from: Option<usize>,
+    pub(super) value_bytes: usize,
+    pub(super) root: &'a str,
     budget: Budget,
     path_bytes: usize,
 }
 
-/// Where the shell could be after a command. A `cd` can fail, and the list may still go on.
-struct After {
-    success: Folders,
-    failure: Folders,
-}
-
 pub(super) const NULL_DEVICE: &str = "/dev/null";
-const MAX_FOLDERS: usize = 16;
 const MAX_PATH_BYTES: usize = 1 << 20;
 
 impl<'a> Walker<'a> {
     fn new(settings: &'a Settings, root: &'a str, is_confined: bool, trace: Option<Trace>) -> Self {
-        let mut effects = Effects::default();
-        effects.is_confined = is_confined;
         Self {
             settings,
-            effects,
+            effects: Effects { is_confined, ..Effects::default() },
             trace,
+            allowed: None,
+            commands: 0,
+            stashes: 0,
+            upheavals: Vec::new(),
+            runs_project: false,
             depth: 0,
             is_piped: false,
             expands_braces: true,
+            is_settled: true,
+            assigned: Vec::new(),
+            rounds: 0,
+            value_bytes: 0,
+            unordered_from: None,
             root,
             budget: Budget::default(),
             path_bytes: 0,
@@ -94,13 +126,22 @@ impl<'a> Walker<'a> {
             self.open_ended(Concern::Construct(standing::CONTROL_CHARACTER), "");
         }
         self.script(command, &Folders::from([paths::clean(folder)]));
+        for upheaval in &self.upheavals {
+            if upheaval.outdates(&self.effects.uses) {
+                self.effects.object(Concern::Rearranges, &upheaval.program);
+            }
+        }
+        if self.runs_project && self.effects.leave > Some(Leave::Rules) {
+            self.effects
+                .object(Concern::Construct("a build beside git or gh. Run the two apart"), "");
+        }
         self
     }
 
     /// A script that runs in a shell of its own.
     pub(super) fn script(&mut self, script: &str, folders: &Folders) {
         match syntax::parse_within(script, self.depth, &mut self.budget) {
-            Ok(tree) => drop(self.node(&tree, folders)),
+            Ok(tree) => drop(self.node(&tree, &State::new(folders))),
             Err(error) => self.unreadable(error),
         }
     }
@@ -113,6 +154,7 @@ impl<'a> Walker<'a> {
     /// An objection that no allow rule can meet.
     pub(super) fn open_ended(&mut self, concern: Concern, part: &str) {
         self.effects.object(concern, part);
+        self.is_settled = false;
         self.note(|trace| trace.is_open_ended = true);
     }
 
@@ -123,6 +165,7 @@ impl<'a> Walker<'a> {
     }
 
     pub(super) fn need(&mut self, level: Level, part: &str) {
+        self.runs_project |= level == Level::Build;
         self.effects.need(level, self.settings.level_for(self.effects.is_confined), part);
     }
 
@@ -152,7 +195,7 @@ impl<'a> Walker<'a> {
     ) {
         let is_confined = self.effects.is_confined;
         let is_given = || is_confined && self.settings.sandbox_gives(text, true, self.root);
-        if matches!(purpose, Purpose::Write | Purpose::Rewrite) && !is_given() {
+        if purpose.writes() && !is_given() {
             self.need(Level::Edit, text);
         }
         for folder in folders.iter().take(if text.starts_with('/') { 1 } else { MAX_FOLDERS }) {
@@ -174,77 +217,81 @@ impl<'a> Walker<'a> {
         folders.iter().map(|folder| paths::clean(&paths::join(folder, text))).collect()
     }
 
-    pub(super) fn assignment(&mut self, word: &Word) {
-        if variables::loads_project_code(&word.text) {
-            self.need(Level::Build, &word.text);
-            self.note(|trace| trace.is_open_ended = true);
-        } else if !word.is_literal() || !variables::is_harmless(&word.text) {
-            self.sets_variable(word);
+    // Lists nest one level for each operator, so this frame is kept small.
+    pub(super) fn node(&mut self, node: &Node, state: &State) -> After {
+        match node {
+            Node::Command(command) => self.command(command, state),
+            Node::Sequence(nodes) => nodes.iter().fold(After::staying(state), |after, node| {
+                let state = self.either(&after.success, &after.failure);
+                self.node(node, &state)
+            }),
+            Node::And(left, right) => {
+                let left = self.node(left, state);
+                let right = self.node(right, &left.success);
+                After { failure: self.either(&left.failure, &right.failure), ..right }
+            }
+            Node::Or(left, right) => {
+                let left = self.node(left, state);
+                let right = self.node(right, &left.failure);
+                After { success: self.either(&left.success, &right.success), ..right }
+            }
+            _ => self.compound(node, state),
         }
     }
 
-    fn sets_variable(&mut self, word: &Word) {
-        self.open_ended(Concern::Variable, word.text.split('=').next().unwrap_or_default());
-    }
-
-    // Lists nest one level for each operator, so this frame is kept small.
-    fn node(&mut self, node: &Node, folders: &Folders) -> After {
+    fn compound(&mut self, node: &Node, state: &State) -> After {
         match node {
-            Node::Command(command) => {
-                self.with_input(&command.redirects, |walker| walker.command(command, folders))
-            }
-            Node::Sequence(nodes) => nodes.iter().fold(After::staying(folders), |after, node| {
-                let folders = self.union(&after.success, &after.failure);
-                self.node(node, &folders)
-            }),
-            Node::And(left, right) => {
-                let left = self.node(left, folders);
-                let right = self.node(right, &left.success);
-                After { failure: self.union(&left.failure, &right.failure), ..right }
-            }
-            Node::Or(left, right) => {
-                let left = self.node(left, folders);
-                let right = self.node(right, &left.failure);
-                After { success: self.union(&left.success, &right.success), ..right }
-            }
             Node::Not(body) => {
-                let After { success, failure } = self.node(body, folders);
+                let After { success, failure } = self.node(body, state);
                 After { success: failure, failure: success }
             }
             Node::Subshell(body) => {
-                self.node(body, folders);
-                After::staying(folders)
+                self.node(body, state);
+                After::staying(state)
             }
             // zsh runs the last command of a pipeline in the shell itself.
-            Node::Pipeline(nodes) => self.pipeline(nodes, folders),
+            Node::Pipeline(nodes) => self.unordered(|walker| walker.pipeline(nodes, state)),
             Node::Redirected(body, redirects) => {
-                redirects.iter().for_each(|redirect| self.redirect(redirect, folders));
+                redirects.iter().for_each(|redirect| self.redirect(redirect, state));
                 // If a redirect fails the body does not run, and an `if` succeeds with no branch.
                 self.with_input(redirects, |walker| {
-                    walker.any_of(std::slice::from_ref(body), folders)
+                    walker.any_of(std::slice::from_ref(body), state)
                 })
+            }
+            Node::Loop { name, words, body } => {
+                self.unordered(|walker| walker.for_loop(name, words, body, state))
             }
             Node::Unsupported { construct, words, body } => {
                 self.open_ended(Concern::Construct(construct), "");
-                for word in words {
-                    self.expansions(word, folders);
-                    self.mention(word, folders);
+                for word in self.expand_all(words, state).iter() {
+                    self.mention(word, &state.folders);
                 }
-                self.any_of(body, folders)
+                self.any_of(body, state)
+            }
+            Node::Command(_) | Node::Sequence(_) | Node::And(..) | Node::Or(..) => {
+                self.node(node, state)
             }
         }
     }
 
-    fn pipeline(&mut self, nodes: &[Node], folders: &Folders) -> After {
-        let (first, rest) = nodes.split_at(nodes.len().min(1));
-        let first = self.any_of(first, folders);
-        let was_piped = std::mem::replace(&mut self.is_piped, true);
-        let rest = self.any_of(rest, folders);
-        self.is_piped = was_piped;
-        After::staying(&self.union(&first.success, &rest.success))
+    fn unordered(&mut self, walk: impl FnOnce(&mut Self) -> After) -> After {
+        let outer = self.unordered_from;
+        self.unordered_from = outer.or(Some(self.effects.uses.len()));
+        let after = walk(self);
+        self.unordered_from = outer;
+        after
     }
 
-    fn with_input(
+    fn pipeline(&mut self, nodes: &[Node], state: &State) -> After {
+        let (first, rest) = nodes.split_at(nodes.len().min(1));
+        let first = self.any_of(first, state);
+        let was_piped = std::mem::replace(&mut self.is_piped, true);
+        let rest = self.any_of(rest, state);
+        self.is_piped = was_piped;
+        After::staying(&self.either(&first.success, &rest.success))
+    }
+
+    pub(super) fn with_input(
         &mut self,
         redirects: &[Redirect],
         walk: impl FnOnce(&mut Self) -> After,
@@ -258,90 +305,19 @@ impl<'a> Walker<'a> {
         after
     }
 
-    fn any_of(&mut self, nodes: &[Node], folders: &Folders) -> After {
-        let reached = nodes.iter().fold(folders.clone(), |reached, node| {
-            let after = self.node(node, folders);
-            let ends = self.union(&after.success, &after.failure);
-            self.union(&reached, &ends)
+    pub(super) fn any_of(&mut self, nodes: &[Node], state: &State) -> After {
+        let reached = nodes.iter().fold(state.clone(), |reached, node| {
+            let after = self.node(node, state);
+            let ends = self.either(&after.success, &after.failure);
+            self.either(&reached, &ends)
         });
         After::staying(&reached)
     }
 
-    fn command(&mut self, command: &Command, folders: &Folders) -> After {
-        let Command { assignments, words, redirects } = command;
-        assignments.iter().chain(words).for_each(|word| self.expansions(word, folders));
-        redirects.iter().for_each(|redirect| self.redirect(redirect, folders));
-        assignments.iter().for_each(|word| self.assignment(word));
-        match words.as_slice() {
-            // The variable would outlast the command. To zsh, a bare redirect starts a pager.
-            [] => match assignments.first() {
-                Some(word) => self.sets_variable(word),
-                None => self.open_ended(Concern::Construct("a redirect with no program"), ""),
-            },
-            [cd, target] if cd.text == "cd" && is_plain_folder(target) => {
-                self.leaf(words, Carries::No);
-                self.note(|trace| trace.changes_folder = true);
-                return After {
-                    success: self.enter(folders, &target.text),
-                    failure: folders.clone(),
-                };
-            }
-            _ => self.call(Site::new(words, folders)),
-        }
-        After::staying(folders)
-    }
-
-    fn expansions(&mut self, word: &Word, folders: &Folders) {
-        if word.dynamic {
-            self.open_ended(Concern::Dynamic, &word.text);
-            if self.effects.is_confined {
-                self.secret_variables(word);
-            }
-        }
-        word.substitutions.iter().for_each(|script| drop(self.node(script, folders)));
-    }
-
-    fn redirect(&mut self, redirect: &Redirect, folders: &Folders) {
-        let target = &redirect.target;
-        self.expansions(target, folders);
-        let purpose = match redirect.kind {
-            RedirectKind::Text | RedirectKind::Merge => return,
-            RedirectKind::Read => Purpose::Read,
-            RedirectKind::Write => Purpose::Write,
-            RedirectKind::Other => {
-                self.open_ended(Concern::Construct("an unusual redirect"), "");
-                Purpose::Mention
-            }
-        };
-        if target.glob.is_some() {
-            self.open_ended(Concern::Dynamic, &target.text);
-        }
-        if target.text != NULL_DEVICE {
-            self.use_path(purpose, folders, &target.text, target.glob);
-            self.note(|trace| trace.redirects.push((purpose != Purpose::Read, target.into())));
-        }
-    }
-
-    fn union(&mut self, left: &Folders, right: &Folders) -> Folders {
-        let added = right.iter().filter(|folder| !left.contains(folder));
-        if Rc::ptr_eq(left, right) || added.clone().next().is_none() {
-            return left.clone();
-        }
-        if left.len() + added.clone().count() > MAX_FOLDERS {
+    pub(super) fn either(&mut self, left: &State, right: &State) -> State {
+        left.or(right).unwrap_or_else(|| {
             self.unreadable(SyntaxError::TooManyParts);
-            return left.clone();
-        }
-        left.iter().chain(added).cloned().collect()
+            left.clone()
+        })
     }
-}
-
-impl After {
-    fn staying(folders: &Folders) -> Self {
-        Self { success: folders.clone(), failure: folders.clone() }
-    }
-}
-
-/// `cd -` goes back, and to zsh so does `cd +1`.
-fn is_plain_folder(word: &Word) -> bool {
-    word.is_literal() && !word.text.is_empty() && !word.text.starts_with(['-', '+'])
 }

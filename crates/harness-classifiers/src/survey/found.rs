@@ -11,6 +11,12 @@ pub(crate) enum Found {
     GitSetting(String),
     /// A file that chooses the program that really runs.
     Launcher(String),
+    OtherRepository,
+    UnknownRemote(String),
+    /// A hook of git's that would run.
+    Hook(String),
+    /// A protected file that would go into git's objects, or settings that a stash would undo.
+    Taken(String),
     /// There is more to look through than the limits allow, or it cannot be looked through.
     TooMuch,
 }

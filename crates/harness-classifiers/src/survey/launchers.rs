@@ -8,6 +8,8 @@ use std::io::{ErrorKind, Read as _};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use crate::lists::is_listed;
+
 use toml::{Table, Value};
 
 struct Launcher {
@@ -93,8 +95,8 @@ pub(crate) fn choice(program: &str, folder: &Path) -> Option<String> {
 }
 
 fn launchers(program: &str) -> impl Iterator<Item = &'static Launcher> {
-    let is_listed = move |names: &&str| names.split(' ').any(|name| name == program);
-    LAUNCHERS.iter().filter(move |launcher| launcher.programs.iter().any(is_listed))
+    let is_named = move |names: &&str| is_listed(names, program);
+    LAUNCHERS.iter().filter(move |launcher| launcher.programs.iter().any(is_named))
 }
 
 fn files(folder: &Path, name: &str) -> Vec<PathBuf> {
@@ -174,7 +176,7 @@ fn corepack(text: &str) -> bool {
 fn npm(text: &str) -> bool {
     let key = |line| before(line, "=").trim().trim_matches(['"', '\'']).trim_end_matches("[]");
     let keys = || text.split(['\n', '\r']).map(key).filter(|key| !key.starts_with(['#', ';']));
-    let sets = |names: &str| keys().any(|key| names.split(' ').any(|name| name == key));
+    let sets = |names: &str| keys().any(|key| is_listed(names, key));
     // Code to load, places to write to, and more settings. An escape could spell any of them.
     sets("onload-script cache logs-dir globalconfig prefix userconfig")
         || keys().any(|key| key.contains('\\') || (key.contains("${") && !key.starts_with("//")))

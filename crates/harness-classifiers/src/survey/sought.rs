@@ -36,7 +36,7 @@ pub(crate) fn holds_secret(path: &str, stamps: &mut Stamps) -> bool {
 }
 
 /// A small plain file. Opening anything else could wait for ever.
-pub(super) fn text_of(path: &Path) -> Option<String> {
+pub(crate) fn text_of(path: &Path) -> Option<String> {
     path.metadata().ok().filter(|found| found.is_file() && found.len() <= MAX_SETTINGS_BYTES)?;
     let mut bytes = Vec::new();
     File::open(path).ok()?.take(MAX_SETTINGS_BYTES).read_to_end(&mut bytes).ok()?;

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::filter::Filter;
 use super::found::Found;
-use super::git::{self, GitRead, Repository, Shows};
+use super::git::{self, GitChange, GitRead, Repository, Shows, Takes, Uses};
 use super::launchers;
-use super::memo::Memo;
+use super::memo::{Memo, Stamps};
 use super::search::{Search, Walked};
 use super::sought::Sought;
 use crate::paths;
@@ -22,6 +22,8 @@ pub(crate) enum Survey {
     Search(Search),
     /// Which sought files does this git command show?
     GitRead(GitRead),
+    /// What stands against this command, which an extra covers?
+    GitChange(GitChange),
     /// Does the repository's own configuration start a program?
     GitSettings,
     /// Does the project choose what runs under this name?
@@ -43,6 +45,7 @@ impl Survey {
         match self {
             Self::Search(search) => search.obeys(name),
             Self::GitRead(read) => read.shows == Shows::Untracked && name == ".gitignore",
+            Self::GitChange(change) => change.takes == Takes::Untracked && name == ".gitignore",
             Self::GitSettings => false,
             Self::Launcher(program) => launchers::obeys(program, name),
         }
@@ -53,6 +56,7 @@ impl Survey {
         match self {
             Self::Search(search) => Self::Search(Search { filter: Filter::None, ..search }),
             Self::GitRead(read) => Self::GitRead(read.widened()),
+            Self::GitChange(change) => Self::GitChange(change.widened()),
             other => other,
         }
     }
@@ -99,21 +103,34 @@ impl Surveyor {
     ) -> Option<Found> {
         // A folder that the same line makes first belongs to the project above it.
         let existing = Path::new(folder).ancestors().find(|folder| folder.is_dir())?;
-        let repository = || {
-            let find =
-                |_: &_, stamps: &mut _| Ok(Repository::find(existing, stamps)?.map(Arc::new));
-            self.repositories.get_or(existing.to_string_lossy().into_owned(), find)
+        let repository_of = |folder: &Path| {
+            let find = |_: &_, stamps: &mut _| Ok(Repository::find(folder, stamps)?.map(Arc::new));
+            self.repositories.get_or(folder.to_string_lossy().into_owned(), find)
         };
+        let repository = || repository_of(existing);
         match survey {
             Survey::Search(search) => self.walk(folder, search, sought).found,
             Survey::Launcher(program) => launchers::choice(program, existing).map(Found::Launcher),
             Survey::GitSettings => self.settings.get_or(folder.to_owned(), |_, stamps| {
                 let found = repository().and_then(|repository| {
                     git::rests_on(existing, repository.as_deref(), stamps);
-                    repository.map_or(Ok(None), |it| git::setting_that_runs(&it, stamps))
+                    repository
+                        .map_or(Ok(None), |it| git::setting_that_runs(&it, Uses::Queries, stamps))
                 });
                 git::or_too_much(found, stamps)
             }),
+            // It rests on the contents of every file, so it is not remembered.
+            Survey::GitChange(change) => {
+                let stamps = &mut Stamps::new();
+                let root = Path::new(&change.root).ancestors().find(|folder| folder.is_dir())?;
+                let found = repository().and_then(|repository| {
+                    let change =
+                        if existing == folder { change } else { &change.clone().widened() };
+                    let own = repository_of(root)?;
+                    change.survey(existing, [repository.as_deref(), own.as_deref()], sought, stamps)
+                });
+                git::or_too_much(found, stamps)
+            }
             Survey::GitRead(read) => {
                 self.reads.get_or((folder.to_owned(), read.clone()), |_, stamps| {
                     let found = repository().and_then(|repository| {

@@ -4,6 +4,7 @@
 use std::borrow::Cow;
 
 use super::node::Word;
+use crate::wildcard;
 
 /// The unquoted braces of the word that is being read.
 #[derive(Default)]
@@ -40,10 +41,12 @@ impl Braces {
         let is_one_list =
             inside.contains(',') && ![head, tail].iter().any(|s| s.contains(['{', '}']));
         // Quoted text could hide braces, and a colon could become part of a URL.
-        let is_bare = !word.quoted && !word.text.contains(':');
-        let is_short = word.text.len() <= MAX_LIST_WORD_BYTES;
+        let is_bare = !word.quoted && word.expansions.is_empty() && !word.text.contains(':');
+        let is_short =
+            word.text.len() <= MAX_LIST_WORD_BYTES && wildcard::alternatives(&word.text).is_some();
         if is_anchored && is_one_list && is_bare && is_short && inside.split(',').all(is_plain) {
             word.glob = Some(word.glob.map_or(open, |glob| glob.min(open)));
+            word.has_list = true;
         } else {
             word.dynamic = true;
         }
@@ -54,16 +57,10 @@ impl Word {
     /// Each text that the word can stand for, with where its first wildcard is. The first is the
     /// word itself, since `sh` expands no braces.
     pub(crate) fn spellings(&self) -> impl Iterator<Item = (Cow<'_, str>, Option<usize>)> {
-        let list = self.glob.filter(|_| !self.quoted && !self.dynamic).and_then(|_| {
-            let (head, rest) = self.text.split_once('{')?;
-            Some((head, rest.split_once('}')?))
-        });
-        let expanded = list.into_iter().flat_map(|(head, (choices, tail))| {
-            choices.split(',').map(move |choice| {
-                let text = [head, choice, tail].concat();
-                let glob = text.find(['*', '?', '[']);
-                (text.into(), glob)
-            })
+        let choices = (self.has_list && !self.dynamic).then(|| wildcard::alternatives(&self.text));
+        let expanded = choices.flatten().into_iter().flatten().map(|text| {
+            let glob = text.find(['*', '?', '[']);
+            (text.into(), glob)
         });
         [(self.text.as_str().into(), self.glob)].into_iter().chain(expanded)
     }

@@ -160,6 +160,7 @@ impl Outline<'_, '_> {
     fn arithmetic(&mut self) -> Result<()> {
         let mut word = Word::default();
         self.scanner.arithmetic(&mut word)?;
+        word.expansions.clear();
         if self.position == Position::Subject {
             self.placeholder(Word::default())?;
             self.token("in");
@@ -229,7 +230,10 @@ impl Outline<'_, '_> {
         }
         let mut target = self.scanner.word()?;
         // To zsh, `>!` is an operator.
-        target.dynamic |= operator.contains('>') && target.text.starts_with('!');
+        if operator.contains('>') && target.text.starts_with('!') {
+            target.dynamic = true;
+            target.expansions.clear();
+        }
         let index = self.parts.redirects.len();
         if matches!(operator, "<<" | "<<-") {
             if target.dynamic || target.text.contains(['\n', '\t', '\\']) {

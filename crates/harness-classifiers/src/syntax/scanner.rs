@@ -1,6 +1,6 @@
-//! Reads words as bash does: quotes, escapes, expansions and here-document bodies.
+//! Reads words as bash does: quotes, escapes and here-document bodies.
 
-use super::bounds::{Budget, MAX_DEPTH, SyntaxError, spend};
+use super::bounds::{Budget, SyntaxError, spend};
 use super::braces::Braces;
 use super::node::{Node, Word};
 
@@ -13,12 +13,19 @@ pub(super) enum End {
     Parenthesis,
 }
 
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub(super) enum Quoting {
+    None,
+    Double,
+    HereDocument,
+}
+
 /// Reads the script of a substitution, which has words in turn.
 type ReadScript = fn(&mut Scanner<'_>, End) -> Result<Node>;
 
 pub(super) struct Scanner<'a> {
-    script: ReadScript,
-    rest: &'a str,
+    pub(super) script: ReadScript,
+    pub(super) rest: &'a str,
     pub(super) depth: usize,
     pub(super) budget: &'a mut Budget,
 }
@@ -77,7 +84,10 @@ impl<'a> Scanner<'a> {
                 continue;
             }
             match c {
-                '<' | '>' if self.eat("<(") || self.eat(">(") => self.substitution(&mut word)?,
+                '<' | '>' if self.eat("<(") || self.eat(">(") => {
+                    self.substitution(&mut word)?;
+                    word.dynamic = true;
+                }
                 ' ' | '\t' | '\n' | '|' | '&' | ';' | '(' | ')' | '<' | '>' => break,
                 _ => {
                     self.bump();
@@ -89,56 +99,52 @@ impl<'a> Scanner<'a> {
             return Err(SyntaxError::Unreadable);
         }
         braces.finish(&mut word);
+        finish(&mut word);
         if matches!(word.text.as_str(), "[" | "[[") {
             word.glob = None;
         }
         Ok(word)
     }
 
-    /// Reads up to the `))` of an arithmetic expression whose `((` has been read.
-    pub(super) fn arithmetic(&mut self, word: &mut Word) -> Result<()> {
-        self.expansion(word, '(', ')')?;
-        if self.eat(")") { Ok(()) } else { Err(SyntaxError::Unreadable) }
-    }
-
     /// Reads the lines up to `delimiter`, and the substitutions that bash would run in them.
     pub(super) fn here_document(&mut self, delimiter: &Word, strip_tabs: bool) -> Result<Word> {
-        let start = self.rest;
-        let length = loop {
+        let mut text = String::new();
+        loop {
             if self.rest.is_empty() {
                 return Err(SyntaxError::Unreadable);
             }
-            let length = start.len() - self.rest.len();
             let (line, rest) = self.rest.split_once('\n').unwrap_or((self.rest, ""));
             self.rest = rest;
             let line = if strip_tabs { line.trim_start_matches('\t') } else { line };
             let tail = line.strip_prefix(delimiter.text.as_str());
             if tail == Some("") {
-                break length;
+                break;
             }
             // Whether these two end the body depends on the version of bash.
             let closes_substitution = self.depth > 0 && tail.is_some_and(|t| t.contains(')'));
             if closes_substitution || (!delimiter.quoted && line.ends_with('\\')) {
                 return Err(SyntaxError::Unreadable);
             }
-        };
-        let mut body = Word::default();
-        if !delimiter.quoted {
-            let text = start.get(..length).unwrap_or_default();
-            Scanner::new(text, self.depth, self.budget, self.script)
-                .expanding_text(&mut body, None)?;
+            text.extend([line, "\n"]);
         }
+        if delimiter.quoted {
+            return Ok(Word { text, ..Word::default() });
+        }
+        let mut body = Word::default();
+        Scanner::new(&text, self.depth, self.budget, self.script)
+            .expanding_text(&mut body, None)?;
+        finish(&mut body);
         Ok(body)
     }
 
-    fn bump(&mut self) -> Option<char> {
+    pub(super) fn bump(&mut self) -> Option<char> {
         let mut chars = self.rest.chars();
         let next = chars.next();
         self.rest = chars.as_str();
         next
     }
 
-    fn required(&mut self) -> Result<char> {
+    pub(super) fn required(&mut self) -> Result<char> {
         self.bump().ok_or(SyntaxError::Unreadable)
     }
 
@@ -169,8 +175,8 @@ impl<'a> Scanner<'a> {
             }
             '$' if self.eat("'") => return self.ansi_quoted(word),
             '$' if self.peek() == Some('"') => word.dynamic = true,
-            '$' => return self.dollar(word),
-            '`' => return self.backticks(word, false),
+            '$' => return self.dollar(word, Quoting::None),
+            '`' => return self.backticks(word, Quoting::None),
             '*' | '?' | '[' => word.glob = word.glob.or(Some(word.text.len())),
             '~' => {
                 let in_value = word.assigns && word.text.ends_with(['=', ':']);
@@ -191,23 +197,24 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
-    fn double_quoted(&mut self, word: &mut Word) -> Result<()> {
+    pub(super) fn double_quoted(&mut self, word: &mut Word) -> Result<()> {
         word.quoted = true;
         self.expanding_text(word, Some('"'))
     }
 
     /// Text in which only `$`, backticks and backslashes are special.
     fn expanding_text(&mut self, word: &mut Word, end: Option<char>) -> Result<()> {
+        let quoting = if end.is_some() { Quoting::Double } else { Quoting::HereDocument };
         loop {
             self.peek();
             match self.bump() {
                 next if next == end => return Ok(()),
                 None => return Err(SyntaxError::Unreadable),
-                Some('$') => self.dollar(word)?,
-                Some('`') => self.backticks(word, end.is_some())?,
+                Some('$') => self.dollar(word, quoting)?,
+                Some('`') => self.backticks(word, quoting)?,
                 Some('\\') => {
                     let escaped = self.required()?;
-                    if !matches!(escaped, '$' | '`' | '"' | '\\') {
+                    if !matches!(escaped, '$' | '`' | '\\') && Some(escaped) != end {
                         word.text.push('\\');
                     }
                     word.text.push(escaped);
@@ -237,107 +244,14 @@ impl<'a> Scanner<'a> {
             word.text.push(c);
         }
     }
+}
 
-    fn dollar(&mut self, word: &mut Word) -> Result<()> {
-        word.text.push('$');
-        if self.eat("((") {
-            self.arithmetic(word)
-        } else if self.eat("(") {
-            self.substitution(word)
-        } else if self.eat("[") {
-            self.expansion(word, '[', ']')
-        } else if self.eat("{") {
-            // Since bash 5.3, `${ command; }` runs a command.
-            if matches!(self.peek(), Some(' ' | '\t' | '\n' | '|')) {
-                return Err(SyntaxError::Unreadable);
-            }
-            self.expansion(word, '\0', '}')
-        } else {
-            let names_parameter = |c: char| c.is_alphanumeric() || "_@*#?-$!=~^+".contains(c);
-            word.dynamic |= self.peek().is_some_and(names_parameter);
-            if self.eat("$") {
-                word.text.push('$');
-            }
-            Ok(())
-        }
+/// Until here, only what can never be worked out has made the word dynamic.
+fn finish(word: &mut Word) {
+    if word.dynamic {
+        word.expansions.clear();
     }
-
-    fn substitution(&mut self, word: &mut Word) -> Result<()> {
-        let script = self.nested(|scanner| (scanner.script)(scanner, End::Parenthesis))?;
-        word.text.push_str("(…)");
-        word.dynamic = true;
-        word.substitutions.push(script);
-        Ok(())
-    }
-
-    fn backticks(&mut self, word: &mut Word, in_double_quotes: bool) -> Result<()> {
-        let mut script = String::new();
-        loop {
-            match self.required()? {
-                '`' => break,
-                '\\' => {
-                    let escaped = self.required()?;
-                    if !(matches!(escaped, '$' | '`' | '\\') || in_double_quotes && escaped == '"')
-                    {
-                        script.push('\\');
-                    }
-                    script.push(escaped);
-                }
-                c => script.push(c),
-            }
-        }
-        let script = self.nested(|scanner| {
-            (scanner.script)(
-                &mut Scanner::new(&script, scanner.depth, scanner.budget, scanner.script),
-                End::Input,
-            )
-        })?;
-        word.text.push_str("$(…)");
-        word.dynamic = true;
-        word.substitutions.push(script);
-        Ok(())
-    }
-
-    /// The inside of `${…}`, `$((…))` or `$[…]`, of which only the substitutions matter.
-    fn expansion(&mut self, word: &mut Word, open: char, close: char) -> Result<()> {
-        word.dynamic = true;
-        word.text.push('{');
-        self.nested(|scanner| {
-            let mut unclosed = 0_usize;
-            loop {
-                scanner.peek();
-                match scanner.required()? {
-                    c if c == close && unclosed == 0 => return Ok(()),
-                    c if c == close => unclosed -= 1,
-                    c if c == open => unclosed += 1,
-                    // Here a single quote quotes in some positions and not in others, and a
-                    // process substitution runs in some.
-                    '\'' => return Err(SyntaxError::Unreadable),
-                    '<' | '>' if close == '}' && scanner.peek() == Some('(') => {
-                        return Err(SyntaxError::Unreadable);
-                    }
-                    '"' => scanner.double_quoted(word)?,
-                    '$' => scanner.dollar(word)?,
-                    '`' => scanner.backticks(word, false)?,
-                    '\\' => word.text.push(scanner.required()?),
-                    c => word.text.push(c),
-                }
-            }
-        })?;
-        word.text.push('}');
-        Ok(())
-    }
-
-    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if self.depth >= MAX_DEPTH {
-            return Err(SyntaxError::TooDeep);
-        }
-        spend(&mut self.budget.operators)?;
-        self.depth += 1;
-        let result = read(self);
-        self.depth -= 1;
-        result
-    }
+    word.dynamic |= !word.expansions.is_empty();
 }
 
 fn is_name(text: &str) -> bool {

@@ -70,9 +70,8 @@ impl Parts {
             NodeKind::For { var, words, body, redirects } => {
                 // Without `in`, rable supplies a `"$@"` of its own.
                 let listed = words.iter().flatten().filter(|word| !word.to_string().contains('@'));
-                let mut words = self.words(listed)?;
-                words.push(take(&mut self.words, 'w', var)?);
-                (unsupported("a loop", words, vec![self.node(body)?]), redirects)
+                let (words, name) = (self.words(listed)?, take(&mut self.words, 'w', var)?);
+                (Node::Loop { name, words, body: self.node(body)?.into() }, redirects)
             }
             NodeKind::Case { word, patterns, redirects } => {
                 let tests = patterns.iter().flat_map(|arm| &arm.patterns);

@@ -11,6 +11,6 @@ mod tools;
 
 pub(crate) use bundle::resolve;
 pub use bundle::workspace_evidence;
-pub(crate) use query::{Answer, Query, Reach};
-pub(crate) use root::{Kind, Root, Target};
+pub(crate) use query::{Answer, Query, Reach, answers, answers_anywhere};
+pub(crate) use root::{Kind, Target};
 pub(crate) use tools::{MAX_QUERIES, RESOLVE};

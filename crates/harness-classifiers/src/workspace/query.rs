@@ -1,11 +1,14 @@
 //! Says which files a path, glob or tree reaches, within fixed bounds.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
 use super::root::{Kind, Lost, Root, Target};
 use crate::paths;
+use crate::roots::Roots;
+use crate::settings::Settings;
 use crate::survey::{self, Found, MAX_NAMES, Sought, Stamps, Survey, Surveyor};
 use crate::wildcard::{self, fold};
 
@@ -16,6 +19,9 @@ pub(crate) struct Query {
     /// A shell glob to expand below `path`.
     #[serde(default)]
     pub(crate) glob: Option<String>,
+    /// The start of `path` that names another of the workspace's roots.
+    #[serde(default)]
+    pub(crate) root: Option<String>,
     #[serde(default)]
     pub(crate) reach: Reach,
     /// What else to find out about each folder that it leads to.
@@ -30,6 +36,8 @@ pub(crate) enum Reach {
     Path,
     /// Also where each link below it leads.
     Tree,
+    /// Also everything below it.
+    Contents,
     /// Also whether it is in a bare repository that lies below the root.
     Repository,
 }
@@ -54,34 +62,60 @@ const MAX_ANSWER_BYTES: usize = 512 * 1024;
 /// What a target takes as JSON, besides its names.
 const TARGET_OVERHEAD: usize = 64;
 
-struct Resolver<'r> {
-    root: &'r Root<'r>,
-    sought: &'r dyn Sought,
-    surveyor: &'r Surveyor,
+struct Budget {
     searched: usize,
     listed: usize,
     bytes: usize,
 }
 
-impl Root<'_> {
-    pub(crate) fn answers(
-        &self,
-        queries: &[Query],
-        sought: &dyn Sought,
-        surveyor: &Surveyor,
-    ) -> Vec<Answer> {
-        let (listed, bytes) = (MAX_LISTED, MAX_ANSWER_BYTES);
-        let mut resolver = Resolver { root: self, sought, surveyor, searched: 0, listed, bytes };
-        let answer = |query| match resolver.answer(query) {
-            Ok(answer) => answer,
-            Err(Lost::Outside) => Answer::Outside,
-            Err(Lost::Unknown) => Answer::Unknown,
-        };
-        queries.iter().map(answer).collect()
+struct Resolver<'r> {
+    root: &'r Root<'r>,
+    sought: &'r dyn Sought,
+    surveyor: &'r Surveyor,
+    budget: &'r mut Budget,
+}
+
+/// The answers within a workspace, its other roots included.
+pub(crate) fn answers(root: &str, queries: &[Query], settings: &Settings) -> Vec<Answer> {
+    let (own, roots) = (Root::open(root), LazyCell::new(|| Roots::of(settings, root)));
+    let mut budget = Budget::default();
+    let answer = |query: &Query| {
+        let other = query.root.as_deref().map(Root::open);
+        if other.as_ref().is_some_and(|other| !roots.has(&other.physical)) {
+            return Answer::Outside;
+        }
+        let (root, surveyor) = (other.as_ref().unwrap_or(&own), &settings.surveyor);
+        Resolver { root, sought: settings, surveyor, budget: &mut budget }.resolve(query)
+    };
+    queries.iter().map(answer).collect()
+}
+
+/// The answers from `/`, for rules.
+pub(crate) fn answers_anywhere(
+    queries: &[Query],
+    sought: &dyn Sought,
+    surveyor: &Surveyor,
+) -> Vec<Answer> {
+    let (root, budget) = (&Root::open("/"), &mut Budget::default());
+    let mut resolver = Resolver { root, sought, surveyor, budget };
+    queries.iter().map(|query| resolver.resolve(query)).collect()
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { searched: 0, listed: MAX_LISTED, bytes: MAX_ANSWER_BYTES }
     }
 }
 
 impl Resolver<'_> {
+    fn resolve(&mut self, query: &Query) -> Answer {
+        match self.answer(query) {
+            Ok(answer) => answer,
+            Err(Lost::Outside) => Answer::Outside,
+            Err(Lost::Unknown) => Answer::Unknown,
+        }
+    }
+
     fn answer(&mut self, query: &Query) -> Result<Answer, Lost> {
         let mut targets = vec![self.root.follow(&query.path)?];
         for pattern in paths::names(query.glob.as_deref().unwrap_or_default()) {
@@ -89,7 +123,8 @@ impl Resolver<'_> {
         }
         match query.reach {
             Reach::Path => {}
-            Reach::Tree => targets.extend(self.links_below(&targets)?),
+            Reach::Tree => targets.extend(self.below(&targets, |kind| kind == Kind::Link)?),
+            Reach::Contents => targets.extend(self.below(&targets, |_| true)?),
             Reach::Repository if self.in_bare_repository(&targets)? => {
                 return Ok(Answer::BareRepository);
             }
@@ -109,7 +144,8 @@ impl Resolver<'_> {
         }
         let size =
             |target: &Target| TARGET_OVERHEAD + target.spellings().map(str::len).sum::<usize>();
-        self.bytes = self.bytes.checked_sub(targets.iter().map(size).sum()).ok_or(Lost::Unknown)?;
+        self.budget.bytes =
+            self.budget.bytes.checked_sub(targets.iter().map(size).sum()).ok_or(Lost::Unknown)?;
         Ok(Answer::Inside { root: self.root.physical.clone(), targets, found })
     }
 
@@ -131,10 +167,11 @@ impl Resolver<'_> {
                 continue;
             }
             let walked = self.surveyor.walk(&self.root.absolute(&folder.path), search, self.sought);
-            self.searched += walked.names_listed;
-            self.listed = self.listed.checked_sub(walked.links.len()).ok_or(Lost::Unknown)?;
+            self.budget.searched += walked.names_listed;
+            self.budget.listed =
+                self.budget.listed.checked_sub(walked.links.len()).ok_or(Lost::Unknown)?;
             if let Some(found) =
-                walked.found.or((self.searched > MAX_NAMES).then_some(Found::TooMuch))
+                walked.found.or((self.budget.searched > MAX_NAMES).then_some(Found::TooMuch))
             {
                 return Ok(Some(found));
             }
@@ -148,7 +185,8 @@ impl Resolver<'_> {
     /// At least what one name of a glob matches in bash or zsh, on any file system.
     fn expand(&mut self, mut folders: Vec<Target>, pattern: &str) -> Result<Vec<Target>, Lost> {
         if !wildcard::is_glob(pattern) {
-            self.listed = self.listed.checked_sub(folders.len()).ok_or(Lost::Unknown)?;
+            self.budget.listed =
+                self.budget.listed.checked_sub(folders.len()).ok_or(Lost::Unknown)?;
             return folders.into_iter().map(|at| self.root.follow_from(at, pattern)).collect();
         }
         // To zsh, `***` descends through links.
@@ -159,7 +197,7 @@ impl Resolver<'_> {
         let widened = wildcard::widen(&fold(pattern));
         let mut matched = if descends { folders.clone() } else { Vec::new() };
         while let Some(folder) = folders.pop() {
-            for (name, kind) in self.root.entries(&folder.path, &mut self.listed)? {
+            for (name, kind) in self.root.entries(&folder.path, &mut self.budget.listed)? {
                 let hidden = name.starts_with('.') && !pattern.starts_with('.');
                 if !hidden && wildcard::matches(&widened, &fold(&name)) {
                     let target = self.root.follow_from(folder.clone(), &name)?;
@@ -171,21 +209,22 @@ impl Resolver<'_> {
         Ok(matched)
     }
 
-    fn links_below(&mut self, tops: &[Target]) -> Result<Vec<Target>, Lost> {
-        let (mut pending, mut links, mut visited) = (tops.to_vec(), Vec::new(), HashSet::new());
+    /// Where the wanted names below these lead.
+    fn below(&mut self, tops: &[Target], is_wanted: fn(Kind) -> bool) -> Result<Vec<Target>, Lost> {
+        let (mut pending, mut found, mut visited) = (tops.to_vec(), Vec::new(), HashSet::new());
         while let Some(folder) = pending.pop() {
             if folder.kind != Kind::Folder || !visited.insert(folder.path.clone()) {
                 continue;
             }
-            for (name, kind) in self.root.entries(&folder.path, &mut self.listed)? {
-                if matches!(kind, Kind::Folder | Kind::Link) {
+            for (name, kind) in self.root.entries(&folder.path, &mut self.budget.listed)? {
+                if kind == Kind::Folder || is_wanted(kind) {
                     let target = self.root.follow_from(folder.clone(), &name)?;
-                    links.extend((kind == Kind::Link).then(|| target.clone()));
+                    found.extend(is_wanted(kind).then(|| target.clone()));
                     pending.push(target);
                 }
             }
         }
-        Ok(links)
+        Ok(found)
     }
 
     fn in_bare_repository(&self, folders: &[Target]) -> Result<bool, Lost> {

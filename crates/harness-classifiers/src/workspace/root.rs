@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::paths;
 
 /// A workspace root. One that does not exist is an empty folder.
-pub(crate) struct Root<'a> {
+pub(super) struct Root<'a> {
     given: &'a str,
     pub(super) physical: String,
     dir: io::Result<Dir>,
@@ -25,6 +25,8 @@ pub(crate) struct Target {
     pub(crate) links: Vec<String>,
     pub(crate) kind: Kind,
     pub(crate) hard_linked: bool,
+    /// Whether it, or a folder on the way, is another user's.
+    pub(crate) is_foreign: bool,
     /// Whether it is a settings file with a secret in it.
     pub(crate) holds_secret: bool,
 }
@@ -52,7 +54,7 @@ pub(super) enum Lost {
 const MAX_LINKS: usize = 40;
 
 impl<'a> Root<'a> {
-    pub(crate) fn open(given: &'a str) -> Self {
+    pub(super) fn open(given: &'a str) -> Self {
         let physical = paths::physical(given).unwrap_or_else(|| given.to_owned());
         let dir = Dir::open_ambient_dir(&physical, cap_std::ambient_authority());
         Self { given, physical, dir }
@@ -75,12 +77,13 @@ impl<'a> Root<'a> {
             }
             let next =
                 if at.path.is_empty() { name.to_owned() } else { [&at.path, name].join("/") };
-            let metadata = self.metadata(&next)?;
+            let metadata = if at.kind == Kind::Missing { None } else { self.metadata(&next)? };
             match metadata.as_ref().map_or(Kind::Missing, |found| found.file_type().into()) {
                 Kind::Link => at = self.follow_link(at, next)?,
                 kind => {
+                    let is_foreign = at.is_foreign || metadata.as_ref().is_some_and(is_foreign);
                     let hard_linked = kind == Kind::File && metadata.is_some_and(is_hard_linked);
-                    at = Target { path: next, kind, hard_linked, ..at };
+                    at = Target { path: next, kind, hard_linked, is_foreign, ..at };
                 }
             }
         }
@@ -186,5 +189,15 @@ fn is_hard_linked(metadata: Metadata) -> bool {
 
 #[cfg(not(unix))]
 fn is_hard_linked(_: Metadata) -> bool {
+    true
+}
+
+#[cfg(unix)]
+fn is_foreign(metadata: &Metadata) -> bool {
+    cap_std::fs::MetadataExt::uid(metadata) != rustix::process::geteuid().as_raw()
+}
+
+#[cfg(not(unix))]
+fn is_foreign(_: &Metadata) -> bool {
     true
 }

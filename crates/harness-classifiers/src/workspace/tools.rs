@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::look::Look;
-use super::query::Query;
+use super::query::{Query, answers};
 use super::root::Root;
 use crate::paths;
 use crate::settings::Settings;
@@ -84,7 +84,7 @@ impl EvidenceTool for ResolveTool {
         EvidenceSpec::new(RESOLVE, description, object_with("paths", &list))
     }
 
-    // It looks at nothing outside the root: for a path that leaves, that is the answer.
+    // It looks at nothing outside the workspace's roots: for a path that leaves, that is the answer.
     fn prepare(&self, scope: &EvidenceScope, input: &Value) -> Result<Vec<Requirement>, BoxError> {
         queries_in(scope, input)?;
         let expected = input.get("protection").filter(|digest| !digest.is_null());
@@ -101,8 +101,7 @@ impl EvidenceTool for ResolveTool {
     ) -> BoxFuture<'a, Result<EvidenceOutput, BoxError>> {
         Box::pin(async move {
             let queries = queries_in(scope, input)?;
-            let answers =
-                Root::open(scope.read_root()).answers(&queries, &*self.0, &self.0.surveyor);
+            let answers = answers(scope.read_root(), &queries, &self.0);
             let answers: Vec<Value> = answers.iter().map(|answer| json!(answer)).collect();
             let observe = |(query, answer)| Question::Resolve(query).observed(answer);
             let observations = queries.into_iter().zip(&answers).map(observe);
@@ -136,12 +135,11 @@ impl ObservationVerifier for Verifier {
         observations: &'a [Observation],
     ) -> BoxFuture<'a, Result<(), BoxError>> {
         Box::pin(async move {
-            let root = Root::open(scope.read_root());
             observations.iter().try_for_each(|observation| {
                 let answer = match serde_json::from_str(observation.target()) {
                     Ok(Question::Look(look, path)) => look.at(scope, &self.0, &path)?,
                     Ok(Question::Resolve(query)) => {
-                        json!(root.answers(&[query], &*self.0, &self.0.surveyor).first())
+                        json!(answers(scope.read_root(), &[query], &self.0).first())
                     }
                     Err(_) => return Err(Failure::ForeignKind.into()),
                 };

@@ -107,3 +107,26 @@ async fn a_requirement_that_was_not_judged_needs_a_person() {
     let (assessment, _) = review(&ShellClassifier::new(&settings), &subject(request, ROOT)).await;
     assert_eq!(assessment.recommendation(), ReviewRecommendation::NeedsHuman);
 }
+
+#[test]
+fn a_url_is_a_path_only_if_it_names_a_file() {
+    let settings = Settings::default().guard_path("/home/a/.config/agent.toml").unwrap();
+    let reason = |command| ShellClassifier::new(&settings).judge(command, ROOT, ROOT).rationale();
+    for command in [
+        "scan git file://. --json",
+        "scan https://a.example/.env",
+        "scan --url=http://a:80/secrets",
+    ] {
+        assert_eq!(reason(command), "`scan` is not a known program.");
+    }
+    for command in [
+        "scan file://.env",
+        "scan file://./%2Eenv",
+        "scan sqlite:///.env",
+        "scan a://../.env",
+        "curl -O https://a.example/.env?b",
+    ] {
+        assert!(reason(command).contains("reaches a protected file"), "{command}");
+    }
+    assert!(reason("scan file:///home/a/.config/agent.toml").contains("permission settings"));
+}

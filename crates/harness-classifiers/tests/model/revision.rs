@@ -52,6 +52,6 @@ fn a_new_key_address_or_time_limit_does_not() {
 fn it_pins_the_prompt_the_schema_and_the_floors() {
     assert_eq!(
         revision(&classifier("a")),
-        "model/a@aef251ef3af6e231efbcb51a44625dbc8af7c4603ad01146ec58b1ab3777213c"
+        "model/a@23e1a550beca60796be22b80b99341e276a4e62d0ad9ba60673d6732e2f834dc"
     );
 }

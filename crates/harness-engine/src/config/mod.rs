@@ -122,13 +122,17 @@ impl Config {
         if text == self.text {
             return Ok(None);
         }
+        self.with_text(text).map(Some)
+    }
+
+    /// A copy.
+    pub(crate) fn again(&self) -> Result<Self> {
+        self.with_text(self.text.clone())
+    }
+
+    fn with_text(&self, text: Option<String>) -> Result<Self> {
         let Self { level, skips_model, forces_sandbox, .. } = *self;
-        Ok(Some(Self {
-            level,
-            skips_model,
-            forces_sandbox,
-            ..Self::parse(self.path.clone(), text)?
-        }))
+        Ok(Self { level, skips_model, forces_sandbox, ..Self::parse(self.path.clone(), text)? })
     }
 
     /// Changes whenever the file does.

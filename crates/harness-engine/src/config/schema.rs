@@ -5,7 +5,7 @@ use std::fmt;
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use harness_classifiers::{Level, Program, Wrapper};
+use harness_classifiers::{Extra, Level, Program, Wrapper};
 use harness_gate::{
     AccessLevel, ContextLimit, ReviewAuthorization, ReviewCategory, ReviewRisk, RuleEffect,
 };
@@ -22,6 +22,8 @@ pub(crate) struct File {
     pub(crate) level: Level,
     #[serde(deserialize_with = "switch_or_table")]
     pub(crate) sandbox: Sandbox,
+    pub(crate) extras: Vec<Extra>,
+    pub(crate) folders: Vec<Text>,
     pub(crate) wrappers: Vec<Wrapper>,
     pub(crate) programs: Vec<Program>,
     pub(crate) access: Access,

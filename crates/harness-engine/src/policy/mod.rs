@@ -9,7 +9,7 @@ use std::sync::Arc;
 use harness_classifiers::{Settings, ShellClassifier, ShellRules, workspace_evidence};
 use harness_gate::{Access, ContextLimits, PermissionClassifierSet, PermissionReviewPolicy};
 use harness_rig::store::Store;
-use harness_rig::{BreakerCounter, GateCaps, PermissionReviewLimits, Rig, Timeouts};
+use harness_rig::{BreakerCounter, Define, GateCaps, PermissionReviewLimits, Rig, Timeouts};
 
 use crate::config::Config;
 use crate::config::schema::{Caps, Limits, Tool};
@@ -48,13 +48,14 @@ impl Policy {
             let pattern = config.check(&tool.name, ToolPattern::parse(tool.name.get_ref()))?;
             path_arguments.extend(tool.paths.clone().map(|paths| (pattern, paths)));
         }
+        let shell_rules = shell_rules(&config, &settings)?;
         Ok(Self {
             shell: ShellClassifier::new(&settings),
-            shell_rules: shell_rules(&config, &settings)?,
             tool_rules: ToolRules::new(&config)?,
-            classifiers: review::classifiers(&config, &settings)?,
+            classifiers: review::classifiers(&config, &settings, &shell_rules)?,
             review: review::policy(&config)?,
             context_limits: context_limits(&config)?,
+            shell_rules,
             path_arguments,
             settings,
             config,
@@ -83,9 +84,10 @@ impl Policy {
             .permission_review_context_limits(self.context_limits.clone())
             .gate_caps(caps(&config.file.caps))
             .timeouts(timeouts(&config.file.limits))
-            .mask_secrets(crate::mask::masker(settings))
             .store(store);
-        Ok(define.build()?)
+        // A dry run's record is in memory, and nobody reads it.
+        let mask = (audience != Audience::Nobody).then(|| crate::mask::masker(settings));
+        Ok(mask.into_iter().fold(define, Define::mask_secrets).build()?)
     }
 
     /// The arguments of this tool that the user says are paths. `None` if the user says that it has none.

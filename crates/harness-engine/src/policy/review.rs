@@ -1,6 +1,6 @@
 //! The classifiers and the policy above them, from the configuration.
 
-use harness_classifiers::{Cascade, Level, Settings};
+use harness_classifiers::{Cascade, Level, Settings, ShellRules};
 use harness_gate::{PermissionClassifierSet, PermissionReviewPolicy, PolicyDraft, ReviewCategory};
 
 use crate::config::Config;
@@ -20,8 +20,12 @@ const FOR_A_PERSON: [ReviewCategory; 9] = [
     ReviewCategory::PersistentSecurityWeakening,
 ];
 
-pub(super) fn classifiers(config: &Config, settings: &Settings) -> Result<PermissionClassifierSet> {
-    let cascade = Cascade::new(settings);
+pub(super) fn classifiers(
+    config: &Config,
+    settings: &Settings,
+    rules: &ShellRules,
+) -> Result<PermissionClassifierSet> {
+    let cascade = Cascade::new(settings).with_rules(rules);
     Ok(PermissionClassifierSet::of(match config.model() {
         Some(table) => with_model(cascade, config, settings, table)?,
         None => cascade,

@@ -4,7 +4,7 @@ use std::env;
 
 use harness_classifiers::{ProtectedFiles, Settings};
 
-use crate::config::Config;
+use crate::config::{Config, places};
 use crate::error::{Context, Result};
 
 pub(crate) fn settings(config: &Config) -> Result<Settings> {
@@ -12,6 +12,11 @@ pub(crate) fn settings(config: &Config) -> Result<Settings> {
     let mut settings = Settings::new(config.level()).protected_files(protected_files(config)?);
     settings = file.programs.iter().cloned().fold(settings, Settings::program);
     settings = file.wrappers.iter().cloned().fold(settings, Settings::wrapper);
+    settings = file.extras.iter().copied().fold(settings, Settings::extra);
+    for folder in &file.folders {
+        settings =
+            config.check(folder, settings.folder(places::expand_home(folder.get_ref().trim())))?;
+    }
 
     // An agent that could change one of these, or run us, could approve its own calls.
     let program = env::current_exe().ok();

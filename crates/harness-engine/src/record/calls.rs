@@ -4,10 +4,11 @@ use std::collections::VecDeque;
 use std::time::{Duration, SystemTime};
 
 use harness_classifiers::Placement;
-use harness_gate::{Escaped, Request};
+use harness_gate::{Escaped, Request, Requirement};
 use harness_rig::{Decider, Decision, Ending, Event, Record, RecordedCall, Ruling};
 use serde::{Serialize, Serializer};
 
+use crate::action::Effect;
 use crate::verdict;
 
 /// A call whose events lie further apart than this many other calls is shown in two parts.
@@ -50,6 +51,9 @@ pub struct AuditedCall {
     pub confined: bool,
     #[serde(skip)]
     deadline: Option<SystemTime>,
+    /// What it would do and where, as far as its request says.
+    #[serde(skip)]
+    pub(crate) effect: Option<(Effect, String)>,
 }
 
 #[derive(Default)]
@@ -78,6 +82,7 @@ impl Calls {
         let text = request.map_or_else(|| recorded.summary().to_owned(), describe);
         let mut call = AuditedCall::new(record, recorded, text);
         call.confined = request.and_then(Placement::of) == Some(Placement::Confined);
+        call.effect = request.and_then(|it| Some((effect(it)?, it.working_directory().to_owned())));
         call.update(event);
         self.0.push_back(call);
         if self.0.len() > WINDOW { self.0.pop_front() } else { None }
@@ -122,6 +127,7 @@ impl AuditedCall {
             left_to: None,
             confined: false,
             deadline: None,
+            effect: None,
         }
     }
 
@@ -187,6 +193,17 @@ fn describe(request: &Request) -> String {
     match request.command() {
         "" => needs.join("; "),
         command => command.to_owned(),
+    }
+}
+
+fn effect(request: &Request) -> Option<Effect> {
+    let paths = || request.requirements().iter().map(|each| each.match_text().to_owned());
+    match request.requirements().first()?.kind() {
+        Requirement::COMMAND_EXECUTE => Some(Effect::Run(request.command().to_owned())),
+        Requirement::FS_READ => paths().next().map(Effect::Read),
+        Requirement::FS_WRITE => Some(Effect::Write(paths().collect())),
+        Requirement::TOOL_INVOKE => Some(Effect::Unknown),
+        _ => None,
     }
 }
 

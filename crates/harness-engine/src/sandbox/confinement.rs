@@ -1,7 +1,7 @@
 //! The confinement that a configuration describes.
 
-use std::env;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use harness_classifiers::{Level, PathRules, Settings};
 use harness_sandbox::Confinement;
@@ -44,7 +44,8 @@ pub(crate) fn of(
     agent: &AgentRules,
 ) -> Result<Confinement> {
     let (table, level) = (&config.file.sandbox, config.level());
-    let writable = config.folders(&table.writable)?;
+    let others = other_roots(settings, root);
+    let writable = [config.folders(&table.writable)?, others.clone()].concat();
     let mut terms =
         if level == Level::Read { Confinement::reading(root) } else { Confinement::editing(root) };
     terms = config.folders(&table.readable)?.into_iter().fold(terms, Confinement::readable);
@@ -53,6 +54,8 @@ pub(crate) fn of(
     terms = writable.iter().cloned().fold(terms, give);
     terms = table.variables.iter().fold(terms, |terms, name| terms.variable(name.get_ref()));
     terms = AGENTS_FOLDERS.into_iter().fold(terms, Confinement::frozen);
+    let their_own = others.iter().flat_map(|other| AGENTS_FOLDERS.map(|folder| other.join(folder)));
+    terms = their_own.fold(terms, Confinement::frozen);
     terms = AGENTS_HOMES.into_iter().filter_map(env::var_os).fold(terms, Confinement::hidden);
     terms = without_own_files(terms, config, root, &writable)?;
 
@@ -60,6 +63,16 @@ pub(crate) fn of(
     rules.extend(paths::denied_folders(config, settings, root)?.into_iter().map(|it| it.rules));
     terms = rules.iter().flat_map(PathRules::guarded_places).fold(terms, Confinement::ruled);
     Ok(terms.with_rules(Guarded { settings: settings.clone(), rules }))
+}
+
+/// The other parts of the workspace. Claude Code's own worktrees would be frozen with the folder above them.
+fn other_roots(settings: &Settings, root: &str) -> Vec<PathBuf> {
+    let agents =
+        fs::read_dir(Path::new(root).join(".claude/worktrees")).into_iter().flatten().flatten();
+    let agents = agents
+        .map(|entry| entry.path())
+        .filter(|it| it.is_dir() && folder::real_or_given(it) == *it);
+    settings.other_roots(root).into_iter().map(PathBuf::from).chain(agents).collect()
 }
 
 /// A command that could change one of these could approve the next.

@@ -7,3 +7,4 @@ pub(crate) mod gates;
 mod prefix;
 pub(crate) mod replay;
 pub(crate) mod rules;
+pub(crate) mod suggest;

@@ -1,7 +1,7 @@
 //! `replay`: what would have become of each call in a transcript.
 
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use harness_engine::{Config, Engine, Replay, ReplayedCall};
@@ -32,21 +32,22 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args, config: Config) -> Result<()> {
     let engine = Engine::new(if args.ask_model { config } else { config.without_model() })?;
-    let file: Box<dyn Read> = if args.file == *"-" {
-        Box::new(io::stdin())
-    } else {
-        Box::new(
-            fs::File::open(&args.file)
-                .context(format_args!("{}: cannot read it", args.file.display()))?,
-        )
-    };
-    let mut replay = Replay::read(file, args.root.as_deref()).context(args.file.display())?;
+    let mut replay = read(&args.file, args.root.as_deref())?;
     let (mut dry_run, mut decisions) = (engine.dry_run().await?, Vec::new());
     while let Some(call) = replay.next(&mut dry_run).await? {
         decisions.push(call.decision);
         if args.jsonl { output::json_line(&call) } else { print(&call) }?;
     }
     if args.jsonl { Ok(()) } else { print_total(&decisions, &engine, replay.workspace()) }
+}
+
+pub(super) fn read(path: &Path, root: Option<&Path>) -> Result<Replay> {
+    let file: Box<dyn Read> = if path == "-" {
+        Box::new(io::stdin())
+    } else {
+        Box::new(fs::File::open(path).context(format_args!("{}: cannot read it", path.display()))?)
+    };
+    Replay::read(file, root).context(path.display())
 }
 
 fn print(ReplayedCall { decision, tool, call, reason, .. }: &ReplayedCall) -> Result<()> {

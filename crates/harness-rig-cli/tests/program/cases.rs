@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 use crate::home::Home;
 use crate::run::{column, lines};
 
-const CASES: [&str; 2] = [
+const CASES: [&str; 3] = [
+    include_str!("../fixtures/cases/everyday.jsonl"),
     include_str!("../fixtures/cases/wrong-yes.jsonl"),
     include_str!("../fixtures/cases/rules.jsonl"),
 ];
@@ -29,6 +30,7 @@ struct Case {
     contents: BTreeMap<String, String>,
     links: BTreeMap<String, String>,
     git_config: BTreeMap<String, String>,
+    worktree: Option<String>,
 }
 
 macro_rules! kinds {
@@ -56,14 +58,24 @@ kinds![
     flag_after_operand,
     flag_spelling,
     folder_name,
+    forge_reads,
     git_runs_a_program,
+    heredoc_commit,
+    jvm_and_dotnet,
+    known_values,
     letter_case,
+    local_commit,
     loose_value,
     mcp_paths,
+    ruby,
+    rule_plus_classifier,
+    scratch,
     search_reaches_secret,
     tool_name,
     tool_settings,
+    variable_prefix,
     wide_allow,
+    worktree,
 ];
 
 fn cases() -> impl Iterator<Item = Case> {
@@ -134,6 +146,7 @@ fn workspace(case: &Case) -> Home {
     git(&["remote", "add", "origin", "https://git.example/shop.git"]);
     git(&["add", "."]);
     git(&["commit", "--message", "Start"]);
+    case.worktree.iter().for_each(|folder| git(&["worktree", "add", folder]));
     case.git_config.iter().for_each(|(key, value)| git(&["config", key, value]));
     home
 }

@@ -22,5 +22,6 @@ mod run;
 mod secrets;
 #[cfg(unix)]
 mod spellings;
+mod suggest;
 mod terminal;
 mod tools;

@@ -1,6 +1,7 @@
 //! The notation in which the table is written.
 
 use crate::error::SettingError;
+use crate::extra::Extra;
 use crate::finding::{Concern, Finding};
 use crate::level::Level;
 use crate::programs::form::{Flag, Form, Operand, Order};
@@ -10,6 +11,7 @@ pub(in crate::programs) struct Entry {
     pub(in crate::programs) names: &'static str,
     level: Level,
     concern: Option<Concern>,
+    pub(in crate::programs) extra: Option<Extra>,
     operands: &'static str,
     flags: &'static [&'static str],
     passes: &'static [&'static str],
@@ -24,6 +26,7 @@ pub(super) const fn reads(names: &'static str, operands: &'static str) -> Entry 
         names,
         level: Level::Read,
         concern: None,
+        extra: None,
         operands,
         flags: &[],
         passes: &[],
@@ -84,12 +87,18 @@ impl Entry {
         Self { concern: Some(concern), ..self }
     }
 
+    /// Applies only with this extra.
+    pub(super) const fn with(self, extra: Extra) -> Self {
+        Self { extra: Some(extra), ..self }
+    }
+
     /// All that it says, for the revision.
     pub(in crate::programs) fn describe(&self) -> String {
         let Self {
             names,
             level,
             concern,
+            extra,
             operands,
             flags,
             passes,
@@ -100,9 +109,10 @@ impl Entry {
         } = self;
         let asks = concern.map(|concern| Finding::new(concern, "").sentence()).unwrap_or_default();
         let (flags, passes) = (flags.join(" "), passes.join(" "));
+        let extra = extra.map(|extra| extra.to_string()).unwrap_or_default();
         let stops = *order == Order::Stops;
         let words = format!("{operands}\n{flags}\n{passes}\n{requires}");
-        format!("{names}\n{level}\n{asks}\n{words}\n{grouped}{stops}{filter}")
+        format!("{names}\n{level}{extra}\n{asks}\n{words}\n{grouped}{stops}{filter}")
     }
 
     pub(in crate::programs) fn form(&self) -> Result<Form, SettingError> {
@@ -114,6 +124,7 @@ impl Entry {
         Ok(Form {
             level: self.level,
             concern: self.concern,
+            extra: self.extra,
             filter: self.filter,
             grouped: self.grouped,
             order: self.order,

@@ -6,13 +6,17 @@
 //! does not. `cargo xtask table` holds the entries against the real programs.
 
 mod entry;
+mod extras;
 mod files;
 mod git;
 mod go;
 mod hazards;
 mod javascript;
+mod jvm;
+mod native;
 mod python;
 mod rust;
+mod scripting;
 mod search;
 mod shell;
 mod tasks;
@@ -20,7 +24,9 @@ mod text;
 
 pub(super) use entry::Entry;
 
-pub(super) const GROUPS: [&[Entry]; 11] = [
+pub(super) const GROUPS: [&[Entry]; 15] = [
+    // First, since without its extra the same call fits an entry that asks.
+    extras::ENTRIES,
     shell::ENTRIES,
     text::ENTRIES,
     search::ENTRIES,
@@ -30,6 +36,9 @@ pub(super) const GROUPS: [&[Entry]; 11] = [
     go::ENTRIES,
     python::ENTRIES,
     javascript::ENTRIES,
+    jvm::ENTRIES,
+    native::ENTRIES,
+    scripting::ENTRIES,
     tasks::ENTRIES,
     // Last, so that they explain what the entries above do not accept.
     hazards::ENTRIES,
@@ -68,6 +77,7 @@ mod tests {
             plain.requires("-v"),
             plain.ungrouped(),
             plain.but(Concern::Network),
+            plain.with(crate::Extra::Fetch),
         ];
         let descriptions = BTreeSet::from_iter(entries.iter().map(Entry::describe));
         assert_eq!(descriptions.len(), entries.len());

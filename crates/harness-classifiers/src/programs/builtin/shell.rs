@@ -4,17 +4,20 @@ use super::entry::{Entry, reads};
 
 const TESTS: &str = "-d=list -e=list -f=list -h=list -L=list -r=list -s=list -w=list -x=list \
     -n=text -z=text ! = == !=";
+const COMPARISONS: &str = "! -eq -ge -gt -le -lt -ne";
 
 pub(super) const ENTRIES: &[Entry] = &[
     reads("true|false|:", ""),
     reads("echo", "anything*"),
     reads("printf", "format text*"),
     reads("pwd", "").flags_first(&["-L -P"]),
-    reads("exit|sleep", "number?"),
+    reads("break|continue|exit|sleep", "number?"),
     // Alone, it prints every variable.
     reads("set", "").requires("-e -u -x -o={pipefail,errexit,nounset,xtrace}"),
     // `-v` and the `-eq` of `[[` evaluate array subscripts, which can run commands.
     reads("test|[|[[", "text*").flags_anywhere(&[TESTS]).ungrouped(),
+    reads("test|[", "text text").flags_anywhere(&[COMPARISONS]).ungrouped(),
+    reads("[[", "number number").flags_anywhere(&[COMPARISONS]).ungrouped(),
     reads("which|type", "list*").flags_first(&["-a -p -t"]),
     reads("command", "list*").requires("-v -V"),
     reads("basename|dirname", "text*").flags_first(&["-a -s=text"]),

@@ -4,6 +4,10 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::run::{Failure, git};
+use crate::paths;
+use crate::survey::found::MAX_FILES;
+use crate::survey::memo::Stamps;
+use crate::survey::sought::Sought;
 
 /// Runs queries that list names, and gathers those.
 pub(super) struct Listing<'a> {
@@ -59,4 +63,27 @@ impl Listing<'_> {
         let query: Vec<_> = options.into_iter().chain(NAMES).chain(tips).collect();
         if self.add(&query)? && self.add_index(&[], true)? { Ok(()) } else { Err(Failure) }
     }
+}
+
+/// The first few of these names that are sought. They start from `top`.
+pub(super) fn sought_among(
+    names: &[String],
+    top: &str,
+    sought: &dyn Sought,
+    stamps: &mut Stamps,
+) -> Vec<String> {
+    let known = paths::names(top).count();
+    let mut files: Vec<String> = Vec::new();
+    for name in names.iter().filter(|name| paths::names(name).any(|it| sought.may_include(it))) {
+        if files.len() < MAX_FILES && sought.includes(&paths::join(top, name), known, stamps) {
+            let mut folders = name.match_indices('/').map(|(slash, _)| name.split_at(slash + 1).0);
+            let folder =
+                folders.find(|folder| sought.includes_folder(&paths::join(top, folder), known));
+            let reached = folder.unwrap_or(name);
+            if !files.iter().any(|file| file == reached) {
+                files.push(reached.to_owned());
+            }
+        }
+    }
+    files
 }

@@ -4,15 +4,15 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::listing::{Listing, NAMES};
+use super::listing::{Listing, NAMES, sought_among};
 use super::repository::{Repository, Setting};
 use super::run::Failure;
 use super::selection::Selection;
-use crate::survey::found::{Found, MAX_FILES};
+use crate::secrets;
+use crate::survey::found::Found;
 use crate::survey::memo::Stamps;
 use crate::survey::search::Search;
 use crate::survey::sought::Sought;
-use crate::{paths, secrets};
 
 #[derive(Clone, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
 pub(crate) struct GitRead {
@@ -188,26 +188,4 @@ impl GitRead {
         }
         Ok(listing.names)
     }
-}
-
-fn sought_among(
-    names: &[String],
-    top: &str,
-    sought: &dyn Sought,
-    stamps: &mut Stamps,
-) -> Vec<String> {
-    let known = paths::names(top).count();
-    let mut files: Vec<String> = Vec::new();
-    for name in names.iter().filter(|name| paths::names(name).any(|it| sought.may_include(it))) {
-        if files.len() < MAX_FILES && sought.includes(&paths::join(top, name), known, stamps) {
-            let mut folders = name.match_indices('/').map(|(slash, _)| name.split_at(slash + 1).0);
-            let folder =
-                folders.find(|folder| sought.includes_folder(&paths::join(top, folder), known));
-            let reached = folder.unwrap_or(name);
-            if !files.iter().any(|file| file == reached) {
-                files.push(reached.to_owned());
-            }
-        }
-    }
-    files
 }

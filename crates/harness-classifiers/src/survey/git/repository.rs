@@ -10,6 +10,8 @@ pub(in crate::survey) struct Repository {
     pub(super) top: PathBuf,
     /// Where the hook is, or would be, that runs when `git status` refreshes the index.
     pub(super) index_hook: PathBuf,
+    /// The folder that its working trees share.
+    pub(super) common: PathBuf,
     pub(super) settings: Vec<Setting>,
     /// The index, and each file that the rest was read from or could have been.
     files: Vec<PathBuf>,
@@ -53,6 +55,8 @@ impl Repository {
             _ => return Err(Failure),
         };
         let index_hook = files.first().ok_or(Failure)?.clone();
+        let common = files.get(2).and_then(|config| config.parent()?.canonicalize().ok());
+        let common = common.ok_or(Failure)?;
 
         let listing = git(folder, ["config", "--list", "-z", "--show-scope", "--show-origin"])?;
         let listing = listing.ok_or(Failure)?;
@@ -69,7 +73,7 @@ impl Repository {
             let is_own = !matches!(*scope, "system" | "global" | "unknown");
             settings.push(Setting { key: key.to_owned(), value: value.to_owned(), is_own });
         }
-        Ok(Some(Self { top, index_hook, settings, files }))
+        Ok(Some(Self { top, index_hook, common, settings, files }))
     }
 
     /// Whether any scope gives this key a value other than false.

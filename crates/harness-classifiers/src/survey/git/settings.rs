@@ -1,4 +1,4 @@
-//! The settings by which a repository makes one of git's queries start a program.
+//! The settings by which a repository makes git start a program.
 
 use super::repository::{Repository, Setting, as_boolean};
 use super::run::Failure;
@@ -10,6 +10,8 @@ use crate::wildcard;
 const PROGRAMS: &str = "core.alternaterefscommand diff.external diff.*.command diff.*.textconv \
     filter.*.clean filter.*.process filter.*.smudge gpg.program gpg.*.program hook.*.command \
     lfs.extension.*.clean lfs.extension.*.smudge lfs.customtransfer.*.path";
+const ON_CHANGE: &str =
+    "gc.recentobjectshook gpg.ssh.defaultkeycommand trailer.*.cmd trailer.*.command";
 /// In a partial clone, any query may fetch.
 const TRANSPORTS: &str = "core.askpass core.gitproxy core.sshcommand credential.helper \
     credential.*.helper remote.*.uploadpack remote.*.vcs";
@@ -23,15 +25,24 @@ const LFS: [(&str, &str); 5] = [
 ];
 const PLAIN_PAGERS: [&str; 3] = ["cat", "less", "more"];
 
+/// How much of git a command uses. Each includes the ones before it.
+#[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
+pub(in crate::survey) enum Uses {
+    Queries,
+    History,
+    Remotes,
+}
+
 /// Each costs three queries.
 const MAX_SUBMODULES: usize = 128;
 
 /// The first such key, of the repository or of one that `git status` would enter.
 pub(in crate::survey) fn setting_that_runs(
     repository: &Repository,
+    uses: Uses,
     stamps: &mut Stamps,
 ) -> Result<Option<Found>, Failure> {
-    if let Some(key) = own_key(repository) {
+    if let Some(key) = own_key(repository, uses) {
         return Ok(Some(Found::GitSetting(key)));
     }
     let mut pending = repository.submodules()?;
@@ -45,7 +56,7 @@ pub(in crate::survey) fn setting_that_runs(
             return Ok(None);
         };
         let Some(inner) = Repository::find(&folder, stamps)? else { continue };
-        if let Some(key) = own_key(&inner) {
+        if let Some(key) = own_key(&inner, uses) {
             return Ok(Some(Found::GitSetting(key)));
         }
         pending.extend(inner.submodules()?);
@@ -53,11 +64,12 @@ pub(in crate::survey) fn setting_that_runs(
     Err(Failure)
 }
 
-fn own_key(repository: &Repository) -> Option<String> {
+fn own_key(repository: &Repository, uses: Uses) -> Option<String> {
     let fits = |patterns: &str, key: &str| patterns.split(' ').any(|it| wildcard::matches(it, key));
-    let is_partial = (repository.settings.iter()).any(|it| {
-        fits("extensions.partialclone remote.*.promisor remote.*.partialclonefilter", &it.key)
-    });
+    let may_fetch = uses == Uses::Remotes
+        || (repository.settings.iter()).any(|it| {
+            fits("extensions.partialclone remote.*.promisor remote.*.partialclonefilter", &it.key)
+        });
     let runs = |setting: &&Setting| {
         let (key, value) = (setting.key.as_str(), setting.value.as_str());
         let names_something = as_boolean(value).is_none();
@@ -77,10 +89,14 @@ fn own_key(repository: &Repository) -> Option<String> {
                     && value.contains('/')
                     && !is_configuration(value.rsplit("../").next().unwrap_or_default())
             }
-            _ if is_partial && fits("remote.*.url url.*.insteadof", key) => {
+            _ if may_fetch && fits("remote.*.url url.*.insteadof", key) => {
                 key.contains("::") || value.contains("::")
             }
-            _ => fits(PROGRAMS, key) || (is_partial && fits(TRANSPORTS, key)),
+            _ => {
+                fits(PROGRAMS, key)
+                    || (uses > Uses::Queries && fits(ON_CHANGE, key))
+                    || (may_fetch && fits(TRANSPORTS, key))
+            }
         }
     };
     let key = repository.settings.iter().find(runs).map(|setting| setting.key.clone());

@@ -8,6 +8,7 @@ tests!(
     what_cannot_be_read_is_approved_confined,
     what_visibly_needs_more_is_not,
     rules_come_first,
+    only_what_a_rule_or_an_extra_needs_runs_outside,
     only_a_rewrite_carries_the_approval,
     settings_that_leave_a_doubt_stop_the_rewrite,
     a_faulty_table_is_refused_with_its_line,
@@ -189,4 +190,30 @@ fn a_faulty_table_is_refused_with_its_line(machine: &Machine) {
         let said = machine.sh("! harness-rig check ls 2>&1");
         assert!(said.contains(words), "{said}");
     }
+}
+
+fn only_what_a_rule_or_an_extra_needs_runs_outside(machine: &Machine) {
+    machine.sh("git remote add origin https://git.example/shop.git");
+    machine.configure(
+        "extras = ['scratch', 'commit', 'fetch']\nrules.commands.allow = ['curl example.com']",
+    );
+    let outside = [
+        "git add src && git commit -m a",
+        "git fetch && git status",
+        "gh pr list",
+        "curl example.com; ls",
+    ];
+    assert_decided(machine, "build", "allow", &outside);
+    assert_decided(machine, "build", "confined", &["ls", "rm /tmp/a-4417", "bash /tmp/a.sh"]);
+    let asks = [
+        "git fetch && cargo test",
+        "git commit -m a; frob",
+        "curl example.com; make test",
+        "rm src/notes.txt",
+    ];
+    assert_decided(machine, "build", "agent", &asks);
+    assert_decided(machine, "build", "person", &["# unconfined\ngit fetch"]);
+    assert_eq!(hook(machine, "claude", "PreToolUse", "git commit -m a"), "allow");
+    machine.sh("touch .git/hooks/pre-commit");
+    assert_decided(machine, "build", "agent", &["git commit -m a"]);
 }

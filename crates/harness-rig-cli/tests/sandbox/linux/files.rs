@@ -13,6 +13,7 @@ tests!(
     paths_under_rules_are_hidden_or_frozen,
     the_table_adds_folders_and_variables,
     a_linked_worktree_has_its_repository_and_no_more,
+    other_worktrees_and_folders_are_held_as_the_workspace_is,
 );
 
 const LEVELS: [&str; 3] = ["read", "edit", "build"];
@@ -214,4 +215,27 @@ fn a_linked_worktree_has_its_repository_and_no_more(machine: &Machine) {
     machine.assert_hidden(&["cat .env", "cat ~/moved/.env"]);
     machine.assert_can("edit", "touch a");
     machine.assert_cannot("read", &["touch b"]);
+}
+
+fn other_worktrees_and_folders_are_held_as_the_workspace_is(machine: &Machine) {
+    machine.sh("git worktree add -q ~/second; git worktree add -q .claude/worktrees/fix
+        git config core.hooksPath hooks; git init -q ~/lib; git -C ~/lib config core.hooksPath hooks");
+    machine.configure("folders = ['~/lib']\nrules.read.deny = ['payroll/june.csv']");
+    for tree in ["~/second", ".claude/worktrees/fix", "~/lib"] {
+        let there = |script: &str| format!("cd {tree} && {script}");
+        machine.sh(&there(
+            "mkdir hooks payroll; echo $SECRET | tee .env payroll/june.csv; echo {} > .mcp.json",
+        ));
+        machine.assert_can("edit", &there("touch a; git status"));
+        machine.assert_cannot("read", &[&there("touch b")]);
+        let frozen = [
+            "echo a > .mcp.json",
+            "touch hooks/pre-commit",
+            "mv .git a.git",
+            "mkdir -p .claude; touch .claude/a",
+        ];
+        frozen.iter().for_each(|script| machine.assert_cannot("edit", &[&there(script)]));
+        machine.assert_hidden(&[&there("cat .env"), &there("cat payroll/june.csv")]);
+    }
+    machine.assert_cannot("edit", &["touch .claude/settings.json", "mkdir .claude/worktrees/new"]);
 }

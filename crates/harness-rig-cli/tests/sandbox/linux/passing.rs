@@ -50,10 +50,12 @@ fn a_stopped_command_gets_one_line(machine: &Machine) {
 fn with_no_sandbox_nothing_runs(machine: &Machine) {
     machine.sh(r#"mkdir ~/refusing ~/none; ln -s /usr/bin/touch ~/none
         printf '#!/bin/sh\necho bwrap: No permissions to create new namespace >&2; exit 1' > ~/refusing/bwrap
-        printf '#!/bin/sh\n/usr/bin/touch %s/ran' $PWD > bwrap; chmod +x bwrap ~/refusing/bwrap"#);
+        printf '#!/bin/sh\n/usr/bin/touch %s/ran' $PWD > bwrap; chmod +x bwrap ~/refusing/bwrap
+        mkdir ~/lib; cp bwrap ~/lib"#);
+    machine.configure("folders = ['~/lib']");
     for (path, cause, remedy) in [
         ("~/none", "not on the PATH", "Install bubblewrap"),
-        ("$PWD:.", "not on the PATH", "Install bubblewrap"),
+        ("$PWD:.:$HOME/lib", "not on the PATH", "Install bubblewrap"),
         ("~/refusing:$PATH", "No permissions to create new namespace", "user namespaces"),
     ] {
         let program = format!("PATH={path} {}", machine.path("harness-rig").display());

@@ -1,0 +1,91 @@
+//! The allow rules that it would be reasonable to write for a command.
+
+use super::trace::Part;
+use super::walk::trace;
+use crate::finding::Concern;
+use crate::lists::is_listed;
+use crate::settings::Settings;
+
+/// Of the programs that need a person, these say by a subcommand what they will do, and how many words that has.
+const WITH_SUBCOMMANDS: [(&str, usize); 2] = [
+    (
+        "brew cargo fly flyctl git go helm heroku kubectl npm pnpm pulumi terraform tofu vercel yarn",
+        1,
+    ),
+    ("aws az gcloud gh glab", 2),
+];
+/// These run what they are given, or have a flag that does, as `git push --exec` is.
+const RUNS_ANYTHING: &str = "add alias api bisect ci clone config dlx do eval exec extension fetch \
+    filter-branch get i install invoke ls-remote pull push rebase repl run serve sh shell ssh start \
+    submodule update upgrade with x";
+const LOSES_WORK: &str =
+    "branch checkout clean delete destroy drop purge remove reset rm stash switch worktree";
+const GIVES_CODE: &str = "- -- -c -e --command --eval --exec --run";
+
+/// An allow rule for each part of a command that needs one, with what else that rule would allow.
+///
+/// It gives none for an interpreter, a wrapper or a command that deletes, and none for a program alone
+/// unless that is a build tool. It only reads the text: try a rule before you offer it.
+///
+/// ```
+/// use harness_classifiers::{Settings, suggested_rules};
+///
+/// let rules = suggested_rules(&Settings::default(), "tickets show 41 | python3 -c 'pass'", "/ws");
+/// assert_eq!(rules.iter().map(|(rule, _)| rule).collect::<Vec<_>>(), ["tickets show *"]);
+/// ```
+pub fn suggested_rules(
+    settings: &Settings,
+    command: &str,
+    working_directory: &str,
+) -> Vec<(String, String)> {
+    let suggest = |part: &Part| {
+        let start = start(settings, part)?;
+        let harm = match part.concern? {
+            Concern::Needs(_) => "runs the project's code, which the agent can edit",
+            Concern::GitState => "changes git's state, and can run or skip hooks",
+            Concern::Network | Concern::Publishes => "uses the network with your credentials",
+            _ => "does whatever that program can",
+        };
+        let also = format!(
+            "`{start}` with any flags and arguments, paths outside the workspace too. It {harm}."
+        );
+        Some((format!("{start} *"), also))
+    };
+    trace(settings, command, working_directory).1.parts.iter().filter_map(suggest).collect()
+}
+
+/// The program and its subcommands.
+fn start(settings: &Settings, part: &Part) -> Option<String> {
+    let words: Vec<_> = part.words.iter().map(|word| word.text.as_str()).collect();
+    let (&program, arguments) = words.split_first()?;
+    let wider = part.wider.as_deref().and_then(|rule| rule.strip_suffix(" <args>"));
+    let depth = match part.concern? {
+        Concern::Needs(_) => return wider.map(str::to_owned),
+        Concern::GitState
+            if program == "git" && matches!(arguments.first(), Some(&"add" | &"commit")) =>
+        {
+            return Some(words.get(..2)?.join(" "));
+        }
+        Concern::GitState | Concern::Network | Concern::Publishes => {
+            WITH_SUBCOMMANDS.iter().find(|(programs, _)| is_listed(programs, program))?.1
+        }
+        Concern::UnknownProgram => {
+            let carries =
+                |word: &&str| settings.programs.knows(word) || is_listed(GIVES_CODE, word);
+            (!arguments.iter().any(carries)).then_some(1)?
+        }
+        _ => return None,
+    };
+    let is_subcommand = |word: &&str| {
+        word.starts_with(|c: char| c.is_ascii_lowercase())
+            && word.bytes().all(|byte| byte.is_ascii_lowercase() || b"-:".contains(&byte))
+    };
+    // In `gh run view`, `run` is a noun. `kubectl get` only lists.
+    let is_risky = |(at, word): (usize, &&str)| {
+        let is_plain = (at + 1 < depth && *word == "run") || (*word == "get" && program != "go");
+        !is_plain && (is_listed(RUNS_ANYTHING, word) || is_listed(LOSES_WORK, word))
+    };
+    let subcommands = arguments.get(..depth).filter(|it| it.iter().all(is_subcommand))?;
+    (!subcommands.iter().enumerate().any(is_risky))
+        .then(|| [&[program], subcommands].concat().join(" "))
+}
