@@ -2,6 +2,9 @@
 
 use super::entry::{Entry, edits, reads};
 
+const TREE: &str = "-a -C -d -D -f -F -h -i -n -p -s -t -I=text -L=text -P=text --charset=text \
+    --dirsfirst --du --filelimit=text --noreport --prune -J -ad -da -aL=text -dL=text -L1 -L2 -L3 -L4";
+
 pub(super) const ENTRIES: &[Entry] = &[
     // Not `-L`, which lists through symlinks.
     reads("ls", "list*").flags_anywhere(&[
@@ -16,13 +19,9 @@ pub(super) const ENTRIES: &[Entry] = &[
         "-1 -a -d -h -l -R -T -I=text -L=text --all --git-ignore --level=text --long --tree",
     ]),
     // In a group of tree's flags, the value of `-L` is the next word, not the rest of the group.
-    reads("tree", "list*")
-        .flags_anywhere(&[
-            "-a -C -d -D -f -F -h -i -n -p -s -t -I=text -L=text -P=text --charset=text",
-            "--dirsfirst --du --filelimit=text --gitignore --noreport --prune",
-            "-J -ad -da -aL=text -dL=text -L1 -L2 -L3 -L4",
-        ])
-        .ungrouped(),
+    reads("tree", "list*").flags_anywhere(&[TREE]).ungrouped(),
+    // With this flag, tree opens an operand that is a file, as a list of patterns.
+    reads("tree", "read*").flags_anywhere(&[TREE, "--gitignore"]).ungrouped(),
     reads("stat", "list*").flags_anywhere(&["-f -L -t -c=text --format=text --printf=text"]),
     reads("file", "read*").flags_anywhere(&["-b -i -L --brief --mime --mime-encoding --mime-type"]),
     reads("du", "list*").flags_anywhere(&[
