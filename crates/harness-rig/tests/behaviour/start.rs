@@ -134,6 +134,21 @@ async fn a_deny_rule_added_while_the_call_waited_outranks_any_approval() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_deny_rule_that_comes_and_goes_leaves_a_gate_open_and_an_approval_unused() {
+    let rules = Changing::default();
+    let agent = Agent::of(define().access(rules.access())).await;
+    agent.answer(&agent.pending(keyed("approved")).await, Choice::ApproveOnce).await;
+    let open = agent.pending(keyed("open")).await;
+    rules.set(Some(RuleEffect::Deny));
+    for tool in ["approved", "open"] {
+        assert_is!(agent.refusal(keyed(tool)).await, Refusal::Rule(_));
+    }
+    assert_eq!(agent.only_gate().id(), open.id());
+    rules.set(None);
+    agent.permit(keyed("approved")).await.start().await.map(drop).unwrap();
+}
+
+#[tokio::test(start_paused = true)]
 async fn an_ask_rule_added_meanwhile_is_met_only_by_a_person() {
     let rules = Changing::default();
     let person = Agent::of(define().access(rules.access())).await;

@@ -88,6 +88,16 @@ async fn refusals_take_effect_unrecorded_and_are_stored_later() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_timeout_that_cannot_be_stored_reports_the_stores_own_error() {
+    let (agent, store) = flaky(define()).await;
+    let late = agent.spawn(keyed("late").timeout(secs(5))).await;
+    store.set(Fault::Full);
+    assert_is!(late.await.unwrap(), Err(Refusal::TimedOut));
+    let suspended = agent.session.suspend().await;
+    assert_is!(suspended, Err(SessionError::Store(error)) if error.kind() == StoreErrorKind::Full);
+}
+
+#[tokio::test(start_paused = true)]
 async fn an_unrecorded_denial_outranks_a_yes_that_was_stored_meanwhile_for_every_holder() {
     let store = Flaky::default();
     let first =
