@@ -114,7 +114,13 @@ fn a_patch_or_grep_that_could_include_a_tracked_protected_file_needs_a_person() 
         "mkdir new && cd new && git diff -- ../svc",
     ];
     check_levels(&workspace.root, None, reaching);
+    // Here `src` is a flag's value, and narrows nothing.
+    let valued = "date diff-algorithm diff-filter diff-merges dst-prefix exclude inter-hunk-context \
+        since src-prefix stat-width word-diff-regex";
+    let valued = Vec::from_iter(valued.split(' ').map(|flag| format!("git log -p --{flag} src")));
+    check_levels(&workspace.root, None, valued.iter().map(String::as_str));
     let passing = [
+        "git log -p --date short src",
         "git grep a src",
         "git grep a HEAD -- '*.py'",
         "cd src && git grep a",

@@ -1,34 +1,34 @@
 //! git. No flag here starts a pager, an external diff or an editor, or writes a file.
 //!
-//! git takes many values only after `=`, so those are `=?`: the next word is then judged as an
-//! operand, which is the stricter reading.
+//! `=?` is only for a flag that never takes the next word. An operand narrows what git shows, so a
+//! value that is taken for one would hide the rest.
 
 use super::entry::{Entry, reads};
 use crate::finding::Concern::{GitState, Network};
 
 const DIFF: &str = "-a -b -D -p -R -s -u -w -W -z -B=?text -C=?text -M=?text -U=?text -G=text \
     -S=text --abbrev=?text --binary --check --color=?text --color-moved=?text --color-words=?text \
-    --compact-summary --diff-algorithm=?text --diff-filter=?text --dirstat=?text --exit-code \
+    --compact-summary --diff-algorithm=text --diff-filter=text --dirstat=?text --exit-code \
     --find-copies=?text --find-renames=?text --full-index --function-context --histogram \
     --ignore-all-space --ignore-blank-lines --ignore-cr-at-eol --ignore-space-at-eol \
     --ignore-space-change --ignore-submodules=?text --minimal --name-only --name-status \
     --no-color --no-ext-diff --no-patch --no-prefix --no-renames --no-textconv --numstat --patch \
     --patch-with-stat --patience --pickaxe-regex --quiet --raw --relative=?list --shortstat \
-    -I=text --dst-prefix=?text --inter-hunk-context=?text --src-prefix=?text --stat-width=?text \
-    --word-diff-regex=?text \
-    --stat=?text --submodule=?{log,short} --summary --text --unified=?text --word-diff=?text";
+    -I=text --dst-prefix=text --inter-hunk-context=text --src-prefix=text --stat-width=text \
+    --word-diff-regex=text --stat=?text --submodule=?{log,short} --summary --text --unified=?text \
+    --word-diff=?text";
 
 const HISTORY: &str = "-# -c -E -F -g -i -m -n=text -L=revision --abbrev-commit --after=text \
     --all --all-match --ancestry-path --author=text --author-date-order --before=text --boundary \
     --branches=?text --cc --cherry --cherry-mark --cherry-pick --children --committer=text \
-    --count --date=?text --date-order --decorate=?text --extended-regexp --first-parent --follow \
+    --count --date=text --date-order --decorate=?text --extended-regexp --first-parent --follow \
     --format=?text --full-history --graph --grep=text --invert-grep --left-only --left-right \
     --max-count=text --max-parents=?text --merges --no-abbrev-commit --no-decorate --no-merges \
     --no-notes --no-walk --not --oneline --parents --pretty=?text --reflog --regexp-ignore-case \
     --remotes=?text --reverse --right-only --simplify-by-decoration --since=text --skip=text \
-    -P --diff-merges=?{1,c,cc,first-parent,m,off} --exclude=?text --fixed-strings --min-parents=?text --no-show-signature \
-    --objects --perl-regexp --relative-date --use-mailmap --walk-reflogs \
-    --source --tags=?text --topo-order --until=text";
+    -P --diff-merges={1,c,cc,first-parent,m,off} --exclude=text --fixed-strings \
+    --min-parents=?text --no-show-signature --objects --perl-regexp --relative-date --use-mailmap \
+    --walk-reflogs --source --tags=?text --topo-order --until=text";
 
 const REF_FORMAT: &str = "--color=?text --format=text --no-color --sort=text";
 const REF_FILTERS: &str = "--contains=?text --merged=?text --no-contains=?text --no-merged=?text \
@@ -68,8 +68,8 @@ pub(super) const ENTRIES: &[Entry] = &[
         "-# -e -n -s --all --email --no-merges --numbered --since=text --summary --until=text",
     ]),
     reads("git blame|annotate", "revision*").flags_anywhere(&[
-        "-e -f -l -n -p -s -t -w -C=?text -M=?text -L=text --date=?text --line-porcelain",
-        "--ignore-rev=text --porcelain --show-email --since=?text",
+        "-e -f -l -n -p -s -t -w -C=?text -M=?text -L=text --date=text --line-porcelain",
+        "--ignore-rev=text --porcelain --show-email --since=text",
     ]),
     reads("git grep", "text revision*").flags_anywhere(&[GREP]),
     reads("git grep", "revision*").requires("-e=text").flags_anywhere(&[GREP]),

@@ -4,11 +4,11 @@ use super::entry::{Entry, filters, reads};
 
 const PATTERNS: &str = "-e=text --regexp=text -f=read --file=read";
 
+// Not `--context`, which takes the next word in GNU's grep and leaves it in BSD's.
 const GREP: &str = "-# -a -b -c -E -F -G -h -H -i -I -l -L -n -o -P -q -s -T -U -v -w -x -z -Z \
-    -A=text -B=text -C=text -m=text --after-context=text --before-context=text --context=?text \
+    -A=text -B=text -C=text -m=text --after-context=text --before-context=text \
     --binary-files=text --byte-offset --color=?text --colour=?text --count --exclude=text \
-    --exclude-dir=text --exclude-from=read --extended-regexp --files-with-matches \
-    --files-without-match \
+    --exclude-dir=text --exclude-from=read --extended-regexp --files-with-matches --files-without-match \
     --fixed-strings --ignore-case --include=pattern --invert-match --line-buffered --line-number \
     --line-regexp --max-count=text --no-filename --no-group-separator --no-messages --null \
     --only-matching --perl-regexp --quiet --silent --text --with-filename --word-regexp";
