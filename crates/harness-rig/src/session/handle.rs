@@ -183,3 +183,21 @@ async fn stop(shared: Arc<Shared>, wanted: Stop) -> SessionResult {
 }
 
 debug_only!(Session, |it| id: it.id(), scope: it.scope().name());
+
+#[cfg(test)]
+mod tests {
+    use harness_gate::{Access, AccessLevel};
+    use serde_json::json;
+
+    use crate::{Rig, ToolCall};
+
+    #[tokio::test]
+    async fn a_session_keeps_nothing_of_a_call_that_has_run() {
+        let access = Access::draft("open").default_level(AccessLevel::Allow).build().unwrap();
+        let rig = Rig::define().access(access).build().unwrap();
+        let session = rig.session("/").open().await.unwrap();
+        let (turn, call) = (session.turn("go").await.unwrap(), ToolCall::new("x", json!({})));
+        turn.call(call, async |_| Ok::<_, ()>(())).await.unwrap().unwrap();
+        assert!(session.shared.memory.state().calls.is_empty());
+    }
+}
