@@ -202,3 +202,14 @@ Needs: Connect to the registry (evil.example)
   | Review: fine<U+0007>";
     assert_eq!(gate.to_string(), expected);
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_open_gate_still_waits_for_its_own_answer_after_an_identical_call_is_denied() {
+    let agent = Agent::of(define()).await;
+    let twin = |key| call("x").key(key);
+    let (denied, open) = (agent.pending(twin("a")).await, agent.pending(twin("b")).await);
+    agent.answer(&denied, Choice::Deny).await;
+    assert_eq!(agent.pending(twin("b")).await.id(), open.id());
+    agent.answer(&open, Choice::ApproveOnce).await;
+    agent.run(twin("b")).await.unwrap();
+}
