@@ -122,9 +122,8 @@ impl<'a> Change<'a> {
             self.put_ended(&EndedGate { ending: refusal.clone(), ..approved.clone() }, true);
             self.record_ruling(call, ruling);
         }
-        // If the gate ended as denied, the user may have spoken since.
-        let is_denied = first.is_some_and(|first| first.ending.denial().is_some());
-        refusal.denial().filter(|_| !is_denied).inspect(|it| self.put_denial(&call.site, gate, it));
+        // Even if the gate ended as denied: that may have been an earlier denial, since lifted.
+        refusal.denial().inspect(|answer| self.put_denial(&call.site, gate, answer));
     }
 
     fn put_denial(&mut self, call: &CallSite, gate: GateId, answer: &Answer) {

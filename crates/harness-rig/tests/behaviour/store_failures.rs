@@ -121,6 +121,24 @@ async fn an_unrecorded_denial_outranks_a_yes_that_was_stored_meanwhile_for_every
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_unrecorded_denial_is_stored_though_an_earlier_one_of_its_gate_was_lifted() {
+    let store = Flaky::default();
+    let session = |store| define().store(store).build().unwrap().session(ROOT).id("s");
+    let first = Agent::opening(session(store.clone())).await;
+    let second = Agent::joining(session(store.beside())).await;
+    let gate = first.pending(keyed("x")).await;
+    store.set(Fault::LostReplyAndDown);
+    second.session.scope().respond(gate.id(), Choice::Deny).await.unwrap();
+    second.session.user_message("try again").await.unwrap();
+    let told = first.session.respond(gate.id(), Choice::Deny).await;
+    assert_is!(told, Err(AnswerError::Unrecorded(_)));
+
+    store.set(Fault::None);
+    sleep(secs(5)).await;
+    assert_is!(first.refusal(call("x")).await, Refusal::User(_));
+}
+
+#[tokio::test(start_paused = true)]
 async fn an_unrecorded_denial_reaches_the_sessions_next_holder() {
     let store = Flaky::default();
     let first =

@@ -188,7 +188,7 @@ async fn an_unstored_denial_is_unstored_each_time_and_refuses_though_nothing_can
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_denial_that_landed_unseen_does_not_come_back_after_the_user_has_spoken() {
+async fn a_denial_that_landed_unseen_holds_until_the_user_speaks_after_it_is_confirmed() {
     let store = Flaky::default();
     let join = async |store| {
         Agent::joining(define().store(store).build().unwrap().session(ROOT).id("s")).await
@@ -200,6 +200,8 @@ async fn a_denial_that_landed_unseen_does_not_come_back_after_the_user_has_spoke
     q.session.user_message("go ahead").await.unwrap();
     store.set(Fault::None);
     p.session.suspend().await.unwrap();
+    assert_is!(q.refusal(call("x")).await, Refusal::User(_));
+    q.session.user_message("go ahead").await.unwrap();
     q.pending(call("x")).await;
 }
 
