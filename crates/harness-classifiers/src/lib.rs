@@ -2,6 +2,8 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod cascade;
+#[cfg(feature = "cel")]
+mod cel;
 mod commands;
 mod configuration;
 #[cfg(test)]
@@ -41,6 +43,8 @@ mod wildcard;
 mod workspace;
 mod worktrees;
 
+#[cfg(feature = "cel")]
+pub use self::cel::{Cel, CelError};
 pub use cascade::Cascade;
 pub use commands::ShellClassifier;
 pub use error::SettingError;

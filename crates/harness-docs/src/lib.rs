@@ -17,6 +17,7 @@ macro_rules! pages {
 
 pages! {
     readme: "README.md",
+    approvals: "docs/approvals.md",
     architecture: "docs/architecture.md",
     changelog: "docs/changelog.md",
     classifiers: "docs/classifiers.md",

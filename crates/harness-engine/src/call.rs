@@ -38,6 +38,7 @@ pub struct Call {
     pub(crate) is_read_only: bool,
     /// Where a command will run, if whoever runs it has a sandbox.
     pub(crate) placement: Option<Placement>,
+    pub(crate) accepts_changes: bool,
 }
 
 impl Call {
@@ -65,10 +66,30 @@ impl Call {
         Self { folder: Some(folder.into()), ..self }
     }
 
+    /// Lets a person answer with other arguments, if this is neither a shell nor a file tool. Run the
+    /// tool with the [approved](crate::Approved::arguments) ones, and add the
+    /// [note](crate::Approved::note_for_model) to its result.
+    pub fn accept_changes(self) -> Self {
+        Self { accepts_changes: self.action.effect == Effect::Unknown, ..self }
+    }
+
+    pub(crate) fn with_arguments(&self, arguments: Value) -> Self {
+        Self { arguments: arguments.into(), ..self.clone() }
+    }
+
     pub(crate) fn of(tool: &str, arguments: impl Into<Arc<Value>>, action: Action) -> Self {
         let (tool, arguments) = (tool.to_owned(), arguments.into());
         let (folder, schema, placement) = (None, Value::Null, None);
-        Self { tool, arguments, action, folder, schema, is_read_only: false, placement }
+        Self {
+            tool,
+            arguments,
+            action,
+            folder,
+            schema,
+            is_read_only: false,
+            placement,
+            accepts_changes: false,
+        }
     }
 
     pub(crate) fn placed(&self, placement: Placement) -> Self {

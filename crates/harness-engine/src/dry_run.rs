@@ -23,6 +23,7 @@ const MAX_WORKSPACES: usize = 8;
 const MAX_CALLS: usize = 128;
 
 /// Decides calls as a session would, and runs and stores nothing. Its memory does not grow with them.
+/// Each call finds its budgets untouched.
 ///
 /// A configured model is asked, unless [`Config::without_model`](crate::Config::without_model) says not to.
 ///
@@ -117,8 +118,17 @@ impl Stage {
 
     pub(crate) async fn decide(&mut self, call: &Call) -> Result<Verdict> {
         self.calls += 1;
-        let call = ToolCall::new(request::of(call, &self.workspace), call.arguments.clone());
-        Verdict::of(self.turn.start(call).await, &self.workspace)
+        let (request, file) =
+            (request::of(call, &self.workspace), &self.workspace.policy.config.file);
+        let has_terms = !(file.rules.calls.is_empty() && file.budgets.is_empty());
+        let terms = has_terms.then(|| self.workspace.terms(request.clone(), &call.arguments));
+        let terms = terms.flatten().map(|(_, terms)| terms).unwrap_or_default();
+        // The next call finds every budget whole again.
+        if !terms.charges().is_empty() {
+            self.calls = MAX_CALLS;
+        }
+        let started = self.turn.start(ToolCall::new(request, call.arguments.clone())).await;
+        Ok(Verdict::of(started, &self.workspace)?.with_shadows(terms.shadows()))
     }
 }
 

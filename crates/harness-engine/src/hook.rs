@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use harness_classifiers::Level;
-use harness_gate::{EntryKind, Uuid};
+use harness_gate::{Arguments, EntryKind, Uuid};
 use harness_hook::Outcome;
 use harness_rig::{Decision, HostDecision, Ledger, PastCall, Rig, ToolCall, Turn};
 use tokio::time::{Instant, timeout_at};
@@ -23,7 +23,7 @@ use crate::rules::objection::Objection;
 use crate::rules::saved;
 use crate::verdict::{self, Kind, Verdict};
 use crate::workspace::Workspace;
-use crate::{folder, placement, request};
+use crate::{folder, placement, request, user};
 
 /// Hooks are not told what the user says, so an agent's session has one turn.
 const TURN: &str = "hooks";
@@ -114,7 +114,7 @@ impl Hook<'_> {
         let id = &self.event.session_id;
         let session = self.rig.session(&self.workspace.root).id(id).label(id).headless();
         // The user can change the configuration between any two calls.
-        let session = session.accept_drift(|_| true).join().await?;
+        let session = user::named_in(session, None).accept_drift(|_| true).join().await?;
         let turn = session.turn("").id(TURN).await?;
         session.set_history(&[(EntryKind::UserMessage, "")]);
         match self.event.agent_type.as_deref().filter(|name| !name.trim().is_empty()) {
@@ -185,20 +185,27 @@ impl Hook<'_> {
                 HookAnswer::Allow(verdict.reason())
             }
             Kind::Allow(_) => HookAnswer::Silence,
-            Kind::Ask(gate) => match gate.ask_rule().filter(|_| !is_prompt) {
-                None => HookAnswer::Silence,
-                Some(_) if self.host.can_be_made_to_ask(self.event) => {
-                    HookAnswer::Ask(verdict.reason())
-                }
-                Some(rule) => {
-                    let why = format!("{}, and none can be asked from here", verdict::asks(rule));
-                    turn.record_host_decision(call, HostDecision::Denied(why.clone())).await?;
-                    HookAnswer::Deny(format!(
-                        "The tool did not run: {why}. Do not work around the refusal. If the call is \
+            // The agent's prompt reaches one person, whose roles it does not know.
+            Kind::Ask(gate) => {
+                match gate.ask_rule().filter(|_| !is_prompt || !gate.approvers().is_empty()) {
+                    None => HookAnswer::Silence,
+                    Some(_)
+                        if gate.approvers().is_empty()
+                            && self.host.can_be_made_to_ask(self.event) =>
+                    {
+                        HookAnswer::Ask(verdict.reason())
+                    }
+                    Some(rule) => {
+                        let asks = verdict::asks_for(rule, gate.approvers());
+                        let why = format!("{asks}, and none can be asked from here");
+                        turn.record_host_decision(call, HostDecision::Denied(why.clone())).await?;
+                        HookAnswer::Deny(format!(
+                            "The tool did not run: {why}. Do not work around the refusal. If the call is \
                          needed, ask the user to make it."
-                    ))
+                        ))
+                    }
                 }
-            },
+            }
         })
     }
 
@@ -213,7 +220,8 @@ impl Hook<'_> {
         };
         if earlier.decision() == Decision::ApprovalRequired {
             // A model that has not approved gets no second try.
-            let objection = self.workspace.objection(request::of(&self.call, &self.workspace));
+            let request = request::of(&self.call, &self.workspace);
+            let objection = self.workspace.objection_to_call(request, &self.call.arguments);
             if !matches!(objection, Some(Objection::Deny(_))) {
                 return Ok(HookAnswer::Silence);
             }
@@ -253,9 +261,11 @@ impl Hook<'_> {
             // An approval whose call has finished was for an earlier run.
             let earlier = earlier.filter(|it| it.decision() != Decision::Allowed);
             let key = earlier.map_or_else(|| new_key(&name), |it| it.key().to_owned());
-            // A large argument must not keep a run out of the record.
-            let call =
-                ToolCall::new(request::of(&self.call, &self.workspace), serde_json::Value::Null);
+            // Budgets need the arguments, but large ones must not keep a run out of the record.
+            let arguments =
+                Arguments::new(self.call.arguments.clone()).map(|it| it.value().clone());
+            let request = request::of(&self.call, &self.workspace);
+            let call = ToolCall::new(request, arguments.unwrap_or_default());
             turn.record_external_run(call.key(key), outcome).await?;
         }
         Ok(HookAnswer::Silence)

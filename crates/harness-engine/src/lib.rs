@@ -25,6 +25,7 @@ mod session;
 mod suggest;
 mod text;
 mod transcript;
+mod user;
 mod verdict;
 mod waiting;
 mod workspace;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use harness_gate::Escaped;
-use harness_rig::{Execution, Gate};
+use harness_rig::{Answer, AnswerError, Execution, Gate, GateId};
 use serde_json::Value;
 use tokio::sync::watch;
 
@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::policy::Policy;
 use crate::server_name::ServerName;
 use crate::session::{Session, SessionDraft};
+use crate::user;
 
 /// A session for the calls to one MCP server, which runs in this process's folder.
 #[derive(Debug)]
@@ -32,6 +33,19 @@ impl McpSession {
     /// The session, to answer its gates and to close it.
     pub fn session(&self) -> &Session {
         &self.session
+    }
+
+    /// Answers one of its gates as the OS user, with their roles.
+    ///
+    /// # Errors
+    /// As [`Session::respond`].
+    pub async fn respond(&self, gate: GateId, answer: Answer) -> Result<(), AnswerError> {
+        // While the file is invalid nothing starts, and a denial needs no role.
+        let answer = match self.session.policy().await {
+            Ok(policy) => policy.config.sign(answer, None),
+            Err(_) => answer.by(user::name()),
+        };
+        self.session.respond(gate, answer).await
     }
 
     /// Whether the user takes the server's word that a tool only reads.
@@ -60,13 +74,15 @@ impl McpSession {
             {
                 self.session.user_message("").await?;
             }
+            let name = self.server.tool(tool);
             let call = Call {
+                accepts_changes: policy.accepts_changes(&name),
                 folder: env::current_dir().ok().map(|it| it.to_string_lossy().into_owned()),
                 schema: listed["inputSchema"].clone(),
                 is_read_only: listed.pointer("/annotations/readOnlyHint")
                     == Some(&Value::Bool(true))
                     && self.is_trusted(&policy),
-                ..Call::tool(&self.server.tool(tool), arguments)
+                ..Call::tool(&name, arguments)
             };
             self.session.start(call, on_gate).await
         };

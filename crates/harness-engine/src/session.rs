@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::pin::pin;
 use std::sync::Arc;
 
-use harness_gate::{DecidedBy, EntryKind, Uuid};
+use harness_gate::{DecidedBy, EntryKind, Uuid, ValidationError, Violation};
 use harness_hook::Outcome;
 use harness_rig::store::Store;
 use harness_rig::{
@@ -25,7 +25,7 @@ use crate::rules::objection::Objection;
 use crate::rules::saved;
 use crate::sandbox::shell::Shell;
 use crate::workspace::Workspace;
-use crate::{folder, placement, request, waiting};
+use crate::{folder, placement, request, user, waiting};
 
 /// The rig's limit. A larger call can still be allowed by a rule.
 const MAX_PREVIEW_BYTES: usize = 1 << 20;
@@ -71,6 +71,7 @@ pub struct Session {
 struct Identity {
     id: String,
     label: Option<String>,
+    requester: Option<String>,
     is_headless: bool,
 }
 
@@ -84,7 +85,12 @@ struct Current {
 
 impl SessionDraft {
     pub(crate) fn new(policy: Arc<Policy>, folder: PathBuf) -> Self {
-        let identity = Identity { id: Uuid::new_v4().into(), label: None, is_headless: false };
+        let identity = Identity {
+            id: Uuid::new_v4().into(),
+            label: None,
+            requester: None,
+            is_headless: false,
+        };
         Self { policy, folder, identity }
     }
 
@@ -98,6 +104,13 @@ impl SessionDraft {
     /// Sets the name that the record shows it by.
     pub fn label(mut self, label: impl Into<String>) -> Self {
         self.identity.label = Some(label.into());
+        self
+    }
+
+    /// Says on whose behalf the agent works. By default that is the OS user. Where a rule counts
+    /// approvers, they are not one.
+    pub fn requester(mut self, name: impl Into<String>) -> Self {
+        self.identity.requester = Some(name.into());
         self
     }
 
@@ -209,33 +222,31 @@ impl Session {
         mut on_gate: impl FnMut(Gate),
     ) -> Result<Execution> {
         let key = Uuid::new_v4().to_string();
-        let mut tool_call =
-            ToolCall::new(request::of(call, &workspace), call.arguments.clone()).key(&key);
-        // The request for such a tool says nothing of its arguments, so the person has to see those.
         let needs_preview = call.action.effect == Effect::Unknown && !self.identity.is_headless;
-        let preview = needs_preview.then(|| format!("{:#}", call.sorted_arguments()));
-        if let Some(preview) = preview.filter(|it| it.len() <= MAX_PREVIEW_BYTES) {
-            tool_call = tool_call.preview(preview);
-        }
-
+        let tool_call = tool_call(call, &workspace, needs_preview).key(&key);
         let (mut gates, mut on_show) = (turn.session().gates(), None);
         let mut started = pin!(turn.start(tool_call.clone()));
         let execution = loop {
             let gate = tokio::select! {
                 biased;
-                started = &mut started => break started?,
+                started = &mut started => break started,
                 Some(gate) = next_gate(&mut gates, &key) => gate,
             };
-            if needs_preview {
-                let too_long = || Error::new("its arguments are too long to ask about");
-                on_show = waiting::show(gate.id(), gate.preview().ok_or_else(too_long)?);
-            }
+            on_show = gate.preview().and_then(|preview| waiting::show(gate.id(), preview));
             on_gate(gate);
         };
         drop(on_show);
+        let execution = match execution {
+            Err(Refusal::ApprovalRequired(_)) if !self.identity.is_headless => {
+                let too_long = Violation::Must("be at most 1 MiB, for a person to be asked");
+                return Err(
+                    Refusal::Invalid(ValidationError::new("its arguments", too_long)).into()
+                );
+            }
+            started => started?,
+        };
 
-        let Err(error) = self.confirm(call, &workspace, execution.approved().approval()).await
-        else {
+        let Err(error) = self.confirm(call, &workspace, execution.approved()).await else {
             return Ok(execution);
         };
         execution.finish(Outcome::Cancelled).await?;
@@ -246,13 +257,18 @@ impl Session {
     /// Answers one of its gates. You authenticate the person.
     ///
     /// # Errors
-    /// If the gate has ended or does not offer the answer, or the store fails.
+    /// If the gate has ended, does not offer the answer or needs other people, or the store fails.
     pub async fn respond(
         &self,
         gate: GateId,
         answer: impl Into<Answer>,
     ) -> Result<(), AnswerError> {
         self.turn().await.session().respond(gate, answer).await
+    }
+
+    /// Its scope, for its gates, saved rules and record.
+    pub async fn scope(&self) -> Scope {
+        self.turn().await.session().scope().clone()
     }
 
     /// Says that the user has spoken, which begins a new turn. A person's denials last until then.
@@ -304,15 +320,27 @@ impl Session {
         &self,
         call: &Call,
         began: &Arc<Workspace>,
-        approval: &Approval,
+        approved: &Approved,
     ) -> Result<()> {
         let workspace = self.refreshed().await?.workspace;
-        let refusal = match approval {
-            Approval::User(_) => match workspace.objection(request::of(call, &workspace)) {
-                Some(Objection::Deny(rule)) => Refusal::Rule(DecidedBy::Rule(rule.into())),
-                _ => return Ok(()),
-            },
-            _ if Arc::ptr_eq(&workspace, began) => return Ok(()),
+        let is_unchanged = Arc::ptr_eq(&workspace, began);
+        let refusal = match approved.approval() {
+            Approval::User(_) => {
+                let call = call.with_arguments(approved.arguments().clone());
+                let request = request::of(&call, &workspace);
+                let terms =
+                    |it: &Workspace| it.terms(request.clone(), &call.arguments).map(|it| it.1);
+                let has_same_terms = || {
+                    let both = terms(&workspace).zip(terms(began));
+                    both.is_some_and(|(now, then)| now.demands_no_more_than(&then))
+                };
+                match workspace.objection_to_call(request.clone(), &call.arguments) {
+                    Some(Objection::Deny(rule)) => Refusal::Rule(DecidedBy::Rule(rule.into())),
+                    _ if is_unchanged || has_same_terms() => return Ok(()),
+                    _ => Refusal::Stale,
+                }
+            }
+            _ if is_unchanged => return Ok(()),
             _ => Refusal::Stale,
         };
         Err(refusal.into())
@@ -328,13 +356,31 @@ impl Identity {
         user_message: Arc<str>,
     ) -> Result<Current> {
         let rig = workspace.rig(store.clone(), Audience::Session)?;
-        let mut session = rig.session(&workspace.root).id(&self.id).accept_drift(|_| true);
+        let session = rig.session(&workspace.root).id(&self.id).accept_drift(|_| true);
+        let mut session = user::named_in(session, self.requester.as_deref());
         session = self.label.iter().fold(session, |session, label| session.label(label));
         let session = if self.is_headless { session.headless() } else { session }.join().await?;
         let turn = session.turn(user_message.clone()).id(turn).await?;
         session.set_history(&[(EntryKind::UserMessage, &user_message)]);
         Ok(Current { workspace: Arc::new(workspace), turn, user_message })
     }
+}
+
+/// The request for an unknown tool says nothing of its arguments, so it `needs_preview` of those.
+fn tool_call(call: &Call, workspace: &Arc<Workspace>, needs_preview: bool) -> ToolCall {
+    let plain = ToolCall::new(request::of(call, workspace), call.arguments.clone());
+    let made = match needs_preview.then(|| format!("{:#}", call.sorted_arguments())) {
+        Some(preview) if preview.len() > MAX_PREVIEW_BYTES => plain.headless(),
+        Some(preview) => plain.preview(preview),
+        None => plain,
+    };
+    if !call.accepts_changes {
+        return made;
+    }
+    let (call, workspace) = (call.clone(), workspace.clone());
+    made.accept_changes(move |arguments| {
+        Some(tool_call(&call.with_arguments(arguments), &workspace, needs_preview))
+    })
 }
 
 async fn finished<T, E>(execution: Execution, result: Result<T, E>) -> Result<T, E> {

@@ -4,7 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use harness_classifiers::{FileClassifier, Placement, ProtectedRules};
-use harness_gate::{Access, AccessLevel, Escaped, Requirement, ReviewReason, ReviewStatus};
+use harness_gate::{
+    Access, AccessLevel, Approvers, Escaped, Requirement, ReviewReason, ReviewStatus, ShadowMatch,
+};
 use harness_rig::{Approval, Decision, Execution, Gate, Refusal, Review, ReviewResult};
 
 use crate::error::{Error, Result};
@@ -18,6 +20,7 @@ use crate::workspace::Workspace;
 pub struct Verdict {
     pub(crate) kind: Kind,
     is_confined: bool,
+    shadows: Vec<ShadowMatch>,
     workspace: Arc<Workspace>,
 }
 
@@ -55,7 +58,16 @@ impl Verdict {
             Err(Refusal::Session(error)) => return Err(error.into()),
             Err(refusal) => Kind::Deny(refusal),
         };
-        Ok(Self { kind, is_confined, workspace: workspace.clone() })
+        Ok(Self { kind, is_confined, shadows: Vec::new(), workspace: workspace.clone() })
+    }
+
+    pub(crate) fn with_shadows(self, shadows: &[ShadowMatch]) -> Self {
+        Self { shadows: shadows.to_vec(), ..self }
+    }
+
+    /// The shadow rules that match the call.
+    pub fn shadows(&self) -> &[ShadowMatch] {
+        &self.shadows
     }
 
     /// Whether the call would run, need a person, or be refused.
@@ -103,8 +115,12 @@ impl Verdict {
             Kind::Deny(refusal) => refusal.to_string(),
             Kind::Ask(gate) => match (gate.ask_rule(), gate.review()) {
                 (Some(rule), _) => match self.rationale(gate) {
-                    Some(rationale) => format!("{}. {}", asks(rule), Escaped::line(&rationale)),
-                    None => asks(rule),
+                    Some(rationale) => format!(
+                        "{}. {}",
+                        asks_for(rule, gate.approvers()),
+                        Escaped::line(&rationale)
+                    ),
+                    None => asks_for(rule, gate.approvers()),
                 },
                 (None, Some(review)) => gist(review),
                 (None, None) => "no rule allows it".to_owned(),
@@ -128,7 +144,7 @@ impl Verdict {
             Kind::Ask(gate) => match gate.ask_rule() {
                 None => reviewed(gate.review()),
                 Some(_) if self.is_protected(gate) => vec![("guard", self.reason())],
-                Some(rule) => vec![passed, ("rule", asks(rule))],
+                Some(rule) => vec![passed, ("rule", asks_for(rule, gate.approvers()))],
             },
         }
     }
@@ -174,6 +190,7 @@ pub(crate) fn word(decision: Decision) -> &'static str {
     match decision {
         Decision::Allowed => "allow",
         Decision::ApprovalRequired => "ask",
+        Decision::Changed => "changed",
         _ => "deny",
     }
 }
@@ -182,8 +199,10 @@ pub(crate) fn left_to(ask_rule: Option<&str>) -> &'static str {
     if ask_rule.is_some() { "person" } else { "agent" }
 }
 
-pub(crate) fn asks(rule: &str) -> String {
-    format!("rule `{}` asks for a person", Escaped::line(rule))
+pub(crate) fn asks_for(rule: &str, approvers: &[Approvers]) -> String {
+    let whom: Vec<_> = approvers.iter().map(ToString::to_string).collect();
+    let whom = if whom.is_empty() { "a person".to_owned() } else { whom.join(", and for ") };
+    format!("rule `{}` asks for {whom}", Escaped::line(rule))
 }
 
 /// The classifiers' own words, after the policy's if that overruled them.

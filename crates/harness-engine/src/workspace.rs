@@ -4,11 +4,13 @@ use std::sync::{Arc, OnceLock};
 
 use harness_classifiers::{Placement, ProtectedRules, writes_configuration};
 use harness_gate::{
-    Access, AccessDecision, AccessLevel, Digest, Request, RequestDraft, Requirement,
+    Access, AccessDecision, AccessLevel, Arguments, CallTerms, Digest, Request, RequestDraft,
+    Requirement,
 };
 use harness_rig::Rig;
 use harness_rig::store::Store;
 use harness_sandbox::Confinement;
+use serde_json::Value;
 
 use crate::agent_rules::AgentRules;
 use crate::error::Result;
@@ -18,6 +20,8 @@ use crate::rules::paths;
 use crate::rules::saved::{SavedIn, SavedRules};
 use crate::rules::tools::READ_ONLY_TOOL;
 use crate::sandbox::confinement;
+
+const UNCHECKED: &str = "what cannot be checked";
 
 pub(crate) struct Workspace {
     pub(crate) policy: Arc<Policy>,
@@ -93,6 +97,30 @@ impl Workspace {
         self.objection_of(&self.access, request)
     }
 
+    /// The same for a whole call, with the rules on its arguments.
+    pub(crate) fn objection_to_call(
+        &self,
+        request: RequestDraft,
+        arguments: &Arc<Value>,
+    ) -> Option<Objection> {
+        match self.terms(request, arguments) {
+            Some((request, terms)) => {
+                Objection::of(terms.authorize(&self.access, &request, &[], &|_| false))
+            }
+            None => Some(Objection::Ask(UNCHECKED.to_owned())),
+        }
+    }
+
+    pub(crate) fn terms(
+        &self,
+        request: RequestDraft,
+        arguments: &Arc<Value>,
+    ) -> Option<(Request, CallTerms)> {
+        let (request, arguments) = (self.built(request)?, Arguments::new(arguments.clone()).ok()?);
+        let terms = self.policy.call_rules.judge(&request, &arguments);
+        Some((request, terms))
+    }
+
     pub(crate) fn objection_of_path_rules(&self, request: RequestDraft) -> Option<Objection> {
         self.objection_of(&self.path_rules, request)
     }
@@ -112,7 +140,7 @@ impl Workspace {
     fn objection_of(&self, access: &Access, request: RequestDraft) -> Option<Objection> {
         match self.built(request) {
             Some(request) => Objection::of(access.authorize(&request)),
-            None => Some(Objection::Ask("what cannot be checked".to_owned())),
+            None => Some(Objection::Ask(UNCHECKED.to_owned())),
         }
     }
 }

@@ -1,7 +1,9 @@
 #![doc = include_str!("../README.md")]
 
 mod access;
+mod approvers;
 mod boxed;
+mod calls;
 mod context;
 mod digest;
 mod error;
@@ -18,7 +20,12 @@ pub use access::{
     Access, AccessDecision, AccessDraft, AccessLevel, AccessSource, DecidedBy, FolderAccess,
     GlobRules, RuleEffect, RuleMatch, RuleQuery, RuleSet, SavedRule, Unmet,
 };
+pub use approvers::Approvers;
 pub use boxed::{BoxError, BoxFuture};
+pub use calls::{
+    Arguments, Budget, CallRule, CallRules, CallRulesDraft, CallTerms, Charge, Condition,
+    ShadowMatch, ShownArguments, Tools,
+};
 pub use context::{
     ContextDraft, ContextLimit, ContextLimits, ReviewContext, ReviewCoordinates, ReviewEntry,
     ReviewTruncation, TruncationMask,

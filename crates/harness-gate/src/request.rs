@@ -1,4 +1,4 @@
-//! A tool call, prepared for judgement. Nothing in this crate parses a tool's arguments.
+//! A tool call, prepared for judgement. It holds none of the tool's arguments.
 
 use std::sync::Arc;
 
@@ -25,8 +25,8 @@ const MAX_TEXT_BYTES: usize = 1 << 20;
 /// # Ok::<_, harness_gate::ValidationError>(())
 /// ```
 ///
-/// The easy mistake is to describe less than the tool does. Rules judge the request and never the
-/// arguments, so a path that is left out is a path that no rule protects.
+/// The easy mistake is to describe less than the tool does. Rules for paths and commands judge
+/// the request and never the arguments, so a path that is left out is a path that no rule protects.
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub struct Request(Arc<RequestDraft>);
 

@@ -87,7 +87,8 @@ impl Requirement {
         Self::new(kind, &path, format!("{verb} {path}")).with_scope(path)
     }
 
-    /// Using the tool of this name. "Approve always" then covers any arguments.
+    /// Using the tool of this name. "Approve always" then covers any arguments, unless it is
+    /// given for [the exact ones](crate::Unmet::savable_exactly).
     pub fn tool(name: &str) -> Self {
         Self::new(Self::TOOL_INVOKE, name, format!("Use {name}"))
             .with_scope(name)
@@ -152,6 +153,10 @@ impl Requirement {
 
     pub(crate) fn is_command(&self) -> bool {
         self.kind == Self::COMMAND_EXECUTE
+    }
+
+    pub(crate) fn is_tool(&self) -> bool {
+        self.kind == Self::TOOL_INVOKE
     }
 
     pub(crate) fn is_path(&self) -> bool {

@@ -1,4 +1,4 @@
-//! What the program takes from its process: a runtime, standard input and the user's name.
+//! What the program takes from its process: a runtime and standard input.
 
 use std::io::{self, Read};
 use std::time::Duration;
@@ -19,9 +19,4 @@ pub(crate) fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
 /// UTF-8 without a byte order mark, from UTF-8 or from UTF-16 with one.
 pub(crate) fn input() -> impl Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(io::stdin())
-}
-
-/// The name of the OS user. It is the system's word, and not that of `USER`, which anyone can set.
-pub(crate) fn user() -> String {
-    whoami::username().unwrap_or_else(|_| "a user with no name".to_owned())
 }

@@ -21,12 +21,12 @@ mod session;
 mod define;
 
 pub use define::{Define, DefinitionError, DefinitionErrorKind, Rig};
-pub use ledger::{AuditQuery, Ledger, ListedRule, PastCall, Scope, SessionInfo, StartedCall};
+pub use ledger::{
+    AuditQuery, GateFeed, Ledger, ListedRule, PastCall, Scope, SessionInfo, StartedCall,
+};
 pub use model::{Answer, AnswerError, Approval, BreakerCounter, Choice, Decider, Decision};
-pub use model::{Difference, SessionError, Timeouts, ToolCall};
+pub use model::{Difference, GateEvent, SessionError, Timeouts, ToolCall, Unqualified};
 pub use model::{Ending, Event, Finding, Gate, GateCaps, GateId, HostDecision, Manifest, Record};
 pub use model::{PermissionReviewLimits, RecordedCall, Refusal, Review, ReviewResult, Ruling};
-pub use session::{
-    Approved, Execution, GateEvent, Gates, Permit, Session, SessionDraft, Submitted,
-};
+pub use session::{Approved, Execution, Gates, Permit, Session, SessionDraft, Submitted};
 pub use session::{Turn, TurnDraft};

@@ -16,18 +16,18 @@ const CLI: &str = "harness-rig-cli";
 const RUNTIMES: Names = &["tokio", "async-std", "smol"];
 const DATABASES: Names = &["rusqlite", "postgres", "tokio-postgres", "sqlx"];
 const PROTOCOLS: Names = &["reqwest", "hyper", "ureq", "rmcp"];
-const SHELLS: Names = &["rable"];
+const LANGUAGES: Names = &["rable", "cel"];
 
 /// Each published crate, the workspace crates that it may use, and the outside ones that it may not.
 const LAYERS: &[(&str, Names, &[Names])] = &[
-    (GATE, &[], &[RUNTIMES, DATABASES, PROTOCOLS, SHELLS]),
-    (HOOK, &[], &[RUNTIMES, DATABASES, PROTOCOLS, SHELLS]),
-    (RIG, &[GATE, HOOK], &[DATABASES, PROTOCOLS, SHELLS]),
+    (GATE, &[], &[RUNTIMES, DATABASES, PROTOCOLS, LANGUAGES]),
+    (HOOK, &[], &[RUNTIMES, DATABASES, PROTOCOLS, LANGUAGES]),
+    (RIG, &[GATE, HOOK], &[DATABASES, PROTOCOLS, LANGUAGES]),
     (CLASSIFIERS, &[GATE], &[]),
     (STORE, &[GATE, HOOK, RIG], &[]),
-    (SANDBOX, &[], &[DATABASES, PROTOCOLS, SHELLS]),
+    (SANDBOX, &[], &[DATABASES, PROTOCOLS, LANGUAGES]),
     (ENGINE, &[GATE, HOOK, RIG, CLASSIFIERS, STORE, SANDBOX], &[PROTOCOLS]),
-    (CLI, &[GATE, HOOK, RIG, SANDBOX, ENGINE], &[DATABASES, SHELLS]),
+    (CLI, &[GATE, HOOK, RIG, SANDBOX, ENGINE], &[DATABASES, LANGUAGES]),
 ];
 
 pub(crate) fn breaches(packages: &[Package]) -> Vec<String> {

@@ -8,14 +8,14 @@ use crate::error::Result;
 
 pub(super) const TASK: Task = Task {
     name: "bench",
-    args: "[--ratios | --sessions | FILTER]",
+    args: "[--ratios | --sessions | --arguments | FILTER]",
     about: "Runs the benchmarks. --ratios ends with a JSON object of costs relative to SHA-256.",
     run,
 };
 
 fn run(args: &[String]) -> Result {
-    if args == ["--sessions"] {
-        return cargo("bench -p harness-bench --bench sessions").run();
+    if let Some(name) = ["sessions", "arguments"].iter().find(|it| args == [format!("--{it}")]) {
+        return cargo("bench -p harness-bench --bench").arg(name).run();
     }
     if !args.iter().any(|arg| arg == "--ratios") {
         return cargo("bench -p harness-bench --bench timings --").args(args).run();

@@ -12,6 +12,8 @@
     reason = "that is how it fails"
 )]
 
+mod desk;
+mod desk_oracle;
 mod episode;
 mod history;
 mod host;
@@ -90,7 +92,11 @@ async fn soak(stores: Stores, sessions: Range<u64>) -> Result<(), BoxError> {
         let next = move || sessions.lock().unwrap().next();
         lanes.spawn(async move {
             while let Some(number) = next() {
-                Episode::new(number, stores.clone(), &format!("lane {lane}")).run().await;
+                let scope = format!("lane {lane}");
+                match number % 5 {
+                    0 => desk::Desk::run(number, stores.clone(), &scope).await,
+                    _ => Episode::new(number, stores.clone(), &scope).run().await,
+                }
                 if number.is_multiple_of(2 * AT_ONCE) {
                     ledger.delete_closed_sessions(Duration::from_secs(5)).await.unwrap();
                 }

@@ -6,12 +6,15 @@ use std::sync::Mutex;
 static TALLY: Mutex<BTreeMap<&str, u64>> = Mutex::new(BTreeMap::new());
 
 /// What a soak has to have seen. Each happens dozens of times in the shortest one.
-const EXPECTED: [&str; 12] = [
+const EXPECTED: [&str; 15] = [
     "a future was dropped",
     "a rule was removed",
     "a write was late",
     "answered: taken",
     "answered: unconfirmed",
+    "desk: an approval did not count",
+    "desk: over a budget",
+    "desk: paid as changed",
     "ran: person",
     "ran: review",
     "ran: rules",

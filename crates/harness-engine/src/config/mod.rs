@@ -12,14 +12,14 @@ use std::{env, fs, io};
 
 use harness_classifiers::Level;
 use harness_gate::Digest;
-use harness_rig::Ledger;
 use harness_rig::store::{MemoryStore, Store};
+use harness_rig::{Answer, Ledger};
 use harness_store::SqliteStore;
 use toml::Spanned;
 
 use self::schema::{File, Text};
 use crate::error::{Context, Error, Result};
-use crate::text;
+use crate::{text, user};
 
 const MAX_MIB: u64 = 1;
 const TEMPLATE: &str = include_str!("template.toml");
@@ -108,6 +108,16 @@ impl Config {
     pub fn secret_variables(&self) -> impl Iterator<Item = &str> {
         let key = self.file.model.as_ref().and_then(|model| model.api_key_env.as_ref());
         key.into_iter().chain(&self.file.store.postgres_url_env).map(|name| &**name.get_ref())
+    }
+
+    /// The answer as that of this person, with the roles that `[roles]` gives them. You authenticate
+    /// the person. `None` is the OS user.
+    pub fn sign(&self, answer: impl Into<Answer>, person: Option<&str>) -> Answer {
+        let person = person.map_or_else(user::name, str::to_owned);
+        let roles = self.file.roles.iter().filter(|(_, people)| people.contains(&person));
+        let roles: Vec<_> = roles.map(|(role, _)| role).collect();
+        let answer = answer.into().by(person);
+        if roles.is_empty() { answer } else { answer.with_roles(roles) }
     }
 
     /// A store that does not exist yet reads as empty.

@@ -36,6 +36,9 @@ pub(crate) struct File {
     pub(crate) store: Store,
     pub(crate) mcp: Mcp,
     pub(crate) tools: Vec<Tool>,
+    pub(crate) budgets: Vec<Spanned<Budget>>,
+    /// The people who have each.
+    pub(crate) roles: BTreeMap<String, Vec<String>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -93,6 +96,55 @@ pub(crate) struct Rules {
     pub(crate) read: Patterns,
     pub(crate) write: Patterns,
     pub(crate) tools: Patterns,
+    pub(crate) calls: Vec<Spanned<CallRule>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with `tool` and `effect`")]
+pub(crate) struct CallRule {
+    pub(crate) tool: Text,
+    pub(crate) effect: RuleEffect,
+    pub(crate) when: Option<Text>,
+    pub(crate) name: Option<String>,
+    pub(crate) role: Option<String>,
+    pub(crate) approvers: Option<usize>,
+    #[serde(default)]
+    pub(crate) shadow: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with `name`, `tool` and `limit`")]
+pub(crate) struct Budget {
+    pub(crate) name: Text,
+    pub(crate) tool: Option<Text>,
+    #[serde(default)]
+    pub(crate) tools: Vec<Text>,
+    pub(crate) when: Option<Text>,
+    pub(crate) sum: Option<String>,
+    pub(crate) limit: Spanned<f64>,
+    pub(crate) window: Option<Span>,
+    #[serde(default)]
+    pub(crate) per: Per,
+    #[serde(default)]
+    pub(crate) over: Over,
+}
+
+#[derive(Default, Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Per {
+    /// The program's scopes are workspaces.
+    #[default]
+    #[serde(alias = "workspace")]
+    Scope,
+    Session,
+}
+
+#[derive(Default, Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Over {
+    #[default]
+    Ask,
+    Deny,
 }
 
 #[derive(Default, Deserialize)]
@@ -113,10 +165,13 @@ impl Patterns {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a table with `name` and `paths`")]
+#[serde(deny_unknown_fields, expecting = "a table with `name`")]
 pub(crate) struct Tool {
     pub(crate) name: Text,
     pub(crate) paths: Option<Vec<String>>,
+    pub(crate) show: Option<Spanned<Vec<String>>>,
+    #[serde(default)]
+    pub(crate) accept_changes: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -171,6 +226,7 @@ pub(crate) struct Limits {
     pub(crate) gate_timeout: Option<Span>,
     pub(crate) review_timeout: Option<Span>,
     pub(crate) store_timeout: Option<Span>,
+    pub(crate) saved_rule_life: Option<Span>,
     pub(crate) context: BTreeMap<ContextLimit, Spanned<usize>>,
 }
 

@@ -1,5 +1,6 @@
 //! A configuration, checked and compiled: all that holds in every workspace.
 
+mod calls;
 mod review;
 pub(crate) mod settings;
 
@@ -7,9 +8,11 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use harness_classifiers::{Settings, ShellClassifier, ShellRules, workspace_evidence};
-use harness_gate::{Access, ContextLimits, PermissionClassifierSet, PermissionReviewPolicy};
+use harness_gate::{
+    Access, CallRules, ContextLimits, PermissionClassifierSet, PermissionReviewPolicy,
+};
 use harness_rig::store::Store;
-use harness_rig::{BreakerCounter, Define, GateCaps, PermissionReviewLimits, Rig, Timeouts};
+use harness_rig::{BreakerCounter, GateCaps, PermissionReviewLimits, Rig, Timeouts};
 
 use crate::config::Config;
 use crate::config::schema::{Caps, Limits, Tool};
@@ -23,11 +26,13 @@ pub(crate) struct Policy {
     pub(crate) shell: ShellClassifier,
     pub(crate) shell_rules: ShellRules,
     pub(crate) tool_rules: ToolRules,
+    pub(crate) call_rules: CallRules,
     pub(crate) review: PermissionReviewPolicy,
     classifiers: PermissionClassifierSet,
     context_limits: ContextLimits,
     /// The arguments that are paths, for each `[[tools]]` that says.
     path_arguments: Vec<(ToolPattern, Vec<String>)>,
+    changeable: Vec<ToolPattern>,
 }
 
 /// Who hears of the calls that review does not approve.
@@ -43,9 +48,10 @@ pub(crate) enum Audience {
 impl Policy {
     pub(crate) fn new(config: Config) -> Result<Self> {
         let settings = settings::settings(&config)?;
-        let mut path_arguments = Vec::new();
+        let (mut path_arguments, mut changeable) = (Vec::new(), Vec::new());
         for tool in &config.file.tools {
             let pattern = config.check(&tool.name, ToolPattern::parse(tool.name.get_ref()))?;
+            changeable.extend(tool.accept_changes.then(|| pattern.clone()));
             path_arguments.extend(tool.paths.clone().map(|paths| (pattern, paths)));
         }
         let shell_rules = shell_rules(&config, &settings)?;
@@ -57,6 +63,8 @@ impl Policy {
             context_limits: context_limits(&config)?,
             shell_rules,
             path_arguments,
+            changeable,
+            call_rules: calls::call_rules(&config)?,
             settings,
             config,
         })
@@ -76,6 +84,7 @@ impl Policy {
         };
         let define = Rig::define()
             .access(access)
+            .call_rules(self.call_rules.clone())
             .permission_classifiers(self.classifiers.clone())
             .permission_review_policy(self.review.clone())
             .permission_review_security_ceiling(ceiling)
@@ -86,8 +95,14 @@ impl Policy {
             .timeouts(timeouts(&config.file.limits))
             .store(store);
         // A dry run's record is in memory, and nobody reads it.
-        let mask = (audience != Audience::Nobody).then(|| crate::mask::masker(settings));
-        Ok(mask.into_iter().fold(define, Define::mask_secrets).build()?)
+        let is_read = audience != Audience::Nobody;
+        Ok(if is_read { define.mask_secrets(crate::mask::masker(settings)) } else { define }
+            .build()?)
+    }
+
+    /// Whether the user lets an approver change this tool's arguments.
+    pub(crate) fn accepts_changes(&self, tool: &str) -> bool {
+        self.changeable.iter().any(|pattern| pattern.matches(&ToolNames::of(tool)))
     }
 
     /// The arguments of this tool that the user says are paths. `None` if the user says that it has none.
@@ -143,5 +158,6 @@ fn timeouts(table: &Limits) -> Timeouts {
     let timeouts = Timeouts::new();
     let timeouts = table.gate_timeout.map_or(timeouts, |time| timeouts.gate(time.0));
     let timeouts = table.review_timeout.map_or(timeouts, |time| timeouts.classifier(time.0));
+    let timeouts = table.saved_rule_life.map_or(timeouts, |time| timeouts.saved_rules(time.0));
     table.store_timeout.map_or(timeouts, |time| timeouts.store(time.0))
 }

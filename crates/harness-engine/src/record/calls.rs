@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 use std::time::{Duration, SystemTime};
 
 use harness_classifiers::Placement;
-use harness_gate::{Escaped, Request, Requirement};
+use harness_gate::{Escaped, Request, Requirement, ShownArguments};
 use harness_rig::{Decider, Decision, Ending, Event, Record, RecordedCall, Ruling};
 use serde::{Serialize, Serializer};
+use serde_json::{Map, Value};
 
 use crate::action::Effect;
 use crate::verdict;
@@ -33,12 +34,24 @@ pub struct AuditedCall {
     pub tool: String,
     /// Its command, or else what it needed.
     pub call: String,
-    /// `allow`, `ask` or `deny`. `None` while its gate is open, or if the agent ran it without asking us.
+    /// The arguments that the configuration lets be shown.
+    pub arguments: Option<Map<String, Value>>,
+    /// The names of the others, if it has any to show.
+    pub left_out: Vec<String>,
+    /// What each shadow rule that matched would have done, escaped.
+    pub shadow: Vec<String>,
+    /// On whose behalf it was made.
+    pub user: Option<String>,
+    /// On which machine.
+    pub machine: Option<String>,
+    /// `allow`, `ask` or `deny`, or `changed` if a person put another call in its place. `None` while its gate is open, or if the agent ran it without asking us.
     pub decision: Option<&'static str>,
     /// The kind of thing that decided.
     pub decider: Option<String>,
     /// The person who decided.
     pub approver: Option<String>,
+    /// The people who approved before them, if it needed several.
+    pub earlier_approvers: Vec<String>,
     /// Why, escaped.
     pub reason: String,
     /// What that person wrote for the record.
@@ -118,6 +131,12 @@ impl AuditedCall {
             key: recorded.key().to_owned(),
             tool: recorded.tool().to_owned(),
             call,
+            arguments: record.arguments().map(|shown| shown.fields().clone()),
+            left_out: record.arguments().map(ShownArguments::left_out).unwrap_or_default(),
+            shadow: record.shadow_rules().iter().map(ToString::to_string).collect(),
+            user: recorded.requester().map(str::to_owned),
+            machine: recorded.machine().map(str::to_owned),
+            earlier_approvers: Vec::new(),
             decision: None,
             decider: None,
             approver: None,
@@ -139,7 +158,10 @@ impl AuditedCall {
         match event {
             Event::CallDecided { ruling, .. } => self.reason = ruling.to_string(),
             Event::GateOpened { unmet, deadline_unix_milli, .. } => {
-                self.reason = unmet.ask_rule().map(verdict::asks).unwrap_or_default();
+                self.reason = unmet
+                    .ask_rule()
+                    .map(|rule| verdict::asks_for(rule, unmet.approvers()))
+                    .unwrap_or_default();
                 self.left_to = Some(verdict::left_to(unmet.ask_rule()));
                 let since_epoch =
                     deadline_unix_milli.map(|it| Duration::from_millis(it.unsigned_abs()));
@@ -148,6 +170,9 @@ impl AuditedCall {
             // An ask rule or a person's answer says more than the review does.
             Event::ReviewCompleted { review, .. } if self.reason.is_empty() => {
                 self.reason = review.to_string();
+            }
+            Event::PartlyApproved { .. } => {
+                self.earlier_approvers.extend(event.approver().map(str::to_owned))
             }
             Event::GateEnded { ending, .. } => self.note_ending(ending),
             Event::ExecutionStarted => self.outcome = Some("unknown"),

@@ -44,8 +44,20 @@ impl Records {
     /// # Errors
     /// If the store cannot be opened, or the protected files are not valid.
     pub async fn open(config: &Config) -> Result<Self> {
+        Self::of(config.ledger().await?, config)
+    }
+
+    /// The same for a process that stays to watch the store, and so has to create it.
+    ///
+    /// # Errors
+    /// As [`open`](Self::open).
+    pub async fn open_or_create(config: &Config) -> Result<Self> {
+        Self::of(Ledger::new(config.open_store().await?), config)
+    }
+
+    fn of(ledger: Ledger, config: &Config) -> Result<Self> {
         let settings = settings(config)?;
-        Ok(Self { ledger: config.ledger().await?.with_mask(mask::masker(&settings)), settings })
+        Ok(Self { ledger: ledger.with_mask(mask::masker(&settings)), settings })
     }
 
     /// The ledger itself. What you read there is not masked.

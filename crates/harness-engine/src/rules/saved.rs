@@ -58,6 +58,9 @@ impl SavedRules {
             Ok(rest) => Path::new(spelling).join(rest).to_string_lossy().into_owned(),
             Err(_) => path.to_owned(),
         };
+        if let Some(id) = query.exact_rule_id().filter(|id| saved.ids.contains(id)) {
+            return Some(format!("saved {id:.12}"));
+        }
         let (request, needed) = (query.request(), query.requirement());
         let needed = match needed.kind() {
             kind @ (Requirement::FS_READ | Requirement::FS_WRITE) => {

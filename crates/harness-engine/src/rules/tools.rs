@@ -6,6 +6,7 @@ use harness_gate::{Escaped, GlobRules, Requirement, RuleEffect, RuleMatch, RuleQ
 
 use super::tool_pattern::{self, ToolNames, ToolPattern};
 use crate::config::Config;
+use crate::config::schema::Text;
 use crate::error::{Context, Result};
 use crate::server_name::{ServerName, is_unnamed};
 
@@ -54,12 +55,7 @@ impl ToolRules {
             let rules = [Requirement::TOOL_INVOKE, READ_ONLY_TOOL].map(|kind| (effect, kind, text));
             config.check(spanned, GlobRules::new(rules))?;
             allowed.extend(rules);
-            if let Some(advice) = allows_nothing(text) {
-                tracing::warn!(
-                    "{}",
-                    config.fault(spanned.span(), format_args!("this allows nothing: {advice}"))
-                );
-            }
+            warn_if_allows_nothing(config, spanned);
         }
         let allowed = GlobRules::new(allowed).context("rules.tools")?;
         Ok(Self { allowed, objections: objections.into() })
@@ -86,6 +82,15 @@ impl ToolRules {
                 );
             }
         }
+    }
+}
+
+pub(crate) fn warn_if_allows_nothing(config: &Config, tool: &Text) {
+    if let Some(advice) = allows_nothing(tool.get_ref()) {
+        tracing::warn!(
+            "{}",
+            config.fault(tool.span(), format_args!("this allows nothing: {advice}"))
+        );
     }
 }
 

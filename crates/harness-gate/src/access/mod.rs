@@ -83,8 +83,19 @@ impl Access {
         request: &Request,
         is_saved: &dyn Fn(&Digest) -> bool,
     ) -> AccessDecision {
+        self.decide(request, is_saved, None, None)
+    }
+
+    /// `call_rule` is a rule that allows the tool with the call's `arguments`.
+    pub(crate) fn decide(
+        &self,
+        request: &Request,
+        is_saved: &dyn Fn(&Digest) -> bool,
+        call_rule: Option<&Arc<str>>,
+        arguments: Option<Digest>,
+    ) -> AccessDecision {
         let requirements = request.requirements();
-        let query = |requirement| RuleQuery::new(request, requirement, is_saved);
+        let query = |requirement| RuleQuery::new(request, requirement, is_saved, arguments);
         let mut grounds = Vec::with_capacity(requirements.len());
         let mut gated = Vec::new();
         for (index, requirement) in requirements.iter().enumerate() {
@@ -107,14 +118,17 @@ impl Access {
         }
 
         gated.retain(|(_, requirement)| {
-            self.allowance(&query(requirement)).map(|by| grounds.push(by)).is_none()
+            let by_call = call_rule.filter(|_| requirement.is_tool()).cloned().map(DecidedBy::Rule);
+            let allowance = by_call.or_else(|| self.allowance(&query(requirement)));
+            allowance.map(|by| grounds.push(by)).is_none()
         });
         if gated.is_empty() && asked.is_empty() && !requirements.is_empty() {
             return AccessDecision::Allow(grounds);
         }
         let savable =
             if asked.is_empty() { self.covering_rules(request, &gated, is_saved) } else { vec![] };
-        AccessDecision::Gate(Unmet::new(gated.iter().map(|(index, _)| *index), asked, savable))
+        let unmet = Unmet::new(gated.iter().map(|(index, _)| *index), asked, savable);
+        AccessDecision::Gate(unmet.offering_exactly(arguments))
     }
 
     fn level(&self, requirement: &Requirement) -> (AccessLevel, DecidedBy) {
@@ -171,7 +185,7 @@ impl Access {
             .collect();
         let would_be_saved = |id: &Digest| ids.contains(id) || is_saved(id);
         let covered = |(_, requirement): &(usize, &Requirement)| {
-            self.allowance(&RuleQuery::new(request, requirement, &would_be_saved)).is_some()
+            self.allowance(&RuleQuery::new(request, requirement, &would_be_saved, None)).is_some()
         };
         if unmet.iter().all(covered) { rules } else { Vec::new() }
     }

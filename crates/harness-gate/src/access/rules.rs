@@ -65,6 +65,7 @@ pub struct RuleQuery<'a> {
     request: &'a Request,
     requirement: &'a Requirement,
     is_saved: &'a dyn Fn(&Digest) -> bool,
+    arguments: Option<Digest>,
 }
 
 /// Deeper folders match no saved rule, which keeps the search linear in the path's length.
@@ -75,8 +76,9 @@ impl<'a> RuleQuery<'a> {
         request: &'a Request,
         requirement: &'a Requirement,
         is_saved: &'a dyn Fn(&Digest) -> bool,
+        arguments: Option<Digest>,
     ) -> Self {
-        Self { request, requirement, is_saved }
+        Self { request, requirement, is_saved, arguments }
     }
 
     /// The whole request, for its working directory and tool name.
@@ -96,11 +98,18 @@ impl<'a> RuleQuery<'a> {
         self.saved_id(match_text).is_some()
     }
 
+    /// The id that a saved rule would have which is for the tool with this call's exact arguments.
+    pub fn exact_rule_id(&self) -> Option<Digest> {
+        let arguments = self.arguments.filter(|_| self.requirement.is_tool())?;
+        let any = saved::id(self.request, self.requirement, self.requirement.match_text());
+        Some(saved::exact_id(any, arguments))
+    }
+
     /// The saved rule for the requirement's own text, or for a folder that holds its path.
     pub(super) fn saved_rule(&self) -> Option<Digest> {
         let text = self.requirement.match_text();
         if !self.requirement.is_path() {
-            return self.saved_id(text);
+            return self.saved_id(text).or_else(|| self.exact_rule_id().filter(self.is_saved));
         }
         if !path::is_clean(text) {
             return None;

@@ -34,6 +34,15 @@ impl SavedRule {
         })
     }
 
+    /// The same rule, but for a tool only with these arguments.
+    pub(super) fn exactly(&self, arguments: Digest) -> Self {
+        if self.kind != Requirement::TOOL_INVOKE {
+            return self.clone();
+        }
+        let description = format!("Use {} with these exact arguments", self.match_text);
+        Self { id: exact_id(self.id, arguments), description, ..self.clone() }
+    }
+
     /// Stands for all that the rule matches. Saving the same rule twice gives the same id.
     pub fn id(&self) -> Digest {
         self.id
@@ -68,6 +77,11 @@ pub(super) fn id(request: &Request, requirement: &Requirement, match_text: &str)
     let directory = directory(request, requirement).unwrap_or("");
     let kind = requirement.kind();
     Digest::of_fields(["saved_rule.v1", kind, match_text, class, pinned_target, directory])
+}
+
+/// Nor can this one.
+pub(super) fn exact_id(any_arguments: Digest, arguments: Digest) -> Digest {
+    Digest::of_fields([&b"exact_rule.v1"[..], any_arguments.as_bytes(), arguments.as_bytes()])
 }
 
 /// `rm -r build` means something else in another directory.

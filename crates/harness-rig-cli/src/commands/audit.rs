@@ -5,6 +5,7 @@ use std::time::SystemTime;
 
 use harness_engine::{AuditedCall, Selection};
 use harness_gate::Escaped;
+use serde_json::Value;
 
 use crate::error::Result;
 use crate::options::Options;
@@ -28,7 +29,7 @@ pub(crate) struct Args {
     #[arg(long)]
     session: Option<String>,
     /// Only calls with this decision
-    #[arg(long, value_parser = ["allow", "ask", "deny"], conflicts_with = "events")]
+    #[arg(long, value_parser = ["allow", "ask", "deny", "changed"], conflicts_with = "events")]
     decision: Option<String>,
     /// Only calls decided by rule, review, user, timeout, session, host or agent, or by the user of this name
     #[arg(long, value_name = "WHO", conflicts_with = "events")]
@@ -55,7 +56,13 @@ pub(crate) async fn run(args: Args, options: &Options) -> Result<()> {
     }
     let is_wanted = |call: &AuditedCall| {
         args.decision.as_deref().is_none_or(|wanted| call.decision == Some(wanted))
-            && (args.by.is_none() || [&call.decider, &call.approver].contains(&&args.by))
+            && args.by.as_ref().is_none_or(|by| {
+                call.decider
+                    .iter()
+                    .chain(&call.approver)
+                    .chain(&call.earlier_approvers)
+                    .any(|it| it == by)
+            })
     };
     let show = |call: AuditedCall| match () {
         () if !is_wanted(&call) => Ok(()),
@@ -72,15 +79,21 @@ fn print(call: &AuditedCall) -> Result<()> {
     let ran =
         call.outcome.map_or("-", |outcome| if outcome == "completed" { "yes" } else { outcome });
     let decision = output::decision(call.decision.unwrap_or("-"), 8);
+    let shown = call.arguments.as_ref().map(|it| format!(" {}", Value::from(it.clone())));
+    let list = |what: &str, names: &[String]| {
+        (!names.is_empty()).then(|| format!("{what}: {}", escaped(&names.join(", "))))
+    };
+    let lists =
+        [list("approved before by", &call.earlier_approvers), list("left out", &call.left_out)];
+    let reason = Some(call.reason.clone()).filter(|it| !it.is_empty());
+    let notes = reason.into_iter().chain(lists.into_iter().flatten()).chain(call.shadow.clone());
     output::line(format_args!(
-        "{}{}: {}  {}",
+        "{}{}: {}{}  {}",
         columns(&output::time(call.time), &escaped(&session), &decision, &escaped(by), ran),
         escaped(&call.tool),
         escaped(&call.call),
-        output::styled(
-            DIM,
-            if call.reason.is_empty() { String::new() } else { format!("[{}]", call.reason) }
-        ),
+        escaped(&shown.unwrap_or_default()),
+        output::styled(DIM, Vec::from_iter(notes.map(|note| format!("[{note}]"))).join(" ")),
     ))
 }
 

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Read};
 use std::path::PathBuf;
 
-use harness_engine::{Call, DryRun};
+use harness_engine::{Call, ClaudeCode, DryRun};
 use harness_rig::Refusal;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -15,8 +15,10 @@ const MAX_LINE_MIB: usize = 1;
 
 #[derive(Deserialize)]
 struct Line {
-    command: String,
-    workspace_root: PathBuf,
+    command: Option<String>,
+    tool: Option<String>,
+    arguments: Option<Value>,
+    workspace_root: Option<PathBuf>,
 }
 
 pub(super) async fn run(dry_run: &mut DryRun) -> Result<()> {
@@ -49,7 +51,7 @@ pub(super) async fn run(dry_run: &mut DryRun) -> Result<()> {
 }
 
 async fn answer(dry_run: &mut DryRun, bytes: &[u8]) -> Result<Value> {
-    const EXPECTED: &str = "expected a JSON object with `command` and `workspace_root`";
+    const EXPECTED: &str = "expected a JSON object with `command` and `workspace_root`, or with `tool` and `arguments`";
     // Serde would take an array for the fields in order.
     if !bytes.trim_ascii_start().starts_with(b"{") {
         return Err(Error::new(EXPECTED));
@@ -58,14 +60,28 @@ async fn answer(dry_run: &mut DryRun, bytes: &[u8]) -> Result<Value> {
     let line: Line = line
         .map_err(|it| it.to_string().replace(" at line 1 column ", " at column "))
         .context(EXPECTED)?;
-    let verdict = dry_run.decide(&line.workspace_root, &Call::shell(&line.command)).await?;
+    let (call, root) = match line {
+        Line { command: Some(command), workspace_root: Some(root), .. } => {
+            (Call::shell(&command), root)
+        }
+        Line { command: None, tool: Some(tool), arguments, workspace_root } => {
+            let arguments = arguments.unwrap_or_else(|| json!({}));
+            (Call::new(&ClaudeCode, &tool, arguments)?, workspace_root.unwrap_or(".".into()))
+        }
+        _ => return Err(Error::new(EXPECTED)),
+    };
+    let verdict = dry_run.decide(root, &call).await?;
     if let Some(Refusal::Invalid(error)) = verdict.refusal() {
         return Err(Error::new(error));
     }
-    Ok(json!({
+    let mut answer = json!({
         "decision": verdict.word(),
         "reason": verdict.reason(),
         "left_to": verdict.left_to(),
         "confined": verdict.is_confined(),
-    }))
+    });
+    if let (Some(fields), shadows @ [_, ..]) = (answer.as_object_mut(), verdict.shadows()) {
+        fields.insert("shadow".into(), shadows.iter().map(ToString::to_string).collect());
+    }
+    Ok(answer)
 }

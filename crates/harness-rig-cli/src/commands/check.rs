@@ -18,7 +18,8 @@ use crate::output::{self, DIM};
 Examples:
   harness-rig check 'git diff | head'
   harness-rig check --level build 'cargo test'
-  echo '{"command": "ls", "workspace_root": "/srv/app"}' | harness-rig check --jsonl"#
+  echo '{"command": "ls", "workspace_root": "/srv/app"}' | harness-rig check --jsonl
+  echo '{"tool": "mcp__shop__refund", "arguments": {"amount": 5}}' | harness-rig check --jsonl"#
 )]
 pub(crate) struct Args {
     /// The command, quoted as one argument
@@ -27,8 +28,8 @@ pub(crate) struct Args {
     /// The workspace, which is also where the command would run
     #[arg(long, value_name = "FOLDER", default_value = ".")]
     root: PathBuf,
-    /// Read lines with `command` and `workspace_root` from standard input, and answer each with
-    /// `decision`, `reason`, `left_to` and `confined`
+    /// Read lines with `command` and `workspace_root`, or with `tool` and `arguments`, from standard
+    /// input, and answer each with `decision`, `reason`, `left_to` and `confined`
     #[arg(long, conflicts_with_all = ["command", "root"])]
     jsonl: bool,
 }
@@ -42,7 +43,8 @@ pub(crate) async fn run(args: Args, engine: Engine) -> Result<ExitCode> {
 
     let mut text =
         format!("{}  {}", output::decision(verdict.word(), 0), output::indented(&command, 2));
-    for (step, result) in verdict.steps() {
+    let shadows = verdict.shadows().iter().map(|it| ("shadow", it.to_string()));
+    for (step, result) in shadows.chain(verdict.steps()) {
         text += &format!("\n  {} {result}", output::styled(DIM, format_args!("{step:11}")));
     }
     text += match verdict.left_to() {

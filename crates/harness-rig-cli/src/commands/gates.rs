@@ -1,15 +1,19 @@
 //! `gates`: the calls that wait for a person, in any process that shares the store.
 
-use harness_engine::Records;
-use harness_gate::Escaped;
-use harness_rig::{Answer, Choice, Gate, Scope};
-use serde_json::json;
+use std::time::Duration;
 
+use harness_engine::Records;
+use harness_rig::{Answer, Choice, Ending, Gate, GateEvent, Scope};
+
+use super::approval::Approval;
+use super::gate_view::View;
 use super::prefix::only_match;
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 use crate::options::Options;
-use crate::output::{self, BOLD};
-use crate::process;
+use crate::output;
+
+/// How long a watch waits for a store that has failed.
+const RETRY: Duration = Duration::from_secs(2);
 
 /// List, approve or deny the calls that wait for a person
 #[derive(clap::Subcommand)]
@@ -17,6 +21,7 @@ use crate::process;
 Examples:
   harness-rig gates list
   harness-rig gates approve 3f2a9c1e
+  harness-rig gates approve 3f2a9c1e --change '{\"amount\": 40}'
   harness-rig gates deny 3f2a9c1e --feedback 'Use the staging database.'")]
 pub(crate) enum Command {
     /// Show the open gates, oldest first
@@ -25,16 +30,26 @@ pub(crate) enum Command {
         #[arg(long)]
         jsonl: bool,
     },
+    /// Show one gate, even if it has ended
+    Show {
+        /// The gate's id, or the start of an open one's
+        id: String,
+        /// Print a line of JSON
+        #[arg(long)]
+        jsonl: bool,
+    },
+    /// Show each gate that a person must see as it opens, and say when it ends, until stopped
+    Watch {
+        /// Print a line of JSON for each event
+        #[arg(long)]
+        jsonl: bool,
+    },
     /// Let a call run once
     Approve {
         #[command(flatten)]
         target: Target,
-        /// Also save the rules that the gate offers, for every session in its workspace
-        #[arg(long)]
-        always: bool,
-        /// Also save them until its session ends
-        #[arg(long, conflicts_with = "always")]
-        for_session: bool,
+        #[command(flatten)]
+        approval: Approval,
     },
     /// Refuse a call
     Deny {
@@ -56,57 +71,74 @@ pub(crate) struct Target {
 }
 
 pub(crate) async fn run(command: Command, options: &Options) -> Result<()> {
-    let records = options.records().await?;
-    let gates = records.open_gates().await?;
-    let (target, answer) = match command {
-        Command::List { jsonl } => return list(&records, &gates, jsonl),
-        Command::Approve { target, always: true, .. } => (target, Choice::ApproveAlways.into()),
-        Command::Approve { target, for_session: true, .. } => {
-            (target, Choice::ApproveForSession.into())
+    let config = options.load()?;
+    let records = match command {
+        Command::Watch { .. } => Records::open_or_create(&config).await?,
+        _ => Records::open(&config).await?,
+    };
+    let view = |jsonl| View { records: &records, jsonl };
+    let ((scope, gate, _), answer, note) = match command {
+        Command::List { jsonl } => return list(view(jsonl)).await,
+        Command::Watch { jsonl } => return watch(view(jsonl)).await,
+        Command::Show { id, jsonl } => {
+            let (scope, gate, ending) = find(&records, &id).await?;
+            return view(jsonl).gate(&scope, &gate, ending.as_ref(), None);
         }
-        Command::Approve { target, .. } => (target, Choice::ApproveOnce.into()),
+        Command::Approve { target, approval } => {
+            let found = find(&records, &target.id).await?;
+            let answer = approval.answer(&found.1);
+            (found, answer, target.note)
+        }
         Command::Deny { target, feedback } => {
-            (target, feedback.map_or(Choice::Deny.into(), Answer::deny_with_feedback))
+            let answer = feedback.map_or(Choice::Deny.into(), Answer::deny_with_feedback);
+            (find(&records, &target.id).await?, answer, target.note)
         }
     };
-    let answer = target.note.into_iter().fold(answer.by(process::user()), Answer::with_note);
-    let (scope, gate) =
-        only_match(gates, |(_, gate)| gate.id().to_string(), &target.id, "open gate")?;
-    scope.respond(gate.id(), answer.clone()).await.context(format_args!("gate {}", gate.id()))?;
-    output::line(format_args!("Gate {} is {answer}.", gate.id()))
+    let (id, answer) =
+        (gate.id(), note.into_iter().fold(config.sign(answer, None), Answer::with_note));
+    scope.respond(id, answer.clone()).await.context(format_args!("gate {id}"))?;
+    match scope.gate(id).await {
+        Ok(Some((_, None))) => {
+            output::line(format_args!("Your approval is stored. Gate {id} waits for more people."))
+        }
+        _ => output::line(format_args!("Gate {id} is {answer}.")),
+    }
 }
 
-fn list(records: &Records, gates: &[(Scope, Gate)], jsonl: bool) -> Result<()> {
-    if gates.is_empty() && !jsonl {
+async fn find(records: &Records, id: &str) -> Result<(Scope, Gate, Option<Ending>)> {
+    let open = records.open_gates().await?;
+    if let Ok(whole) = id.parse() {
+        let none = || Error::new(format_args!("there is no gate `{whole}`"));
+        return records.ledger().gate(whole).await?.ok_or_else(none);
+    }
+    let (scope, gate) = only_match(open, |(_, gate)| gate.id().to_string(), id, "open gate")?;
+    Ok((scope, gate, None))
+}
+
+async fn list(view: View<'_>) -> Result<()> {
+    let gates = view.records.open_gates().await?;
+    if gates.is_empty() && !view.jsonl {
         return output::line("No gate is open.");
     }
-    for (scope, gate) in gates {
-        let session = gate.session_label().unwrap_or(gate.session());
-        let (opened, deadline) =
-            (output::time(gate.opened_at()), gate.deadline().map(output::time));
-        let arguments = records.arguments_at(gate);
-        if jsonl {
-            output::json_line(&json!({
-                "id": gate.id(),
-                "workspace": scope.name(),
-                "session": session,
-                "tool": gate.request().tool_name(),
-                "prompt": gate.to_string(),
-                "arguments": arguments,
-                "choices": gate.choices(),
-                "opened": opened,
-                "deadline": deadline,
-            }))?;
-        } else {
-            let shown = |text: String| format!("Arguments:\n  | {}\n", output::indented(&text, 2));
-            output::line(format_args!(
-                "{}\nSession: {}\nOpen: from {opened} until {}\n{gate}\n{}",
-                output::styled(BOLD, format_args!("Gate {}", gate.id())),
-                Escaped::line(session),
-                deadline.as_deref().unwrap_or("it is answered"),
-                arguments.map(shown).unwrap_or_default(),
-            ))?;
+    gates.iter().try_for_each(|(scope, gate)| view.gate(scope, gate, None, None))
+}
+
+async fn watch(view: View<'_>) -> Result<()> {
+    let mut feed = view.records.ledger().gates();
+    loop {
+        match feed.next().await {
+            Ok((scope, GateEvent::Opened(gate))) => {
+                view.gate(&scope, &gate, None, Some("opened"))?
+            }
+            Ok((scope, GateEvent::PartlyApproved(gate))) => {
+                view.gate(&scope, &gate, None, Some("partly_approved"))?
+            }
+            Ok((_, GateEvent::Ended(id, ending))) => view.ending(id, &ending)?,
+            Ok(_) => {}
+            Err(error) => {
+                output::complain(Error::from(error));
+                tokio::time::sleep(RETRY).await;
+            }
         }
     }
-    Ok(())
 }

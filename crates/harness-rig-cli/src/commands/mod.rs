@@ -1,8 +1,10 @@
 //! The subcommands that a person runs.
 
+mod approval;
 pub(crate) mod audit;
 mod batch;
 pub(crate) mod check;
+mod gate_view;
 pub(crate) mod gates;
 mod prefix;
 pub(crate) mod replay;

@@ -55,13 +55,21 @@ fn id((scope, listed): &(Scope, ListedRule)) -> String {
 }
 
 fn print(records: &Records, saved @ (scope, listed): &(Scope, ListedRule)) -> Result<()> {
+    let when = |what, time: Option<_>| time.map(|time| format!("{what} {}", output::time(time)));
     output::line(format_args!(
-        "{}  {}\n  in {}, {}, saved by {}",
+        "{}  {}{}\n  in {}, {}, saved by {}{}\n  {}{}",
         output::styled(BOLD, id(saved)),
         Escaped::line(&records.mask(listed.rule().description())),
+        listed
+            .arguments()
+            .map(|it| format!("\n  | {}", output::indented(&it.to_string(), 2)))
+            .unwrap_or_default(),
         Escaped::line(listed.rule().working_directory().unwrap_or(scope.name())),
         if listed.session().is_some() { "for one session" } else { "always" },
         Escaped::line(listed.approver().unwrap_or("a person")),
+        when(" at", listed.saved_at()).unwrap_or_default(),
+        when("last used at", listed.last_used_at()).as_deref().unwrap_or("no use is recorded"),
+        when(", expires at", listed.expires_at()).unwrap_or_default(),
     ))
 }
 
@@ -75,5 +83,10 @@ fn print_json(records: &Records, saved @ (scope, listed): &(Scope, ListedRule)) 
         "description": records.mask(listed.rule().description()),
         "working_directory": listed.rule().working_directory(),
         "approver": listed.approver(),
+        "exact": listed.is_exact(),
+        "arguments": listed.arguments().map(|shown| shown.fields()),
+        "saved": listed.saved_at().map(output::time),
+        "last_used": listed.last_used_at().map(output::time),
+        "expires": listed.expires_at().map(output::time),
     }))
 }

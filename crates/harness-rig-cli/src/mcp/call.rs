@@ -44,8 +44,9 @@ async fn forward(gateway: &Gateway, mut request: ToolRequest, execution: Executi
         drop(awaited);
 
         let Some(mut question) = reply.as_ref().ok().and_then(InputRequired::of_result) else {
+            let note = execution.approved().note_for_model();
             gateway.tasks.settle(execution, &reply).await;
-            return request.answer(reply).await;
+            return request.answer(gateway.notes.add(reply, note)).await;
         };
         state = question.request_state.take();
         let Some(retry) = request.ask_for_input(question).await else { break };

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::pin::pin;
 use std::sync::atomic::Ordering;
 
-use harness_gate::Escaped;
+use harness_gate::{Approvers, Escaped};
 use harness_rig::{Answer, AnswerError, Choice, Execution, Gate, Refusal};
 use serde_json::json;
 use tokio::sync::mpsc;
@@ -14,7 +14,6 @@ use super::gateway::Gateway;
 use super::message::Body;
 use super::request::{InputRequired, ToolRequest};
 use crate::output::complain;
-use crate::process;
 
 /// Our key in `inputRequests`.
 const QUESTION: &str = "approval";
@@ -46,7 +45,12 @@ pub(super) async fn decide(
         };
         is_asking = true;
 
+        // The form reaches only the requester.
+        let demands = gate.approvers();
+        let is_for_others =
+            !demands.is_empty() && demands.iter().all(Approvers::excludes_requester);
         let result = match &request.stateless {
+            _ if is_for_others => None,
             Some(client) if client.capabilities.shows_forms() => {
                 let result;
                 (request, result) = ask_by_retry(request, &gate).await?;
@@ -93,13 +97,24 @@ async fn ask_by_retry(mut request: ToolRequest, gate: &Gate) -> Option<(ToolRequ
 
 /// The error is for the model, if the call ends here whatever the rig decides.
 async fn respond(gateway: &Gateway, gate: &Gate, answer: Option<Answer>) -> Result<(), String> {
-    let answer = answer.ok_or("The tool did not run: the user was asked, and did not decide.")?;
-    let answer = answer.by(process::user()).with_note("answered in the MCP client");
-    match gateway.client.session.session().respond(gate.id(), answer.clone()).await {
+    let session = &gateway.client.session;
+    let Some(answer) = answer else {
+        // Somebody may have answered elsewhere while the form was up.
+        return match session.session().scope().await.gate(gate.id()).await {
+            Ok(Some((_, Some(_)))) => Ok(()),
+            _ => Err("The tool did not run: the user was asked, and did not decide.".to_owned()),
+        };
+    };
+    let answer = answer.with_note("answered in the MCP client");
+    match session.respond(gate.id(), answer.clone()).await {
         Ok(()) => Ok(()),
+        Err(error @ AnswerError::Unqualified(_)) => {
+            complain(format_args!("gate {} stays open, since {error}", gate.id()));
+            Ok(())
+        }
         // A form cannot always be withdrawn, so its gate may have been approved in the meantime.
         Err(_) if answer.choice() == Choice::Deny => Err(Refusal::User(answer).message_for_model()),
         Err(AnswerError::Ended(_)) => Ok(()),
-        Err(error) => Err(format!("The tool did not run: its approval was not stored: {error}.")),
+        Err(error) => Err(format!("The tool did not run: its approval was not taken: {error}.")),
     }
 }

@@ -4,16 +4,17 @@
 
 use harness_rig::{Answer, Choice, Gate};
 use rmcp::model::{ElicitResult, ElicitationAction};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::message::Body;
 
 pub(super) const ELICIT: &str = "elicitation/create";
 
 /// Denial comes first, for a client that selects the first option.
-const OPTIONS: [(Choice, &str); 4] = [
+const OPTIONS: [(Choice, &str); 5] = [
     (Choice::Deny, "deny"),
     (Choice::ApproveOnce, "approve once"),
+    (Choice::ApproveWithChanges, "approve with changes"),
     (Choice::ApproveForSession, "approve for this session"),
     (Choice::ApproveAlways, "approve always"),
 ];
@@ -22,24 +23,27 @@ const OPTIONS: [(Choice, &str); 4] = [
 const MAX_FEEDBACK_CHARS: usize = 1000;
 
 pub(super) fn params(gate: &Gate) -> Value {
-    let options: Vec<_> = options(gate).map(|(_, label)| label).collect();
+    let options: Vec<_> = options(gate).into_iter().map(|(_, label)| label).collect();
+    let mut fields = Map::new();
+    fields.insert(
+        "decision".into(),
+        json!({ "type": "string", "title": "Decision", "enum": options }),
+    );
+    let title = "If you deny: what should the agent do instead?";
+    fields.insert(
+        "feedback".into(),
+        json!({ "type": "string", "title": title, "maxLength": MAX_FEEDBACK_CHARS }),
+    );
+    if gate.choices().contains(&Choice::ApproveWithChanges) {
+        let title = r#"With changes: the arguments to replace, as JSON, such as {"amount": 40}"#;
+        fields.insert("changes".into(), json!({ "type": "string", "title": title }));
+    }
     json!({
         "mode": "form",
         // Some clients render Markdown, in which text can hide. Nothing of the agent's starts a line
         // of a gate, so it cannot close the fence.
         "message": format!("Allow this tool call?\n\n```\n{gate}\n```"),
-        "requestedSchema": {
-            "type": "object",
-            "properties": {
-                "decision": { "type": "string", "title": "Decision", "enum": options },
-                "feedback": {
-                    "type": "string",
-                    "title": "If you deny: what should the agent do instead?",
-                    "maxLength": MAX_FEEDBACK_CHARS,
-                },
-            },
-            "required": ["decision"],
-        },
+        "requestedSchema": { "type": "object", "properties": fields, "required": ["decision"] },
     })
 }
 
@@ -47,19 +51,39 @@ pub(super) fn params(gate: &Gate) -> Value {
 pub(super) fn answer(gate: &Gate, result: &Body) -> Option<Answer> {
     let result: ElicitResult = result.parse().ok()?;
     let field = |name| result.content.as_ref()?.get(name)?.as_str();
-    let choice = match result.action {
-        ElicitationAction::Accept => options(gate).find(|it| Some(it.1) == field("decision"))?.0,
-        ElicitationAction::Decline => Choice::Deny,
+    let text = |name| field(name).map(str::trim).filter(|text| !text.is_empty());
+    let answer = match result.action {
+        ElicitationAction::Accept => {
+            options(gate).into_iter().find(|it| Some(&*it.1) == field("decision"))?.0
+        }
+        ElicitationAction::Decline => Choice::Deny.into(),
         _ => return None,
     };
-    Some(match field("feedback").map(str::trim) {
-        Some(words) if choice == Choice::Deny && !words.is_empty() => {
+    Some(match (answer.choice(), text("feedback"), text("changes")) {
+        (Choice::Deny, Some(words), _) => {
             Answer::deny_with_feedback(words.chars().take(MAX_FEEDBACK_CHARS).collect::<String>())
         }
-        _ => choice.into(),
+        (Choice::Deny, ..) | (_, _, None) => answer,
+        // Whoever writes changes does not want the call as it is, whichever approval they choose.
+        (_, _, Some(json)) => {
+            Answer::approve_with_changes(serde_json::from_str(json).unwrap_or_default())
+        }
     })
 }
 
-fn options(gate: &Gate) -> impl Iterator<Item = (Choice, &'static str)> {
-    OPTIONS.into_iter().filter(|(choice, _)| gate.choices().contains(choice))
+fn options(gate: &Gate) -> Vec<(Answer, String)> {
+    let offered = OPTIONS.into_iter().filter(|(choice, _)| gate.choices().contains(choice));
+    let spell_out = |(choice, label): (Choice, &str)| match choice {
+        Choice::ApproveForSession | Choice::ApproveAlways if !gate.savable_exactly().is_empty() => {
+            vec![
+                (
+                    Answer::new(choice).for_exact_arguments(),
+                    format!("{label}, with these exact arguments"),
+                ),
+                (choice.into(), format!("{label}, with any arguments")),
+            ]
+        }
+        _ => vec![(choice.into(), label.to_owned())],
+    };
+    offered.flat_map(spell_out).collect()
 }

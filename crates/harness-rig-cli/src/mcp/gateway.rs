@@ -7,6 +7,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::bridge::Bridge;
 use super::listing::Tools;
+use super::notes::Notes;
 use super::peer::Peer;
 use super::request::Client;
 use super::tasks::Tasks;
@@ -16,6 +17,7 @@ pub(super) struct Gateway {
     pub(super) server: Peer,
     pub(super) tools: Tools,
     pub(super) tasks: Tasks,
+    pub(super) notes: Notes,
     pub(super) bridge: Option<Bridge>,
     pub(super) initialized_with_forms: AtomicBool,
     pub(super) calls: TaskTracker,

@@ -9,6 +9,7 @@ mod inbox;
 mod listing;
 mod message;
 mod meta;
+mod notes;
 mod peer;
 mod request;
 mod route;
@@ -71,6 +72,7 @@ pub(crate) async fn run(args: Args, engine: Engine) -> Result<ExitCode> {
         bridge: args.bridge.then(Bridge::default),
         tools: Default::default(),
         tasks: Default::default(),
+        notes: Default::default(),
         initialized_with_forms: false.into(),
         calls: Default::default(),
         server_gone: Default::default(),

@@ -41,8 +41,13 @@ impl Gateway {
             let line = line.map_err(|error| {
                 complain(format_args!("skipped output of the server: {}", error.message));
             });
-            if let Some(message) = line.ok().and_then(|message| self.for_client(message)) {
+            if let Some(mut message) = line.ok().and_then(|message| self.for_client(message)) {
                 self.overhear(&message).await;
+                if let Message::Response { reply: Ok(body), .. }
+                | Message::Notification { params: Some(body), .. } = &mut message
+                {
+                    self.notes.add_to_task(body);
+                }
                 self.client.peer.send(message).await;
             }
         }

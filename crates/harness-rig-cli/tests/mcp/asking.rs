@@ -43,10 +43,17 @@ fn an_approval_runs_the_call_once() {
 fn an_approval_for_the_session_covers_that_tool_alone() {
     let mut gateway = Gateway::eliciting("");
     gateway.call(tool("send"));
-    let form = gateway.answer(choose("approve for this session"));
+    let form = gateway.answer(choose("approve for this session, with any arguments"));
     assert_eq!(
         form["requestedSchema"]["properties"]["decision"]["enum"],
-        json!(["deny", "approve once", "approve for this session", "approve always"]),
+        json!([
+            "deny",
+            "approve once",
+            "approve for this session, with these exact arguments",
+            "approve for this session, with any arguments",
+            "approve always, with these exact arguments",
+            "approve always, with any arguments"
+        ]),
     );
     gateway.assert_runs();
     gateway.call(json!({ "name": "send" }));
@@ -153,7 +160,8 @@ fn arguments_too_long_to_show_are_not_asked_about() {
     let mut gateway = Gateway::eliciting("rules.tools.allow = ['mcp__test__upload']");
     let text = "x".repeat(1 << 20);
     gateway.call(json!({ "name": "send", "arguments": { "text": text, "from": ".env" } }));
-    gateway.assert_refused("too long to ask about");
+    gateway.assert_refused("at most 1 MiB, for a person to be asked");
+    assert_eq!(gateway.home.endings(), ["nobody could be asked"]);
     gateway.call(json!({ "name": "upload", "arguments": { "text": text } }));
     gateway.assert_runs();
 }

@@ -45,7 +45,7 @@ fn a_handle_is_good_for_no_other_call() {
     ];
     for (field, value) in changes {
         let mut gateway = Gateway::start("");
-        let retry = ask(&mut gateway, "send", "approve always");
+        let retry = ask(&mut gateway, "send", "approve always, with any arguments");
         let mut changed = retry.clone();
         changed[field] = value;
         gateway.call(changed);

@@ -22,6 +22,7 @@ macro_rules! trials {
     };
 }
 
+mod arguments;
 mod asking;
 mod bridge;
 mod deciding;
@@ -47,6 +48,7 @@ fn main() -> ExitCode {
         return code;
     }
     let modules = [
+        arguments::trials,
         asking::trials,
         bridge::trials,
         deciding::trials,

@@ -29,7 +29,7 @@ fn a_bad_line_is_denied_by_its_number_and_the_rest_go_on() {
     for (bad, cause) in [
         (&b"{\"command\": \n"[..], "column"),
         (b"[\"ls\", \"/ws\"]\n", "JSON object"),
-        (b"{\"command\": \"ls\"}\n", "missing field `workspace_root`"),
+        (b"{\"command\": \"ls\"}\n", "with `command` and `workspace_root`"),
         (b"{\"command\": 1, \"workspace_root\": \"/ws\"}\n", "expected a string"),
         (
             b"{\"command\": \"rm a\", \"command\": \"ls\", \"workspace_root\": \"/ws\"}\n",

@@ -39,7 +39,7 @@ fn a_gate_is_answered_once_in_the_name_of_the_os_user() {
 
     home.run(&["gates", "approve", first.get(..8).unwrap()]);
     home.run(&["gates", "deny", &second, "--feedback", "Keep it."]);
-    home.attempt(&["gates", "approve", &second]).assert_failed("no open gate");
+    home.attempt(&["gates", "approve", &second]).assert_failed("already ended: denied");
     assert_eq!(home.run(&["gates", "list"]), "No gate is open.\n");
     assert_eq!(home.with_scope(async |scope| scope.answered_gates().await.unwrap()).len(), 2);
 

@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod arguments;
 mod batch;
 #[cfg(unix)]
 mod cases;

@@ -6,16 +6,18 @@
 use harness_gate::{AccessDecision, Unmet};
 
 use super::snapshot::{Goal, Interest, Marks, Progress, Reviewing, Snapshot};
-use super::step::Fact::{Call, Conversation, Denial, Gate, OpenGates, SavedRules, Session};
+use super::step::Fact::{
+    Budgets, Call, Conversation, Denial, Gate, OpenGates, SavedRules, Session,
+};
 use super::step::{Action, Fact, Step, THE_CALL};
 use crate::model::*;
 
 // What each step rests on, where that is more than the call.
-const A_PERSON: &[Fact] = &[Session, Call, Gate, SavedRules];
-const THE_RULES: &[Fact] = &[Session, Call, Gate, SavedRules, Denial];
-const A_REVIEW: &[Fact] = &[Session, Call, Gate, SavedRules, Denial, Conversation];
+const A_PERSON: &[Fact] = &[Session, Call, Gate, SavedRules, Budgets];
+const THE_RULES: &[Fact] = &[Session, Call, Gate, SavedRules, Budgets, Denial];
+const A_REVIEW: &[Fact] = &[Session, Call, Gate, SavedRules, Budgets, Denial, Conversation];
 const AN_OPENING: &[Fact] = &[Session, Call, Gate, Denial, OpenGates];
-const A_WITHDRAWAL: &[Fact] = &[Session, Call, Gate, Denial];
+const A_WITHDRAWAL: &[Fact] = &[Session, Call, Gate, Denial, Budgets];
 
 /// The next step for one call.
 ///
@@ -44,7 +46,7 @@ pub(crate) fn decide(call: &Snapshot, now: Time) -> Step {
     match (grounds.cloned().map(Approval::Rules), call.refusal_as_denied()) {
         (Some(approval), None) => call.approve(approval, call.lapses_at(now, None), THE_RULES),
         _ if call.goal == Goal::Redeem => refuse(Refusal::Stale),
-        (_, denied) => denied.unwrap_or_else(|| call.new_gate()),
+        (_, denied) => denied.unwrap_or_else(|| call.new_gate(now)),
     }
 }
 
@@ -107,6 +109,7 @@ impl Snapshot {
     fn refused_at_gate(&self) -> Option<Step> {
         let (gate, awaited) = (self.ended_gate()?, self.held.awaited.as_ref());
         Some(match (&gate.ending, gate.ending.denial().cloned().map(Refusal::User)) {
+            (ending, _) if ending.change().is_some() => self.at_changed_gate(gate),
             (Ending::TimedOut, _) => refuse(Refusal::TimedOut),
             (Ending::Unattended, _) => refuse(Refusal::ApprovalRequired(awaited?.clone())),
             (_, denied) if gate.is_spent => refuse(awaited.and(denied)?),
@@ -114,16 +117,31 @@ impl Snapshot {
         })
     }
 
+    fn at_changed_gate(&self, gate: &EndedGate) -> Step {
+        let mut denials = self.held.denial.iter().chain(&self.stored.denial);
+        match denials.find(|denial| denial.gate == gate.facts.id) {
+            // Its write failed, and the change came first. The person was told that it holds.
+            Some(denial) => refuse(Refusal::User(denial.answer.clone())),
+            None if self.goal == Goal::Redeem => refuse(Refusal::Stale),
+            // First, since until then a denial can still take the change back.
+            None if !gate.is_spent => Step::Commit(Action::Spend, THE_CALL),
+            None => Step::Replace(gate.clone()),
+        }
+    }
+
     fn at_undecided_gate(&self, gate: &GateFacts, now: Time) -> Step {
         let (is_draft, approved) = (self.held.draft.is_some(), self.standing_review(gate));
         let is_eligible = matches!(self.held.review, Reviewing::Eligible(_));
-        let is_allowed = matches!(self.rules, Some(AccessDecision::Allow(_)));
+        let is_allowed =
+            matches!(self.rules, Some(AccessDecision::Allow(_))) && !gate.is_for_people();
+        let settled_by = gate.approvals.last().filter(|_| gate.quorum().is_met(&gate.approvals));
         let shown = self.held.awaited.clone().filter(|_| self.is_headless);
         match (self.refusal_as_denied(), approved) {
             // A person who can see the gate may still approve it, but nobody is asked anew.
             (Some(refusal), _) if is_draft => refusal,
             (Some(_), _) if is_eligible => Step::Decline(ReviewResult::Cancelled),
             (None, _) if is_allowed => Step::Commit(Action::End(Ending::AllowedByRules), THE_RULES),
+            _ if is_draft && let Some(answer) = settled_by => end(Ending::Answered(answer.clone())),
             (None, Some(approval)) if is_draft && self.goal == Goal::Start => {
                 self.approve(approval, self.lapses_at(now, Some(gate)), A_REVIEW)
             }
@@ -147,7 +165,7 @@ impl Snapshot {
         Some(match (&gate.ending, self.standing_review(&gate.facts).filter(|_| now < lapses_at)) {
             _ if !gate.is_unused_approval() => return None,
             // A denial of an identical call does not undo what a person said about this very one.
-            (Ending::Answered(answer), _) if now < lapses_at && self.was_shown(&gate.facts) => {
+            (Ending::Answered(answer), _) if now < lapses_at && self.is_covered(&gate.facts) => {
                 self.approve(Approval::User(answer.clone()), lapses_at, A_PERSON)
             }
             _ if gate.ending != Ending::ApprovedByReview => return None,
@@ -157,10 +175,13 @@ impl Snapshot {
         })
     }
 
-    fn new_gate(&self) -> Step {
+    fn new_gate(&self, now: Time) -> Step {
         let Some(unmet) = self.unmet().filter(|_| self.timeout_is_allowed) else {
             return self.refuse_and_record(Refusal::TimeoutTooLong, Ruling::TimeoutTooLong);
         };
+        if let Some(approval) = self.brought_approval(unmet, now) {
+            return self.with_room(true, Step::DraftApproved(unmet.clone(), approval));
+        }
         let no_review = match self.ended_gate().map(|earlier| &earlier.ending) {
             _ if unmet.ask_rule().is_some() => Some(ReviewResult::AskRule),
             // Another review would let whatever changed have a second try.
@@ -168,6 +189,27 @@ impl Snapshot {
             _ => self.stored.breaker_has_tripped.then_some(ReviewResult::BreakerTripped),
         };
         self.with_room(true, Step::Draft(unmet.clone(), no_review))
+    }
+
+    /// Whoever changed a call's arguments has approved the result, and that is good for its first gate.
+    /// It does not answer an objection that they were never shown.
+    fn brought_approval(&self, unmet: &Unmet, now: Time) -> Option<Answer> {
+        let (call, replaced) = self.call.as_ref().zip(self.replaced.as_ref())?;
+        let (seen, approval) =
+            (&replaced.facts, replaced.ending.change()?.as_bare(Choice::ApproveOnce));
+        let is_known = |rule: &str| {
+            seen.unmet.ask_rule() == Some(rule)
+                || seen.terms.ask_rules().iter().any(|it| **it == *rule)
+        };
+        let is_informed = unmet.ask_rule().is_none_or(|rule| {
+            is_known(rule)
+                && call.terms.ask_rules().iter().all(|rule| is_known(rule))
+                && call.request.requirements() == seen.request.requirements()
+                && self.was_shown(seen)
+        });
+        let is_fresh = self.stored.gate.is_none() && now < self.lapses_at(replaced.at, Some(seen));
+        (is_informed && is_fresh && self.quorum().admits(&approval, &[]).is_ok())
+            .then_some(approval)
     }
 
     /// A new draft leaves room for the drafts before it. One that opens was among those.
@@ -187,10 +229,25 @@ impl Snapshot {
         (self.was_shown(gate) && !is_barred).then(|| Approval::Review(Review::clone(review)))
     }
 
-    /// An approval covers the requirements that its gate showed, and no other.
+    /// Whether the people who approved at this gate are all that the rules demand now.
+    fn is_covered(&self, gate: &GateFacts) -> bool {
+        let quorum = self.quorum();
+        self.was_shown(gate) && (quorum.demands.is_empty() || quorum.is_met(&gate.approvals))
+    }
+
+    /// An approval covers the requirements that its gate showed and the budgets that it named, and no
+    /// other.
     fn was_shown(&self, gate: &GateFacts) -> bool {
-        let mut unmet = self.unmet().into_iter().flat_map(Unmet::requirements);
-        unmet.all(|place| gate.unmet.requirements().binary_search(place).is_ok())
+        self.unmet().is_none_or(|unmet| {
+            let (shown, named) = (gate.unmet.requirements(), gate.unmet.over_budgets());
+            unmet.requirements().iter().all(|place| shown.binary_search(place).is_ok())
+                && unmet.over_budgets().iter().all(|budget| named.contains(budget))
+        })
+    }
+
+    fn quorum(&self) -> Quorum<'_> {
+        let requester = self.call.as_ref().and_then(|call| call.site.requester.name.as_deref());
+        Quorum { demands: self.unmet().map_or(&[], Unmet::approvers), requester }
     }
 
     fn unmet(&self) -> Option<&Unmet> {

@@ -17,9 +17,14 @@ pub(crate) struct Snapshot {
     pub(crate) expires_at: Time,
     pub(crate) approval_lasts: Duration,
     pub(crate) timeout_is_allowed: bool,
+    /// The call as this process has it, which may have other rules than the one that opened its gate.
+    pub(crate) call: Option<Arc<CallFacts>>,
+    /// The gate at which a person made this call, by changing another.
+    pub(crate) replaced: Option<Arc<EndedGate>>,
     pub(crate) stored: Stored,
     pub(crate) held: Held,
     // These three cost something, so each is `None` until a step needs it.
+    /// With the call's budgets, as they were read.
     pub(crate) rules: Option<AccessDecision>,
     pub(crate) room: Option<Room>,
     pub(crate) observations_hold: Option<bool>,

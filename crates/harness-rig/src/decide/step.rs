@@ -13,6 +13,10 @@ pub(crate) enum Step {
     NeedObservations,
     /// Draft a gate in memory and start its review, unless this is why it gets none.
     Draft(Unmet, Option<ReviewResult>),
+    /// Draft a gate that has this approval already, and no review.
+    DraftApproved(Unmet, Answer),
+    /// A person changed the arguments at this gate. Decide that call, and never this one.
+    Replace(EndedGate),
     /// The review was eligible, and for this reason it does not approve.
     Decline(ReviewResult),
     /// There is nothing to do until something changes, or until this time.
@@ -60,6 +64,8 @@ pub(crate) enum Fact {
     Conversation,
     /// The saved rules that met a requirement.
     SavedRules,
+    /// What is spent of the budgets that count the call.
+    Budgets,
     /// Which of the session's gates are open.
     OpenGates,
 }

@@ -4,7 +4,7 @@
 
 use std::{borrow::Cow, num::NonZeroUsize, path::Path, sync::Arc, time::SystemTime};
 
-use harness_gate::{Access, ContextLimits, Escaped, EvidenceBundle, EvidenceLimits};
+use harness_gate::{Access, CallRules, ContextLimits, Escaped, EvidenceBundle, EvidenceLimits};
 use harness_gate::{ObservationVerifier, PermissionClassifierSet, PermissionReviewPolicy};
 use harness_hook::{Runner, Set};
 use tokio::sync::Semaphore;
@@ -45,6 +45,7 @@ pub struct Define {
     duplicate: Option<&'static str>,
     hooks: Option<Set>,
     access: Option<Access>,
+    call_rules: Option<CallRules>,
     caps: Option<GateCaps>,
     timeouts: Option<Timeouts>,
     store: Option<Arc<dyn Store>>,
@@ -79,6 +80,9 @@ impl Define {
 
         /// Standing access and rules. Without them every call is gated.
         access(access: Access) => access = access;
+
+        /// Rules on arguments, budgets, and the arguments that may be stored. Without them none is.
+        call_rules(rules: CallRules) => call_rules = rules;
 
         /// Bounds on each session's open gates.
         gate_caps(caps: GateCaps) => caps = caps;
@@ -147,7 +151,13 @@ impl Define {
         let access = self.access.unwrap_or_default();
         let manifest = Manifest {
             guard_policy_revision: hooks.policy_revision().map(str::to_owned),
-            access_revision: access.revision().to_owned(),
+            // In one field, so that a release which has no call rules sees drift too.
+            access_revision: match &self.call_rules {
+                Some(rules) => {
+                    format!("{}, with call rules {}", access.revision(), rules.revision())
+                }
+                None => access.revision().to_owned(),
+            },
             review: reviewer.as_ref().map(|reviewer| ReviewManifest {
                 classifiers: reviewer.classifiers.iter().map(|(each, _)| each.clone()).collect(),
                 policy_revision: reviewer.policy.revision().to_owned(),
@@ -161,7 +171,18 @@ impl Define {
         let limits = self.limits.unwrap_or_default();
         let ledger = Ledger { store, clock, time_limit, hooks: hooks.clone(), mask, limits };
         let (reviewer, caps) = (reviewer.map(Arc::new), self.caps.unwrap_or_default());
-        let config = Config { hooks, access, reviewer, caps, timeouts, ledger, manifest };
+        let (call_rules, spending) = (self.call_rules.unwrap_or_default(), Default::default());
+        let config = Config {
+            hooks,
+            access,
+            call_rules,
+            spending,
+            reviewer,
+            caps,
+            timeouts,
+            ledger,
+            manifest,
+        };
         Ok(Rig { config: Arc::new(config) })
     }
 

@@ -4,7 +4,7 @@
 
 use std::{hash::BuildHasher, hash::RandomState, iter::zip, sync::Arc};
 
-use harness_gate::Request;
+use harness_gate::{CallTerms, Request};
 use serde::Serialize;
 
 use super::{handle::Ledger, rows::ListedRule, rows::PastCall, rows::Rows, rows::key, rows::shelf};
@@ -54,7 +54,28 @@ impl<'a> Change<'a> {
         self.batch.puts.push(Row { key, session, shelf, version, bytes });
     }
 
+    /// For a row that outlives its writer's session if its key names none.
+    pub(super) fn put_by_key(&mut self, key: String, value: &impl Serialize) {
+        self.put_on(key, shelf::UNLISTED, value);
+    }
+
+    fn put_on(&mut self, key: String, shelf: &str, value: &impl Serialize) {
+        let outlives = key::is_for_whole_scope(&key);
+        self.put(key, shelf, value);
+        self.batch.puts.last_mut().map(|row| row.session.take_if(|_| outlives));
+    }
+
     pub(super) fn record(&mut self, call: Option<RecordedCall>, event: Event) {
+        self.record_with(call, event, &CallTerms::default());
+    }
+
+    /// For the record that has the call's request. The terms are masked already.
+    pub(super) fn record_with(
+        &mut self,
+        call: Option<RecordedCall>,
+        event: Event,
+        terms: &CallTerms,
+    ) {
         let (decision, decider) = event.decision().unzip();
         let tags = Tags {
             session: self.owner.map(|owner| owner.session.to_string()),
@@ -64,7 +85,8 @@ impl<'a> Change<'a> {
             approver: event.approver().map(str::to_owned),
         };
         self.decision = decision.or(self.decision);
-        let bytes = encode(&Body { call, event });
+        let (arguments, shadow_rules) = (terms.shown().cloned(), terms.shadows().to_vec());
+        let bytes = encode(&Body { call, event, arguments, shadow_rules });
         self.batch.entries.push(Entry { time: self.now.0, tags, bytes });
     }
 
@@ -73,17 +95,31 @@ impl<'a> Change<'a> {
         self.ledger.mask.request(request).unwrap_or_else(|| request.clone())
     }
 
+    pub(super) fn masked_terms(&self, terms: &CallTerms) -> CallTerms {
+        self.ledger.mask.terms(terms).unwrap_or_else(|| terms.clone())
+    }
+
     /// The gate as it may last.
     pub(super) fn masked_gate(&self, gate: &GateFacts) -> GateFacts {
         let request = gate.masked.clone().unwrap_or_else(|| self.masked(&gate.request));
-        GateFacts { request, masked: None, ..gate.clone() }
+        let terms = gate.masked_terms.clone().unwrap_or_else(|| self.masked_terms(&gate.terms));
+        GateFacts {
+            request,
+            terms,
+            masked: None,
+            masked_terms: None,
+            in_review_until: None,
+            ..gate.clone()
+        }
     }
 
     /// Records a decision that no gate made, and gives the call as it was recorded.
     pub(super) fn record_ruling(&mut self, call: &CallFacts, ruling: Ruling) -> RecordedCall {
         let request = self.masked(&call.request);
         let recorded = RecordedCall::new(&call.site, &request, None);
-        self.record(Some(recorded.clone()), Event::CallDecided { request, ruling });
+        let (event, terms) =
+            (Event::CallDecided { request, ruling }, self.masked_terms(&call.terms));
+        self.record_with(Some(recorded.clone()), event, &terms);
         recorded
     }
 
@@ -93,13 +129,17 @@ impl<'a> Change<'a> {
         let (facts, is_spent) = (Arc::new(self.masked_gate(gate)), is_claimed || !awaits_call);
         let ended = EndedGate { facts, ending: ending.clone(), at: self.now, is_spent };
         self.put_ended(&ended, is_spent);
-        self.record(
-            Some(RecordedCall::at(&ended.facts)),
-            Event::GateEnded { ending: ended.ending },
-        );
+        // The record has only the arguments that are shown, and a person may have given others.
+        let bare = ending.change().map(|it| Ending::Answered(it.as_bare(it.choice())));
+        let event = Event::GateEnded { ending: bare.unwrap_or(ended.ending) };
+        self.record(Some(RecordedCall::at(&ended.facts)), event);
         if let Ending::Answered(answer) = ending {
-            self.remember(gate, answer);
+            self.remember(&ended.facts, answer);
         }
+    }
+
+    pub(super) fn put_open(&mut self, gate: GateFacts) {
+        self.put(key::gate(gate.id), shelf::OPEN_GATES, &StoredGate::Open(gate.into()));
     }
 
     pub(super) fn put_ended(&mut self, gate: &EndedGate, is_spent: bool) {
@@ -134,6 +174,7 @@ impl<'a> Change<'a> {
     /// Wakes all who watch the session's gates, and fences those who have counted them.
     pub(super) fn send_mail(&mut self) {
         self.put(key::mail(self.session_id()), shelf::UNLISTED, &());
+        self.put(key::gates(), shelf::UNLISTED, &());
     }
 
     /// Points the call's names at it, if this change decides it.
@@ -164,18 +205,30 @@ impl<'a> Change<'a> {
 
     fn remember(&mut self, gate: &GateFacts, answer: &Answer) {
         let session = match answer.choice() {
-            Choice::ApproveOnce => return,
+            Choice::ApproveOnce | Choice::ApproveWithChanges => return,
             Choice::ApproveForSession => Some(&gate.owner.session),
             Choice::ApproveAlways => None,
             Choice::Deny => return self.put_denial(&gate.site, gate.id, answer),
         };
         self.put(key::mail(""), shelf::UNLISTED, &());
-        for rule in gate.unmet.savable() {
-            let approver = answer.approver().map(str::to_owned);
-            let listed = ListedRule { rule: rule.clone(), session: session.cloned(), approver };
-            self.put(key::rule(rule.id(), listed.session()), shelf::RULES, &listed);
-            // A rule for the whole scope outlives the session that saved it.
-            self.batch.puts.last_mut().map(|row| row.session.take_if(|_| session.is_none()));
+        for rule in gate.savable_by(answer) {
+            let is_exact = !gate.unmet.savable().contains(&rule);
+            let listed = ListedRule {
+                rule,
+                session: session.cloned(),
+                approver: answer.approver().map(str::to_owned),
+                saved_at: Some(self.now),
+                expires_at: answer
+                    .lasts()
+                    .into_iter()
+                    .chain(gate.rules_last)
+                    .min()
+                    .map(|lasts| self.now.plus(lasts)),
+                is_exact,
+                arguments: gate.terms.shown().filter(|_| is_exact).cloned(),
+                last_used_at: None,
+            };
+            self.put_on(listed.key(), shelf::RULES, &listed);
         }
     }
 

@@ -3,7 +3,9 @@
 
 mod answer;
 mod audit;
+mod budget;
 mod change;
+mod feed;
 mod handle;
 mod retention;
 mod rows;
@@ -11,5 +13,5 @@ mod scope;
 mod session;
 mod step;
 
-pub use {audit::*, handle::*, rows::*, scope::*};
+pub use {audit::*, feed::*, handle::*, rows::*, scope::*};
 pub(crate) use {session::*, step::*};

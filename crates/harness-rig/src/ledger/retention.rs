@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::scope::Scope;
 use super::{handle::Ledger, handle::retry, rows::decode, rows::key, rows::shelf, scope::ROOTS};
+use super::{rows::ListedRule, scope::Scope};
 use crate::model::{Owner, SessionResult, StoreResult, Time, check_name};
 use crate::store::Row;
 
@@ -45,7 +45,8 @@ impl Ledger {
 
     /// Deletes the closed sessions that have recorded nothing for this long, and counts them.
     ///
-    /// Their records, gates and calls go. Rules that were approved always stay.
+    /// Their records, gates and calls go. Rules that were approved always stay, unless they
+    /// expired that long ago.
     ///
     /// # Errors
     ///
@@ -81,6 +82,14 @@ impl Ledger {
         let (before, mut deleted) = (self.now().minus(idle_for), 0);
         for shelf in shelves {
             deleted += self.ask(|store| store.prune(shelf, before.0)).await?;
+        }
+        let read = |row: Row| Ok((decode::<ListedRule>(&row.bytes)?, row.key, row.version));
+        for scope in self.scopes().await? {
+            let rules = scope.shelf(shelf::RULES, None, read).await?.into_iter();
+            for (_, key, version) in rules.filter(|(listed, ..)| !listed.holds(before)) {
+                let keys = vec![key::last_use(&key), key.clone()];
+                scope.delete(keys, vec![(key, Some(version))]).await?;
+            }
         }
         let roots = Scope::new(self, ROOTS);
         let read = |row: Row| Ok((decode(&row.bytes)?, row.key, row.version));

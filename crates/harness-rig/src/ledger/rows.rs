@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::SystemTime};
 
-use harness_gate::{Digest, SavedRule};
+use harness_gate::{Charge, Digest, SavedRule, ShownArguments};
 use harness_hook::Outcome;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
@@ -11,7 +11,7 @@ use crate::store::{Row, Version};
 
 /// The host's text comes last in a key, so no two keys can collide.
 pub(crate) mod key {
-    use super::{Digest, GateId};
+    use super::{Charge, Digest, GateId};
 
     pub(crate) fn session(session: &str) -> String {
         ["session/", session].concat()
@@ -21,6 +21,11 @@ pub(crate) mod key {
     /// with no id changes whenever a rule is saved in the scope.
     pub(crate) fn mail(session: &str) -> String {
         ["mail/", session].concat()
+    }
+
+    /// Its version changes whenever any session's mail does.
+    pub(crate) fn gates() -> String {
+        "gates".to_owned()
     }
 
     /// Its version changes whenever the user speaks. It holds the token of the handle that heard.
@@ -56,6 +61,25 @@ pub(crate) mod key {
 
     pub(crate) fn rule(id: Digest, session: Option<&str>) -> String {
         format!("rule/{id}/{}", session.unwrap_or(""))
+    }
+
+    /// When the rule with this key last helped a call start. The rule's own row has to keep still, since
+    /// starts expect it.
+    pub(crate) fn last_use(rule: &str) -> String {
+        ["used/", rule].concat()
+    }
+
+    pub(crate) fn budget(charge: &Charge, session: &str) -> String {
+        format!(
+            "budget/{}/{}",
+            charge.account(),
+            if charge.is_per_session() { session } else { "" }
+        )
+    }
+
+    /// For the key of a rule, of its last use or of a budget.
+    pub(crate) fn is_for_whole_scope(key: &str) -> bool {
+        key.trim_start_matches("used/").splitn(3, '/').nth(2) == Some("")
     }
 }
 
@@ -100,6 +124,9 @@ pub(crate) enum CallState {
     #[default]
     Unstarted,
     Gated(GateId),
+    /// The same, for a gate with approvers or budgets. A release that knows nothing of those cannot
+    /// decode this, and so cannot start the call, whatever the store.
+    GatedOnTerms(GateId),
     Started(StartedCall),
     Finished(#[serde(with = "OutcomeName")] Outcome),
 }
@@ -111,7 +138,12 @@ pub struct StartedCall {
     pub(crate) version: i64,
     pub(crate) owner: Owner,
     pub(crate) call: RecordedCall,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) spent: Vec<Spent>,
 }
+
+/// What a start took from the budget with this key.
+pub(super) type Spent = (String, Part);
 
 /// The latest call that was decided under a [name](crate::ToolCall::findable_as).
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
@@ -130,6 +162,13 @@ pub struct ListedRule {
     pub(super) rule: SavedRule,
     pub(super) session: Option<Arc<str>>,
     pub(super) approver: Option<String>,
+    pub(super) saved_at: Option<Time>,
+    pub(super) expires_at: Option<Time>,
+    #[serde(default)]
+    pub(super) is_exact: bool,
+    pub(super) arguments: Option<ShownArguments>,
+    #[serde(skip)]
+    pub(super) last_used_at: Option<Time>,
 }
 
 /// An open gate as its reader last saw it.
@@ -163,20 +202,29 @@ impl Rows {
         self.get(key).map(|row| decode(&row.bytes)).transpose()
     }
 
-    /// An open gate's row never changes, so one that is `known` need not be decoded.
+    /// Most open gates' rows never change, so one that is `known` need not be decoded.
     pub(super) fn gate(&self, id: GateId, known: Known<'_>) -> StoreResult<Option<StoredGate>> {
         let key = key::gate(id);
         let is_open = self.get(&key).is_some_and(|row| row.shelf == shelf::OPEN_GATES);
-        let known = known.filter(|known| is_open && known.id == id);
+        let known = known.filter(|known| is_open && known.id == id && !known.can_change());
         known.map_or_else(|| self.value(&key), |known| Ok(Some(StoredGate::Open(known.clone()))))
     }
 }
 
 impl CallState {
+    pub(super) fn at(gate: &GateFacts) -> Self {
+        let has_terms = gate.is_for_people() || !gate.terms.charges().is_empty();
+        if has_terms { Self::GatedOnTerms(gate.id) } else { Self::Gated(gate.id) }
+    }
+
+    pub(super) fn spent(&self) -> &[Spent] {
+        if let Self::Started(call) = self { &call.spent } else { &[] }
+    }
+
     /// The gate that it waits on, or that let it start.
     pub(super) fn gate(&self) -> Option<GateId> {
         match self {
-            Self::Gated(gate) => Some(*gate),
+            Self::Gated(gate) | Self::GatedOnTerms(gate) => Some(*gate),
             Self::Started(started) => started.call.gate(),
             Self::Unstarted | Self::Finished(_) => None,
         }
@@ -240,5 +288,34 @@ impl ListedRule {
 
         /// Who saved it.
         approver -> Option<&str> = approver.as_deref();
+
+        /// Whether it holds only for the [exact arguments](crate::Answer::for_exact_arguments) of one call.
+        is_exact -> bool = is_exact;
+
+        /// Those of them that the host lets be shown.
+        arguments -> Option<&ShownArguments> = arguments.as_ref();
+    }
+
+    /// When it was saved, unless that was into a store of format 1.
+    pub fn saved_at(&self) -> Option<SystemTime> {
+        self.saved_at.map(Into::into)
+    }
+
+    /// When it stops holding, if ever.
+    pub fn expires_at(&self) -> Option<SystemTime> {
+        self.expires_at.map(Into::into)
+    }
+
+    /// When a call last started that it had met a requirement of.
+    pub fn last_used_at(&self) -> Option<SystemTime> {
+        self.last_used_at.map(Into::into)
+    }
+
+    pub(super) fn holds(&self, now: Time) -> bool {
+        self.expires_at.is_none_or(|end| now < end)
+    }
+
+    pub(super) fn key(&self) -> String {
+        key::rule(self.rule.id(), self.session())
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Invariant: nothing here reads or writes outside its scope, or needs a session.
 
-use std::{collections::HashMap, slice, sync::Arc};
+use std::{collections::HashMap, slice, sync::Arc, time::Duration};
 
 use harness_gate::ValidationError;
 use harness_hook::{Call, Operation, Origin, Outcome};
@@ -12,6 +12,7 @@ use tracing::Instrument;
 use super::rows::shelf;
 use super::{audit::AuditQuery, change::Change, handle::Ledger, rows::CallState, rows::ListedRule};
 use super::{rows::Rows, rows::SessionInfo, rows::StartedCall, rows::decode, rows::key};
+use crate::contain::contain;
 use crate::model::*;
 use crate::store::{Batch, Row, Scan, Version};
 
@@ -83,18 +84,28 @@ impl Scope {
         Ok(gates.into_iter().map(|gate| (Gate::as_stored(gate.facts), gate.ending)).collect())
     }
 
-    /// The rules that people have saved, for the scope or for one of its sessions.
+    /// The rules that people have saved, for the scope or for one of its sessions, and that have not
+    /// expired.
     pub async fn rules(&self) -> StoreResult<Vec<ListedRule>> {
-        self.shelf(shelf::RULES, None, value).await
+        let mut rules: Vec<ListedRule> = self.shelf(shelf::RULES, None, value).await?;
+        rules.retain(|listed| listed.holds(self.ledger.now()));
+        for page in rules.chunks_mut(PAGE_ROWS) {
+            let keys = Vec::from_iter(page.iter().map(|listed| key::last_use(&listed.key())));
+            let uses = self.get(&keys).await?;
+            for (listed, key) in page.iter_mut().zip(keys) {
+                listed.last_used_at = uses.value(&key)?;
+            }
+        }
+        Ok(rules)
     }
 
     /// Removes a saved rule, and says whether it was there. Every session stops using it at once.
     pub async fn remove_rule(&self, listed: &ListedRule) -> StoreResult<bool> {
-        let key = key::rule(listed.rule.id(), listed.session());
+        let key = listed.key();
         let Some(row) = self.get(slice::from_ref(&key)).await?.0.pop() else { return Ok(false) };
         let mut change = self.change(None);
         change.batch.expects.push((row.key, Some(row.version)));
-        change.batch.deletes.push(key);
+        change.batch.deletes.extend([key::last_use(&key), key]);
         // Removing a rule that holds a secret must not store the secret anew.
         if !self.ledger.mask.finds_secret_in(&listed.rule) {
             change.record(None, Event::RuleRemoved { rule: listed.rule.clone() });
@@ -182,6 +193,14 @@ impl Scope {
         self.ledger.ask(|store| store.get(&self.name, keys)).await.map(Rows)
     }
 
+    /// Waits until one of these rows may have changed, for `limit` at most.
+    pub(super) async fn changed(&self, seen: &[Version], limit: Duration) {
+        // A store that panics at once must not make its caller spin.
+        if contain(limit, || self.ledger.store.changed(&self.name, seen, limit)).await.is_none() {
+            tokio::time::sleep(limit).await;
+        }
+    }
+
     pub(super) async fn value<T: DeserializeOwned>(&self, key: String) -> StoreResult<Option<T>> {
         self.get(slice::from_ref(&key)).await?.value(&key)
     }
@@ -200,6 +219,7 @@ impl Scope {
         known: &HashMap<GateId, Arc<GateFacts>>,
     ) -> StoreResult<Vec<Arc<GateFacts>>> {
         let known = |row: &Row| known.get(&row.key.rsplit('/').next()?.parse().ok()?).cloned();
+        let known = |row: &Row| known(row).filter(|gate| !gate.can_change());
         let decode = |row: Row| value(row).map(|gate: StoredGate| gate.facts().clone());
         let read = |row: Row| known(&row).map_or_else(|| decode(row), Ok);
         let mut gates = self.shelf(shelf, session, read).await?;

@@ -8,10 +8,10 @@ use std::{collections::HashMap, slice, time::Duration};
 
 use harness_gate::{Digest, Request};
 
+use super::budget::Charges;
 use super::{change::Change, change::random, handle::retry, rows::CallState, rows::ListedRule};
 use super::{rows::PastCall, rows::Rows, rows::StoredSession, rows::decode, rows::key};
 use super::{rows::shelf, scope::Scope};
-use crate::contain::contain;
 use crate::model::*;
 use crate::store::{Row, Version};
 
@@ -176,14 +176,22 @@ impl SessionLedger {
         event: impl Fn(Request) -> Event,
     ) -> SessionResult {
         retry(|| async {
-            let (read, mut change) = self.begin(&key::breakers(&call.site.turn, self.id())).await?;
+            let charges = Charges::of(call, None, self.id());
+            let keys = key::breakers(&call.site.turn, self.id()).into_iter();
+            let (read, mut change) =
+                self.begin(&Vec::from_iter(keys.chain(charges.keys().cloned()))).await?;
             let request = change.masked(&call.request);
             let (recorded, event) = (RecordedCall::new(&call.site, &request, gate), event(request));
             // The host's own person may have approved it, which the breaker has no other way to learn.
             if let Event::ExternalRun { .. } = event {
                 change.count(&read, call, &[Tally::ApprovedByPerson])?;
+                let over = charges.exceeded(&read, change.now)?;
+                charges.keys().for_each(|key| change.expect(key.clone(), &read));
+                charges.spend(&mut change, &read, |it| it.refuses() || !over.contains(&it))?;
             }
-            change.record(Some(recorded), event);
+            let terms =
+                if gate.is_none() { change.masked_terms(&call.terms) } else { <_>::default() };
+            change.record_with(Some(recorded), event, &terms);
             change.index(call);
             Ok(self.scope.commit(&change).await?)
         })
@@ -201,8 +209,12 @@ impl SessionLedger {
     pub(crate) async fn saved_rules(&self, ids: &[Digest]) -> StoreResult<Vec<(Digest, Version)>> {
         let keys = ids.iter().flat_map(|id| [None, Some(self.id())].map(|it| key::rule(*id, it)));
         let found = self.scope.get(&keys.collect::<Vec<_>>()).await?.0.into_iter();
-        let id = |row: &Row| decode(&row.bytes).map(|listed: ListedRule| listed.rule.id());
-        found.map(|row| Ok((id(&row)?, (row.key, Some(row.version))))).collect()
+        let holding = |row: Row| {
+            let listed: ListedRule = decode(&row.bytes)?;
+            let holds = listed.holds(self.scope.ledger.now());
+            Ok(holds.then(|| (listed.rule.id(), (row.key, Some(row.version)))))
+        };
+        found.map(holding).filter_map(Result::transpose).collect()
     }
 
     /// Also says why this handle has to stop, if it does.
@@ -215,11 +227,7 @@ impl SessionLedger {
     /// Waits for other mail than this, for `limit` at most.
     pub(crate) async fn mail_changed(&self, seen: Mail, limit: Duration) {
         let seen: Vec<_> = self.watched_keys().into_iter().zip(seen).collect();
-        let Scope { ledger, name } = &self.scope;
-        // A store that panics at once must not make its caller spin.
-        if contain(limit, || ledger.store.changed(name, &seen, limit)).await.is_none() {
-            tokio::time::sleep(limit).await;
-        }
+        self.scope.changed(&seen, limit).await;
     }
 
     fn watched_keys(&self) -> [String; 3] {

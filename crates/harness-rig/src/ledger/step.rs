@@ -2,9 +2,14 @@
 //!
 //! Invariant: a commit expects every row of its step's basis to be as it was read.
 
-use std::{borrow::Cow, sync::Arc};
+use std::{borrow::Cow, collections::BTreeSet, sync::Arc};
 
-use super::{change::Change, rows::CallState, rows::Known, rows::Rows, rows::StartedCall};
+use harness_gate::Charge;
+
+use super::budget::{Charges, give_back};
+use super::{
+    change::Change, rows::CallState, rows::Known, rows::Rows, rows::Spent, rows::StartedCall,
+};
 use super::{rows::key, rows::shelf, session::News, session::SessionLedger};
 use crate::decide::{Action, Fact, Held, Progress, Reviewing, Snapshot, Stored};
 use crate::model::*;
@@ -15,6 +20,7 @@ use crate::{decide::Action::*, model::Approval::Rules};
 pub(crate) struct Reading {
     rows: Rows,
     state: CallState,
+    charges: Charges,
     /// Whoever fetches a fact later adds its versions.
     pub(crate) versions: Vec<(Fact, Version)>,
     /// How the gate ended that the reader knew as undecided, though the call may have moved on.
@@ -29,6 +35,11 @@ pub(crate) struct Planned<'a> {
 }
 
 impl Reading {
+    /// The call's charges for which their budgets have no room.
+    pub(crate) fn exceeded(&self, now: Time) -> StoreResult<Vec<&Charge>> {
+        self.charges.exceeded(&self.rows, now)
+    }
+
     pub(crate) fn version(&self, fact: Fact) -> Option<i64> {
         self.versions.iter().find(|(of, _)| *of == fact)?.1.1
     }
@@ -50,23 +61,31 @@ impl SessionLedger {
         let breakers = breakers.map(Vec::from).unwrap_or_default();
         let (mut keys, more) = (Cow::from(&fixed), breakers.iter().cloned());
         more.chain(known_id.map(key::gate)).for_each(|key| keys.to_mut().push(key));
-        // The call's row names its gate, so the two are read again together.
-        let (rows, state) = loop {
+        Charges::of(call, None, id).keys().for_each(|key| keys.to_mut().push(key.clone()));
+        // The call's row names its gate, and both name budgets, so all are read again together.
+        let (rows, state, gate, charges, budgets) = loop {
             let rows = self.scope.get(&keys).await?;
             let state: CallState = rows.value(own)?.unwrap_or_default();
-            match state.gate().map(key::gate).filter(|gate| !keys.contains(gate)) {
-                Some(gate) => keys.to_mut().push(gate),
-                None => break (rows, state),
+            let gate = state.gate().map_or(Ok(None), |id| rows.gate(id, known))?;
+            let charges = Charges::of(call, gate.as_ref(), id);
+            let spent = state.spent().iter().map(|(key, _)| key);
+            let budgets: BTreeSet<_> = charges.keys().chain(spent).cloned().collect();
+            let wanted = budgets.iter().cloned().chain(state.gate().map(key::gate));
+            match Vec::from_iter(wanted.filter(|key| !keys.contains(key))) {
+                missing if missing.is_empty() => break (rows, state, gate, charges, budgets),
+                missing => keys.to_mut().extend(missing),
             }
         };
 
         let gate_of = |id: Option<GateId>| id.map_or(Ok(None), |id| rows.gate(id, known));
-        let (gate, news) = (gate_of(state.gate())?, self.news(&rows, breakers)?);
+        let news = self.news(&rows, breakers)?;
         let known_gate = if known_id == state.gate() { gate.clone() } else { gate_of(known_id)? };
         let stored = Stored {
             stop: self.stop(rows.get(session))?,
             progress: match state {
-                CallState::Unstarted | CallState::Gated(_) => Progress::Unstarted,
+                CallState::Unstarted | CallState::Gated(_) | CallState::GatedOnTerms(_) => {
+                    Progress::Unstarted
+                }
                 CallState::Started(_) => Progress::Started,
                 CallState::Finished(outcome) => Progress::Finished(outcome),
             },
@@ -76,9 +95,10 @@ impl SessionLedger {
         };
         let gate_key = state.gate().map(|gate| (Fact::Gate, key::gate(gate)));
         let keys = facts.into_iter().zip(fixed).chain(gate_key);
+        let keys = keys.chain(budgets.into_iter().map(|key| (Fact::Budgets, key)));
         let versions = keys.map(|(fact, key)| (fact, rows.versioned(key))).collect();
         let known_ending = known_gate.and_then(|gate| Some(gate.ended()?.ending.clone()));
-        Ok((stored, Reading { rows, state, versions, known_ending }, news))
+        Ok((stored, Reading { rows, state, charges, versions, known_ending }, news))
     }
 
     pub(crate) fn plan(
@@ -96,7 +116,7 @@ impl SessionLedger {
         let mut started = None;
         match (action, undecided.or(ended.map(|gate| &gate.facts))) {
             (Open | End(_), Some(gate)) if snapshot.held.draft.is_some() => {
-                change.put(own, shelf::UNLISTED, &CallState::Gated(gate.id));
+                change.put(own, shelf::UNLISTED, &CallState::at(gate));
             }
             (Start(approval, _), gate) => {
                 let recorded = match (approval, gate) {
@@ -106,17 +126,21 @@ impl SessionLedger {
                 };
                 change.record(Some(recorded.clone()), Event::ExecutionStarted);
                 let (version, owner) = (change.version, self.owner.clone());
-                let start = StartedCall { id: call.id, version, owner, call: recorded };
+                let by_person = gate.filter(|_| matches!(approval, Approval::User(_)));
+                let spent = use_up(&mut change, reading, by_person)?;
+                let start = StartedCall { id: call.id, version, owner, call: recorded, spent };
+                // First, since that row shows whether a write with no reply has arrived.
                 change.put(own, shelf::STARTED_CALLS, &CallState::Started(start.clone()));
+                change.batch.puts.rotate_right(1);
                 (started, change.decision) = (Some(start), Some(Decision::Allowed));
             }
             (Action::Record(ruling), _) => _ = change.record_ruling(call, ruling.clone()),
-            (Spend, _) if ended.is_some_and(EndedGate::is_unused_approval) => {
+            (Spend, _) if ended.is_some_and(|gate| gate.ending.is_approval()) => {
                 tallies.push(Tally::Stale)
             }
             (Spend, _) => change.decision = Some(Decision::Denied),
             (Overrule(gate, refusal), _) => change.overrule(call, *gate, refusal, ended),
-            (Withdraw, _) => withdraw(&mut change, own, &snapshot.stored, &reading.state),
+            (Withdraw, _) => withdraw(&mut change, own, &snapshot.stored, reading)?,
             _ => {}
         }
         // Whatever moves the call on uses up the answer of the gate before.
@@ -129,6 +153,22 @@ impl SessionLedger {
         let review = review.filter(|review| *review.result() != ReviewResult::Approved);
         Ok(Planned { change, review, started })
     }
+}
+
+/// Spends a starting call's budgets, but for those that a person approved it as being over, and notes
+/// the saved rules that it used.
+fn use_up(
+    change: &mut Change<'_>,
+    reading: &Reading,
+    by_person: Known<'_>,
+) -> StoreResult<Vec<Spent>> {
+    let rules = reading.versions.iter().filter(|(fact, _)| *fact == Fact::SavedRules);
+    for rule in BTreeSet::from_iter(rules.map(|(_, (key, _))| key)) {
+        change.put_by_key(key::last_use(rule), &{ change.now });
+    }
+    let excused = by_person.map_or(&[][..], |gate| gate.unmet.over_budgets());
+    let counts = |it: &Charge| it.refuses() || excused.iter().all(|name| **name != *it.budget());
+    reading.charges.spend(change, &reading.rows, counts)
 }
 
 /// If the action concerns the gate: records what is not recorded yet of it and its review, and opens
@@ -153,33 +193,45 @@ fn move_gate_on(
         (Reviewing::Eligible(it), _) => (true, Some(it.overtaken(ReviewResult::Cancelled).into())),
     };
     let masked = change.masked_gate(gate);
-    let (call, GateFacts { request, unmet, deadline, .. }) = (RecordedCall::at(&masked), masked);
-    let opened = Event::GateOpened { request, unmet, deadline_unix_milli: deadline.map(|it| it.0) };
-    let opening = [Some(opened), has_run.then_some(Event::ReviewStarted)].into_iter().flatten();
+    let (call, GateFacts { request, unmet, deadline, terms, .. }) =
+        (RecordedCall::at(&masked), masked);
+    if held.draft.is_some() {
+        let deadline_unix_milli = deadline.map(|it| it.0);
+        let opened = Event::GateOpened { request, unmet, deadline_unix_milli };
+        change.record_with(Some(call.clone()), opened, &terms);
+    }
+    let brought = gate.approvals.first().filter(|_| matches!(action, Open)).cloned();
+    let brought = brought.map(|answer| Event::PartlyApproved { answer });
+    let began = (has_run && held.draft.is_some()).then_some(Event::ReviewStarted);
     let completed = review.as_deref().map(|it| Event::ReviewCompleted { review: it.clone() });
-    for event in opening.filter(|_| held.draft.is_some()).chain(completed) {
+    for event in [brought, began, completed].into_iter().flatten() {
         change.record(Some(call.clone()), event);
     }
     ending.inspect(|ending| change.end_gate(gate, ending, matches!(action, Start(..))));
+    if let Open | Report = action {
+        let in_review_until = gate.in_review_until.filter(|_| has_run && review.is_none());
+        change.put_open(GateFacts { in_review_until, ..GateFacts::clone(gate) });
+    }
     if let Open = action {
-        change.put(key::gate(gate.id), shelf::OPEN_GATES, &StoredGate::Open(gate.clone()));
         change.decision = Some(Decision::ApprovalRequired);
     }
     // A gate that opens and is used up in one commit is news to nobody.
-    if let Open | End(_) = action {
+    if !matches!(action, Start(..)) {
         change.send_mail();
     }
     review
 }
 
 /// The new version of the call's row makes a write that is still on its way conflict.
-fn withdraw(change: &mut Change<'_>, own: String, stored: &Stored, state: &CallState) {
-    change.put(own, shelf::UNLISTED, &state.gate().map_or(CallState::Unstarted, CallState::Gated));
-    let CallState::Started(started) = state else { return };
+fn withdraw(change: &mut Change<'_>, own: String, stored: &Stored, read: &Reading) -> StoreResult {
+    let (state, gate) = (&read.state, stored.gate.as_ref().map(|gate| CallState::at(gate.facts())));
+    change.put(own, shelf::UNLISTED, &gate.unwrap_or_default());
+    let CallState::Started(started) = state else { return Ok(()) };
     // The approval is good again, unless a denial of that gate or the session's close came since.
     let is_denied = stored.denial.as_ref().is_some_and(|denial| Some(denial.gate) == state.gate());
     let is_void = is_denied || stored.stop == Some(Stop::Closed);
     stored.ended_gate().inspect(|gate| change.put_ended(gate, is_void));
     change.record(Some(started.call.clone()), Event::StartWithdrawn);
     change.decision = Some(Decision::Denied);
+    give_back(change, &read.rows, &started.spent)
 }

@@ -1,14 +1,17 @@
 //! What a person says to a gate, and how a gate ended.
 
-use std::fmt;
+use std::{fmt, sync::Arc, time::Duration};
 
-use harness_gate::{Escaped, ValidationError};
+use harness_gate::{Escaped, ValidationError, Violation};
 use harness_hook::Outcome;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::{error::StoreError, mask::Mask, text::Checked, text::check_name, text::check_size};
+use super::{changes::Changes, error::StoreError, mask::Mask};
+use super::{text::Checked, text::check_name, text::check_size};
 
 pub(crate) const MAX_TEXT_BYTES: usize = 4096;
+const MAX_ROLES: usize = 64;
 
 /// The answers that a gate can offer.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, PartialEq, Serialize)]
@@ -23,6 +26,9 @@ pub enum Choice {
     ApproveAlways,
     /// Refuse it, and the same call until the next turn or user message.
     Deny,
+    /// Never run it, and decide a call with [other arguments](Answer::approve_with_arguments) in its
+    /// place. It is on offer only if the host [accepts changes](crate::ToolCall::accept_changes).
+    ApproveWithChanges,
 }
 
 /// A person's answer. All of it is stored. A [`Choice`] converts into one.
@@ -42,6 +48,17 @@ pub struct Answer {
     approver: Option<String>,
     note: Option<String>,
     feedback: Option<String>,
+    /// Few answers have any, and every refusal has room for an answer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    more: Option<Box<More>>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
+struct More {
+    roles: Vec<String>,
+    changes: Option<Changes>,
+    is_exact: bool,
+    lasts: Option<Duration>,
 }
 
 pub(crate) type AnswerResult = Result<(), AnswerError>;
@@ -77,9 +94,13 @@ pub enum AnswerError {
     /// The gate had ended in this way, and that is stored.
     #[error("the gate has already ended: {0}")]
     Ended(Ending),
-    /// The choice is not among the gate's [`choices`](crate::Gate::choices).
-    #[error("no rule could cover this call, so it can only be approved once or denied")]
+    /// The choice is not among the gate's [`choices`](crate::Gate::choices), or it is for exact
+    /// arguments and the gate [has no such rules](crate::Gate::savable_exactly).
+    #[error("the gate does not offer that answer, but it can be approved once or denied")]
     NotOffered,
+    /// The gate's rules [demand other people](crate::Gate::approvers). It stays open.
+    #[error("the approval does not count: {0}")]
+    Unqualified(#[from] Unqualified),
     /// The answer's text is out of bounds.
     #[error(transparent)]
     Invalid(#[from] ValidationError),
@@ -94,15 +115,68 @@ pub enum AnswerError {
     Unrecorded(#[source] StoreError),
 }
 
+/// Why an approval does not count towards those that a gate needs.
+#[derive(Clone, Debug, Eq, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Unqualified {
+    /// It does not say [whose it is](Answer::by).
+    #[error("it does not say who gave it")]
+    Unnamed,
+    /// It is the [requester's](crate::SessionDraft::requester).
+    #[error("the requester cannot approve their own call")]
+    Requester,
+    /// This person's approval is stored already.
+    #[error("this person has approved already, and another one must")]
+    AlreadyApproved,
+    /// The approvals that are still missing need this role.
+    #[error("it needs the role `{}`", Escaped::line(.0))]
+    LacksRole(Arc<str>),
+}
+
 impl Answer {
     /// An answer from nobody in particular.
     pub fn new(choice: Choice) -> Self {
-        Self { choice, approver: None, note: None, feedback: None }
+        Self { choice, approver: None, note: None, feedback: None, more: None }
     }
 
     /// A denial, with up to 4 KiB that tell the model what to do instead.
     pub fn deny_with_feedback(feedback: impl Into<String>) -> Self {
         Self { feedback: Some(feedback.into()), ..Self::new(Choice::Deny) }
+    }
+
+    /// Approves the call with these arguments in place of all its own, which makes it a new call.
+    ///
+    /// They are a JSON object of up to 1 MiB. They are stored with the gate, though not in the record.
+    pub fn approve_with_arguments(arguments: Value) -> Self {
+        let changes = Some(Changes::Whole(arguments.into()));
+        Self::new(Choice::ApproveWithChanges).with(|more| more.changes = changes)
+    }
+
+    /// The same for a person who sees only some arguments: those in `patch` are replaced, or removed
+    /// if they are `null`, and the others stay. It is a JSON merge patch (RFC 7386).
+    pub fn approve_with_changes(patch: Value) -> Self {
+        let changes = Some(Changes::Patch(patch.into()));
+        Self::new(Choice::ApproveWithChanges).with(|more| more.changes = changes)
+    }
+
+    /// Says which roles the person has, up to 64. The host vouches for this.
+    pub fn with_roles(self, roles: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with(|more| more.roles = roles.into_iter().map(Into::into).collect())
+    }
+
+    /// Saves the [narrower rules](crate::Gate::savable_exactly), which hold only for these arguments.
+    pub fn for_exact_arguments(self) -> Self {
+        self.with(|more| more.is_exact = true)
+    }
+
+    /// Lets the rules that it saves expire after this long.
+    pub fn lasting(self, duration: Duration) -> Self {
+        self.with(|more| more.lasts = Some(duration))
+    }
+
+    /// The person's roles.
+    pub fn roles(&self) -> &[String] {
+        self.more.as_ref().map_or(&[], |more| &more.roles)
     }
 
     setters! {
@@ -132,8 +206,42 @@ impl Answer {
         self.approver().map_or(Ok(()), |approver| check_name("answer.approver", approver))?;
         check_size("answer.note", self.note().unwrap_or(""), MAX_TEXT_BYTES)?;
         check_size("answer.feedback", self.feedback().unwrap_or(""), MAX_TEXT_BYTES)?;
+        self.roles().iter().try_for_each(|role| check_name("answer.role", role))?;
+        let saves = matches!(self.choice, Choice::ApproveForSession | Choice::ApproveAlways);
+        let violation = match self.changes().map(|changes| changes.check(mask)).transpose()? {
+            _ if self.roles().len() > MAX_ROLES => Some("have at most 64 roles"),
+            _ if !saves && (self.is_exact() || self.lasts().is_some()) => {
+                Some("save rules, to be for exact arguments or to expire")
+            }
+            None if self.choice == Choice::ApproveWithChanges => Some("have the changed arguments"),
+            _ => None,
+        };
+        violation.map_or(Ok(()), |it| Err(ValidationError::new("answer", Violation::Must(it))))?;
         let [note, feedback] = [self.note, self.feedback].map(|it| Some(mask.text(&it?)));
         Ok(Self { note, feedback, ..self })
+    }
+
+    pub(crate) fn changes(&self) -> Option<&Changes> {
+        self.more.as_ref()?.changes.as_ref().filter(|_| self.choice == Choice::ApproveWithChanges)
+    }
+
+    pub(crate) fn is_exact(&self) -> bool {
+        self.more.as_ref().is_some_and(|more| more.is_exact)
+    }
+
+    pub(crate) fn lasts(&self) -> Option<Duration> {
+        self.more.as_ref()?.lasts
+    }
+
+    /// The same person's answer with this choice, and without any arguments.
+    pub(crate) fn as_bare(&self, choice: Choice) -> Self {
+        let more = self.more.as_deref().map(|more| More { changes: None, ..more.clone() }.into());
+        Self { choice, more, ..self.clone() }
+    }
+
+    fn with(mut self, set: impl FnOnce(&mut More)) -> Self {
+        set(self.more.get_or_insert_default());
+        self
     }
 }
 
@@ -144,10 +252,10 @@ impl From<Choice> for Answer {
 }
 
 impl Ending {
-    /// Whether the call may start.
+    /// Whether the call may start. One whose arguments were changed may not.
     pub fn is_approval(&self) -> bool {
         match self {
-            Self::Answered(answer) => answer.choice != Choice::Deny,
+            Self::Answered(it) => !matches!(it.choice, Choice::Deny | Choice::ApproveWithChanges),
             Self::ApprovedByReview | Self::AllowedByRules => true,
             Self::TimedOut | Self::Abandoned | Self::Unattended | Self::SessionClosed => false,
         }
@@ -167,6 +275,11 @@ impl Ending {
         }
     }
 
+    pub(crate) fn change(&self) -> Option<&Answer> {
+        let Self::Answered(answer) = self else { return None };
+        (answer.choice == Choice::ApproveWithChanges).then_some(answer)
+    }
+
     pub(crate) fn denial(&self) -> Option<&Answer> {
         let Self::Answered(answer) = self else { return None };
         (answer.choice == Choice::Deny).then_some(answer)
@@ -180,8 +293,10 @@ impl fmt::Display for Answer {
             Choice::ApproveForSession => "approved for the session",
             Choice::ApproveAlways => "approved always",
             Choice::Deny => "denied",
+            Choice::ApproveWithChanges => "approved with other arguments",
         };
-        write!(f, "{choice} by {}", Escaped::line(self.approver().unwrap_or("a person")))
+        let reach = if self.is_exact() { ", with these exact arguments," } else { "" };
+        write!(f, "{choice}{reach} by {}", Escaped::line(self.approver().unwrap_or("a person")))
     }
 }
 

@@ -1,19 +1,21 @@
 //! A tool call on its way from the model to the tool.
 
-use std::{collections::BTreeMap, collections::BTreeSet, sync::Arc, time::Duration};
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
-use harness_gate::{Digest, Request, RequestDraft, Requirement, ValidationError, Violation::Must};
+use harness_gate::{Arguments, CallRules, CallTerms, Digest, Request, RequestDraft, Requirement};
+use harness_gate::{ValidationError, Violation::Must};
 use harness_hook::{Origin, Tool};
-use serde::{Deserialize, Serialize, Serializer, ser::Error};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use uuid::Uuid;
 
-use super::{limits::Wait, text::Checked, text::check_name, text::check_size, time::Time};
+use super::{changes::Changes, gate_id::GateId, limits::Wait, time::Time};
+use super::{text::Checked, text::check_name, text::check_size};
 
-const MAX_ARGUMENT_BYTES: usize = 16 << 20;
-const MAX_DEPTH: usize = 128;
 const MAX_PREVIEW_BYTES: usize = 1 << 20;
 const MAX_NAMES: usize = 8;
+
+type Rebuild = Arc<dyn Fn(Value) -> Option<ToolCall> + Send + Sync>;
 
 /// A call that the model asked for, with what it needs. `Debug` shows neither arguments nor preview.
 ///
@@ -28,8 +30,8 @@ const MAX_NAMES: usize = 8;
 /// # Ok::<(), harness_gate::BoxError>(())
 /// ```
 ///
-/// The easy mistake is a request that says less than the arguments do. Rules and people judge the
-/// request alone.
+/// The easy mistake is a request that says less than the arguments do. Rules for commands and paths
+/// judge the request alone.
 #[derive(Clone)]
 #[must_use]
 pub struct ToolCall {
@@ -39,17 +41,20 @@ pub struct ToolCall {
     names: BTreeSet<String>,
     preview: Option<Arc<str>>,
     pub(crate) wait: Wait,
+    rebuild: Option<Rebuild>,
+    replaces: Option<GateId>,
 }
 
 impl ToolCall {
     /// A call with these arguments. `request` says what it needs, or is just the tool's name.
     ///
     /// A call that names no requirement needs [`Requirement::tool`], and a person is then shown its
-    /// arguments. Otherwise the arguments are never parsed or shown: they are only bound to the
-    /// decision, so the request has to describe all that they do.
+    /// arguments. Otherwise only [call rules](crate::Define::call_rules) read or show them, so the
+    /// request has to describe all that they do.
     pub fn new(request: impl Into<RequestDraft>, arguments: impl Into<Arc<Value>>) -> Self {
-        let (key, names, preview, wait) = Default::default();
-        Self { request: request.into(), arguments: arguments.into(), key, names, preview, wait }
+        let (key, names, preview, wait, rebuild, replaces) = Default::default();
+        let (request, arguments) = (request.into(), arguments.into());
+        Self { request, arguments, key, names, preview, wait, rebuild, replaces }
     }
 
     setters! {
@@ -79,19 +84,29 @@ impl ToolCall {
 
         /// Keeps its gate open until someone answers. This is above any cap on timeouts.
         wait_for_ever() => wait = Wait::ForEver;
+
+        /// Asks nobody about this call, as if its session were [headless](crate::SessionDraft::headless).
+        headless() => wait = Wait::Not;
+
+        /// Lets a person [answer with other arguments](crate::Answer::approve_with_arguments).
+        /// `rebuild` makes the call of the same tool that has them, or gives `None` if they will not do.
+        ///
+        /// That call is decided from the start, under this one's key. So run the tool with the
+        /// [approved](crate::Approved::arguments) arguments, and [tell the model](crate::Approved::note_for_model).
+        accept_changes(rebuild: impl Fn(Value) -> Option<ToolCall> + Send + Sync + 'static)
+            => rebuild = Some(Arc::new(rebuild));
     }
 
     /// Checks the call, and binds its key to all that decides what would run.
-    pub(crate) fn prepare(self, origin: &Origin, root: &str, expiry: Time) -> Checked<Prepared> {
+    pub(crate) fn prepare(self, setting: &Setting<'_>, expiry: Time) -> Checked<Prepared> {
+        let Setting { origin, root, rules, requester } = *setting;
         self.key.as_deref().map_or(Ok(()), |key| check_name("call.key", key))?;
         check_size("call.preview", self.preview.as_deref().unwrap_or(""), MAX_PREVIEW_BYTES)?;
         self.names.iter().try_for_each(|name| check_name("call.name", name))?;
         if self.names.len() > MAX_NAMES {
             return Err(ValidationError::new("call.names", Must("be at most 8")));
         }
-        let too_deep = |_| ValidationError::new("call.arguments", Must("nest at most 128 deep"));
-        let arguments = serde_json::to_string(&Sorted(&self.arguments, 0)).map_err(too_deep)?;
-        check_size("call.arguments", &arguments, MAX_ARGUMENT_BYTES)?;
+        let arguments = Arguments::new(self.arguments)?;
         let execution_id = Uuid::new_v4();
         let draft = self.request.execution_id(execution_id).or_defaults(root, expiry.0);
         let request = draft.build()?;
@@ -101,13 +116,32 @@ impl ToolCall {
             key: self.key.unwrap_or_else(|| request.execution_id().to_owned()),
             turn: origin.turn().unwrap_or("").to_owned(),
             agent: origin.agent().map(str::to_owned),
-            digest: digest(&request, &arguments, self.preview.as_deref().unwrap_or("")),
+            digest: digest(&request, arguments.json(), self.preview.as_deref().unwrap_or("")),
+            requester: requester.clone(),
+            replaces: self.replaces,
         };
-        let tool = Tool::new(&*site.key, request.tool_name(), self.arguments);
-        let facts = CallFacts { id: site.id(origin.session()), site, request, names: self.names };
-        let (facts, origin, preview) = (Arc::new(facts), origin.clone(), self.preview);
-        Ok(Prepared { facts, origin, tool, execution_id, wait: self.wait, arguments, preview })
+        let tool = Tool::new(&*site.key, request.tool_name(), arguments.value().clone());
+        let (id, terms) = (site.id(origin.session()), rules.judge(&request, &arguments));
+        let facts = Arc::new(CallFacts { id, site, request, terms, names: self.names });
+        let (origin, preview, wait, rebuild) =
+            (origin.clone(), self.preview, self.wait, self.rebuild);
+        Ok(Prepared { facts, origin, tool, execution_id, wait, arguments, preview, rebuild })
     }
+}
+
+/// Where a call is made, and under which rules.
+pub(crate) struct Setting<'a> {
+    pub(crate) origin: &'a Origin,
+    pub(crate) root: &'a str,
+    pub(crate) rules: &'a CallRules,
+    pub(crate) requester: &'a Requester,
+}
+
+/// On whose behalf an agent asks, as far as the host says.
+#[derive(Clone, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
+pub(crate) struct Requester {
+    pub(crate) name: Option<Arc<str>>,
+    pub(crate) machine: Option<Arc<str>>,
 }
 
 /// Digests are stored, so this input can never change.
@@ -129,6 +163,7 @@ pub(crate) struct CallFacts {
     pub(crate) id: Digest,
     pub(crate) site: CallSite,
     pub(crate) request: Request,
+    pub(crate) terms: CallTerms,
     pub(crate) names: BTreeSet<String>,
 }
 
@@ -139,20 +174,36 @@ pub(crate) struct Prepared {
     pub(crate) tool: Tool,
     pub(crate) execution_id: Uuid,
     pub(crate) wait: Wait,
-    arguments: String,
+    pub(crate) arguments: Arguments,
     preview: Option<Arc<str>>,
+    rebuild: Option<Rebuild>,
 }
 
 impl Prepared {
     /// The call as a classifier reads it.
     pub(crate) fn action(&self) -> String {
-        format!(r#"{{"tool":{},"arguments":{}}}"#, Value::from(self.tool.name()), self.arguments)
+        let tool = Value::from(self.tool.name());
+        format!(r#"{{"tool":{tool},"arguments":{}}}"#, self.arguments.json())
     }
 
     /// A person cannot judge a call by its tool's name alone.
     pub(crate) fn preview(&self) -> Option<Arc<str>> {
         let is_bare = self.facts.request.requirements() == [Requirement::tool(self.tool.name())];
-        self.preview.clone().or_else(|| is_bare.then(|| self.arguments.as_str().into()))
+        self.preview.clone().or_else(|| is_bare.then(|| self.arguments.json().into()))
+    }
+
+    pub(crate) fn accepts_changes(&self) -> bool {
+        self.rebuild.is_some()
+    }
+
+    /// The call that takes this one's place, since a person changed it at that gate.
+    pub(crate) fn changed(&self, gate: GateId, changes: &Changes) -> Checked<ToolCall> {
+        let arguments = changes.applied_to(self.arguments.value());
+        let call = self.rebuild.as_ref().and_then(|rebuild| rebuild(arguments));
+        let CallFacts { site, names, .. } = &*self.facts;
+        let (key, rebuild, names) = (Some(site.key.clone()), self.rebuild.clone(), names.clone());
+        let (wait, replaces) = (self.wait, Some(gate));
+        Ok(ToolCall { key, names, wait, rebuild, replaces, ..call.ok_or(Changes::UNUSABLE)? })
     }
 }
 
@@ -163,6 +214,17 @@ pub(crate) struct CallSite {
     pub(crate) turn: String,
     pub(crate) agent: Option<String>,
     pub(crate) digest: Digest,
+    #[serde(default, skip_serializing_if = "Requester::is_unknown")]
+    pub(crate) requester: Requester,
+    /// The gate at which a person made this call out of another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) replaces: Option<GateId>,
+}
+
+impl Requester {
+    pub(crate) fn is_unknown(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 impl CallSite {
@@ -173,22 +235,3 @@ impl CallSite {
 }
 
 debug_only!(ToolCall, |it| key: it.key);
-
-/// One spelling for arguments, whatever the order of their keys. A `Value` keeps its keys in order of insertion if any crate in the build asks it to.
-struct Sorted<'a>(&'a Value, usize);
-
-impl Serialize for Sorted<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self(value, depth) = *self;
-        let inner = |value| Sorted(value, depth + 1);
-        match value {
-            Value::Array(_) | Value::Object(_) if depth == MAX_DEPTH => Err(Error::custom("deep")),
-            Value::Array(items) => serializer.collect_seq(items.iter().map(inner)),
-            Value::Object(fields) => {
-                let fields = fields.iter().map(|(key, value)| (key, inner(value)));
-                fields.collect::<BTreeMap<_, _>>().serialize(serializer)
-            }
-            plain => plain.serialize(serializer),
-        }
-    }
-}

@@ -1,18 +1,12 @@
 //! A question for a person, and the ways in which it can end.
 
-use std::{fmt, str::FromStr, sync::Arc, time::SystemTime};
+use std::{sync::Arc, time::Duration, time::SystemTime};
 
-use harness_gate::{Escaped, Request, Requirement, SavedRule, Unmet, ValidationError, Violation};
+use harness_gate::{Approvers, CallTerms, Request, Requirement, SavedRule, ShownArguments, Unmet};
 use serde::{Deserialize, Serialize};
-use uuid::Uuid;
 
 use super::{answer::Answer, answer::Choice, answer::Ending, call::CallFacts, call::CallSite};
-use super::{review::Review, time::Time};
-
-/// Names one gate. The library makes it, so a late answer cannot reach a different call.
-#[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
-#[serde(transparent)]
-pub struct GateId(pub(crate) Uuid);
+use super::{gate_id::GateId, quorum::Quorum, review::Review, time::Time};
 
 /// One call that awaits a decision, as it was when this value was made. It is cheap to clone.
 ///
@@ -40,6 +34,21 @@ pub struct Gate {
     pub(crate) review: Option<Arc<Review>>,
 }
 
+/// News from [`Gates::next`](crate::Gates::next) or [`GateFeed::next`](crate::GateFeed::next).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum GateEvent {
+    /// This gate awaits an answer.
+    Opened(Gate),
+    /// A gate that was reported before its review ended now shows why that did not approve.
+    Reviewed(Gate),
+    /// A gate that was reported has one more of the [approvals](Gate::approvals) that it needs.
+    PartlyApproved(Gate),
+    /// A gate that was reported has ended, so its prompt can go. If the store is failing, a denial or
+    /// a time-out holds only in this process until it is stored.
+    Ended(GateId, Ending),
+}
+
 /// The part of a gate that is stored.
 #[derive(Clone, Deserialize, Serialize)]
 pub(crate) struct GateFacts {
@@ -54,6 +63,22 @@ pub(crate) struct GateFacts {
     /// What takes the request's place when the gate ends, since whoever ends it may have no mask.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) masked: Option<Request>,
+    #[serde(default)]
+    pub(crate) terms: CallTerms,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) masked_terms: Option<CallTerms>,
+    /// Each is another person's. They are listed only if rules demand certain people, or the call
+    /// came with one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) approvals: Vec<Answer>,
+    #[serde(default)]
+    pub(crate) accepts_changes: bool,
+    /// The longest that the rules last which its answer saves.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) rules_last: Option<Duration>,
+    /// Until then a review may still approve it, so nobody has to be called.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) in_review_until: Option<Time>,
 }
 
 /// The session that a row or record belongs to.
@@ -88,7 +113,7 @@ pub(crate) struct Denial {
 
 impl EndedGate {
     pub(crate) fn is_unused_approval(&self) -> bool {
-        self.ending.is_approval() && !self.is_spent
+        (self.ending.is_approval() || self.ending.change().is_some()) && !self.is_spent
     }
 }
 
@@ -124,6 +149,12 @@ impl Gate {
         /// The sub-agent that asked, or `None` for the main agent.
         agent -> Option<&str> = facts.site.agent.as_deref();
 
+        /// On whose behalf it asked, if the host [said](crate::SessionDraft::requester).
+        requester -> Option<&str> = facts.site.requester.name.as_deref();
+
+        /// From which machine, if the host [said](crate::SessionDraft::machine).
+        machine -> Option<&str> = facts.site.requester.machine.as_deref();
+
         /// The key with which to submit the call again.
         call_key -> &str = &facts.site.key;
 
@@ -144,6 +175,20 @@ impl Gate {
         /// The answers on offer.
         choices -> &'static [Choice] = facts.choices();
 
+        /// Whom its rules demand. Each has to be satisfied; with none, any one person can approve.
+        approvers -> &[Approvers] = facts.unmet.approvers();
+
+        /// The approvals that it has had from those people.
+        approvals -> &[Answer] = &facts.approvals;
+
+        /// The arguments that the host lets be [shown](harness_gate::CallRulesDraft::show) in any
+        /// process, or `None` if all are left out.
+        arguments -> Option<&ShownArguments> = facts.terms.shown();
+
+        /// The narrower rules that an answer [for the exact arguments](Answer::for_exact_arguments)
+        /// would save. With none, that is not on offer.
+        savable_exactly -> Vec<SavedRule> = facts.unmet.savable_exactly();
+
         /// The rules that approving for the session, or always, would save.
         savable -> &[SavedRule] = facts.unmet.savable();
 
@@ -158,6 +203,17 @@ impl Gate {
         opened_at -> SystemTime = facts.opened_at.into();
     }
 
+    /// The same gate with this preview, for a process that came by it in some other way than the store.
+    #[must_use]
+    pub fn with_preview(self, preview: &str) -> Self {
+        Self { preview: Some(preview.into()), ..self }
+    }
+
+    /// The names of the budgets that have no room for the call.
+    pub fn over_budgets(&self) -> impl Iterator<Item = &str> {
+        self.facts.unmet.over_budgets().iter().map(|name| &**name)
+    }
+
     /// When it times out, if ever.
     pub fn deadline(&self) -> Option<SystemTime> {
         self.facts.deadline.map(Into::into)
@@ -166,14 +222,38 @@ impl Gate {
 
 impl GateFacts {
     pub(crate) fn call(&self) -> Arc<CallFacts> {
-        let (site, request) = (self.site.clone(), self.request.clone());
-        Arc::new(CallFacts { id: site.id(&self.owner.session), site, request, names: [].into() })
+        let (site, request, terms) = (self.site.clone(), self.request.clone(), self.terms.clone());
+        let (id, names) = (site.id(&self.owner.session), [].into());
+        Arc::new(CallFacts { id, site, request, terms, names })
     }
 
     pub(crate) fn choices(&self) -> &'static [Choice] {
-        use Choice::{ApproveAlways, ApproveForSession, ApproveOnce, Deny};
-        let all = &[ApproveOnce, ApproveForSession, ApproveAlways, Deny];
-        if self.unmet.savable().is_empty() { &[ApproveOnce, Deny] } else { all }
+        use Choice::{ApproveAlways, ApproveForSession, ApproveOnce, ApproveWithChanges, Deny};
+        match (self.unmet.savable().is_empty(), self.accepts_changes) {
+            (true, false) => &[ApproveOnce, Deny],
+            (true, true) => &[ApproveOnce, ApproveWithChanges, Deny],
+            (false, false) => &[ApproveOnce, ApproveForSession, ApproveAlways, Deny],
+            _ => &[ApproveOnce, ApproveWithChanges, ApproveForSession, ApproveAlways, Deny],
+        }
+    }
+
+    /// The rules that this answer would save, if it saves any.
+    pub(crate) fn savable_by(&self, answer: &Answer) -> Vec<SavedRule> {
+        if answer.is_exact() { self.unmet.savable_exactly() } else { self.unmet.savable().to_vec() }
+    }
+
+    pub(crate) fn quorum(&self) -> Quorum<'_> {
+        Quorum { demands: self.unmet.approvers(), requester: self.site.requester.name.as_deref() }
+    }
+
+    /// Whether people were demanded for a reason that another process's rules may not know.
+    pub(crate) fn is_for_people(&self) -> bool {
+        !self.unmet.approvers().is_empty() || !self.unmet.over_budgets().is_empty()
+    }
+
+    /// Only approvals change what a session needs of an open gate's row.
+    pub(crate) fn can_change(&self) -> bool {
+        !self.unmet.approvers().is_empty()
     }
 
     pub(crate) fn is_overdue(&self, now: Time) -> bool {
@@ -182,49 +262,3 @@ impl GateFacts {
 }
 
 debug_only!(Gate, |it| id: it.id(), tool: it.request().tool_name(), review: it.review);
-
-impl fmt::Display for GateId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-impl FromStr for GateId {
-    type Err = ValidationError;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let malformed = ValidationError::new("gate id", Violation::Must("be a UUID"));
-        text.parse().map(Self).or(Err(malformed))
-    }
-}
-
-// Nothing is shortened, and no text of the agent's can start a line or hide itself.
-impl fmt::Display for Gate {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let request = self.request();
-        write!(f, "Tool: {}", Escaped::line(request.tool_name()))?;
-        field(f, "Sub-agent", self.agent().unwrap_or(""))?;
-        field(f, "Summary", request.summary())?;
-        field(f, "Command", request.command())?;
-        field(f, "In", request.working_directory())?;
-        for requirement in self.unmet() {
-            field(f, "Needs", requirement.description())?;
-            // A description is only a claim about what rules and the tool will see.
-            if !requirement.description().contains(requirement.match_text()) {
-                write!(f, " ({})", Escaped::line(requirement.match_text()))?;
-            }
-        }
-        for line in self.preview().into_iter().flat_map(|text| text.split_terminator('\n')) {
-            write!(f, "\n  | {}", Escaped::block(line))?;
-        }
-        field(f, "Asked by rule", self.ask_rule().unwrap_or(""))?;
-        if let Some(review) = self.review().filter(|_| self.ask_rule().is_none()) {
-            write!(f, "\nReview: {review}")?;
-        }
-        self.savable().iter().try_for_each(|rule| field(f, "Can be saved", rule.description()))
-    }
-}
-
-fn field(f: &mut fmt::Formatter<'_>, name: &str, text: &str) -> fmt::Result {
-    if text.is_empty() { Ok(()) } else { write!(f, "\n{name}: {}", Escaped::line(text)) }
-}

@@ -17,6 +17,8 @@ pub(crate) enum Wait {
     Default,
     For(Duration),
     ForEver,
+    /// Nobody is to be asked.
+    Not,
 }
 
 impl GateCaps {
@@ -36,7 +38,7 @@ impl GateCaps {
     /// Whether a call may ask for this wait.
     pub(crate) fn allows(self, asked: Wait) -> bool {
         self.max_timeout.is_none_or(|cap| match asked {
-            Wait::Default => true,
+            Wait::Default | Wait::Not => true,
             Wait::For(timeout) => timeout <= cap,
             Wait::ForEver => false,
         })
@@ -45,7 +47,9 @@ impl GateCaps {
     /// The gate's timeout, or `None` for no end.
     pub(crate) fn timeout(self, asked: Wait, default: Duration) -> Option<Duration> {
         match asked {
-            Wait::Default => Some(self.max_timeout.map_or(default, |cap| cap.min(default))),
+            Wait::Default | Wait::Not => {
+                Some(self.max_timeout.map_or(default, |cap| cap.min(default)))
+            }
             Wait::For(timeout) => Some(timeout),
             Wait::ForEver => None,
         }
@@ -63,6 +67,7 @@ pub struct Timeouts {
     pub(crate) grace: Duration,
     pub(crate) approval: Duration,
     pub(crate) poll: Duration,
+    pub(crate) saved_rules: Option<Duration>,
 }
 
 impl Timeouts {
@@ -76,6 +81,7 @@ impl Timeouts {
             grace: Duration::from_millis(250),
             approval: Duration::from_hours(24),
             poll: Duration::from_millis(500),
+            saved_rules: None,
         }
     }
 
@@ -98,6 +104,10 @@ impl Timeouts {
 
         /// How long an approval can wait to be started. 24 hours by default.
         approval(approval: Duration) => approval = approval;
+
+        /// The longest that a rule lasts which is saved at one of the rig's gates. By default it is
+        /// for the [answer](crate::Answer::lasting) to say.
+        saved_rules(life: Duration) => saved_rules = Some(life);
 
         /// How often a session with open gates looks for answers from other processes, unless its
         /// store [wakes it](crate::store::Store::changed) sooner. 500 ms by default, and held between

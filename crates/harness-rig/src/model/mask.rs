@@ -5,7 +5,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{borrow::Cow, collections::HashSet, sync::Arc};
 
-use harness_gate::{Request, RequestDraft, Requirement, SavedRule};
+use harness_gate::{CallTerms, Request, RequestDraft, Requirement, SavedRule};
 
 use super::text::Checked;
 
@@ -30,6 +30,12 @@ impl Mask {
     pub(crate) fn finds_secret_in(&self, rule: &SavedRule) -> bool {
         let texts = [rule.match_text(), rule.description(), rule.working_directory().unwrap_or("")];
         self.0.is_some() && texts.into_iter().any(|text| self.text(text) != text)
+    }
+
+    /// The terms as they may be kept, or `None` if that is as they are.
+    pub(crate) fn terms(&self, terms: &CallTerms) -> Option<CallTerms> {
+        self.0.as_ref().and(terms.shown())?;
+        Some(terms.masked(&|text| self.text(text))).filter(|masked| masked != terms)
     }
 
     /// The request as it may be kept, or `None` if there is no mask.

@@ -1,15 +1,16 @@
 //! The journal's records. Their JSON is stored, so a name here never changes.
 //!
-//! Invariant: no record has a place for arguments, a preview, the conversation, a rationale,
-//! evidence or a tool's output.
+//! Invariant: no record has a place for a preview, the conversation, a rationale, evidence or a
+//! tool's output, nor for arguments but those that the host lets be shown.
 
 use std::{fmt, time::SystemTime};
 
-use harness_gate::{DecidedBy, Escaped, Request, SavedRule, Unmet};
+use harness_gate::{DecidedBy, Escaped, Request, SavedRule, ShadowMatch, ShownArguments, Unmet};
 use harness_hook::Outcome;
 use serde::{Deserialize, Serialize};
 
-use super::{answer::Ending, call::CallSite, gate::GateFacts, gate::GateId, manifest::Difference};
+use super::{answer::Answer, answer::Ending, call::CallSite, call::Requester, gate::GateFacts};
+use super::{gate_id::GateId, manifest::Difference};
 use super::{manifest::Manifest, review::Review, review::write_grounds, time::Time};
 
 /// One thing that happened.
@@ -30,6 +31,10 @@ pub(crate) struct Body {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) call: Option<RecordedCall>,
     pub(crate) event: Event,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) arguments: Option<ShownArguments>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) shadow_rules: Vec<ShadowMatch>,
 }
 
 /// The call that a record is about.
@@ -41,6 +46,10 @@ pub struct RecordedCall {
     tool: String,
     summary: String,
     gate: Option<GateId>,
+    #[serde(default, skip_serializing_if = "Requester::is_unknown")]
+    requester: Requester,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    replaces: Option<GateId>,
 }
 
 /// What a [`Record`] says.
@@ -89,6 +98,12 @@ pub enum Event {
     ReviewCompleted {
         /// What came of it, without any rationale.
         review: Review,
+    },
+    /// A person approved, and the gate stayed open for more people.
+    #[non_exhaustive]
+    PartlyApproved {
+        /// Their answer.
+        answer: Answer,
     },
     /// A gate ended.
     #[non_exhaustive]
@@ -175,6 +190,8 @@ pub enum Decision {
     Denied,
     /// It needed a person, and its session is headless.
     ApprovalRequired,
+    /// A person put a call with other arguments in its place.
+    Changed,
 }
 
 /// The kind of thing that made a [`Decision`].
@@ -230,14 +247,20 @@ impl Record {
 
         /// What happened.
         event -> &Event = &body.event;
+
+        /// The call's arguments that the host lets be shown. The record that has its request has them.
+        arguments -> Option<&ShownArguments> = body.arguments.as_ref();
+
+        /// The shadow rules that matched the call, in that same record.
+        shadow_rules -> &[ShadowMatch] = &body.shadow_rules;
     }
 }
 
 impl RecordedCall {
     pub(crate) fn new(site: &CallSite, request: &Request, gate: Option<GateId>) -> Self {
-        let CallSite { key, turn, agent, .. } = site.clone();
+        let CallSite { key, turn, agent, requester, replaces, .. } = site.clone();
         let (tool, summary) = (request.tool_name().to_owned(), request.summary().to_owned());
-        Self { key, turn, agent, tool, summary, gate }
+        Self { key, turn, agent, tool, summary, gate, requester, replaces }
     }
 
     pub(crate) fn at(gate: &GateFacts) -> Self {
@@ -253,6 +276,15 @@ impl RecordedCall {
 
         /// The sub-agent that made it, or `None` for the main agent.
         agent -> Option<&str> = agent.as_deref();
+
+        /// On whose behalf it was made, if the host said.
+        requester -> Option<&str> = requester.name.as_deref();
+
+        /// On which machine, if the host said.
+        machine -> Option<&str> = requester.machine.as_deref();
+
+        /// The gate at which a person made it, by changing another call's arguments.
+        replaces -> Option<GateId> = replaces;
 
         /// The tool's name.
         tool -> &str = &tool;
@@ -282,6 +314,7 @@ impl Event {
             },
             Self::GateEnded { ending } => match ending {
                 Ending::Answered(_) if ending.is_approval() => (Allowed, Decider::User),
+                _ if ending.change().is_some() => (Decision::Changed, Decider::User),
                 Ending::Answered(_) => (Denied, Decider::User),
                 Ending::ApprovedByReview => (Allowed, Decider::Review),
                 Ending::AllowedByRules => (Allowed, Decider::Rule),
@@ -293,9 +326,13 @@ impl Event {
         })
     }
 
-    /// The person who decided, if this event is a decision and the host named one.
+    /// The person who answered, if this event is an answer and the host named one.
     pub fn approver(&self) -> Option<&str> {
-        let Self::GateEnded { ending: Ending::Answered(answer) } = self else { return None };
+        let (Self::GateEnded { ending: Ending::Answered(answer) }
+        | Self::PartlyApproved { answer }) = self
+        else {
+            return None;
+        };
         answer.approver()
     }
 }
@@ -324,6 +361,7 @@ impl fmt::Display for Decision {
             Self::Allowed => "allowed",
             Self::Denied => "denied",
             Self::ApprovalRequired => "approval_required",
+            Self::Changed => "changed",
         })
     }
 }

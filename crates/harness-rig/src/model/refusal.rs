@@ -22,7 +22,7 @@ pub enum Refusal {
     /// A guard denied the call, or failed.
     #[error(transparent)]
     Guard(Blocked),
-    /// Access or a deny rule refused it.
+    /// Access, a deny rule or a budget refused it.
     #[error("denied by {0}")]
     Rule(DecidedBy),
     /// A person denied it, now or earlier in this turn.

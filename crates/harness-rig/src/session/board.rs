@@ -9,7 +9,7 @@ use tokio::sync::Notify;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use crate::contain::lock;
-use crate::model::{Ending, Gate, GateId};
+use crate::model::{Gate, GateEvent};
 
 /// A session's open gates, as a list and as a stream of news.
 ///
@@ -39,19 +39,6 @@ pub struct Gates {
     /// The first place that it has not been handed.
     next: u64,
     news: (UnboundedSender<GateEvent>, UnboundedReceiver<GateEvent>),
-}
-
-/// News from [`Gates::next`].
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum GateEvent {
-    /// This gate awaits an answer.
-    Opened(Gate),
-    /// A gate that was reported before its review ended now shows why that did not approve.
-    Reviewed(Gate),
-    /// A gate that was reported has ended, so its prompt can go. If the store is failing, a denial or
-    /// a time-out holds only in this process until it is stored.
-    Ended(GateId, Ending),
 }
 
 #[derive(Default)]

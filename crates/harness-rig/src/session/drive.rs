@@ -8,7 +8,7 @@ use std::sync::{Arc, Weak};
 use harness_gate::{BoxFuture, Request, RequestDraft, Unmet};
 use tracing::Instrument;
 
-use super::{board::GateEvent, local_gate::LocalReview, local_gate::Phase};
+use super::{local_gate::LocalReview, local_gate::Phase};
 use super::{memory::UnconfirmedWrite, review::draft, review::plan_review, rules::authorize};
 use super::{shared::Shared, shared::warn_if_unrecorded, visit::Awaited, visit::Visit};
 use crate::decide::{Action, Fact, Goal, Interest, Marks, Room, Snapshot, Step, THE_CALL, decide};
@@ -23,6 +23,8 @@ pub(super) struct Asker {
     pub(super) goal: Goal,
     /// If it holds a permit.
     pub(super) lapses_at: Option<Time>,
+    /// The gate at which a person made its call, by changing another.
+    pub(super) replaced: Option<Arc<EndedGate>>,
     pub(super) awaited: Awaited,
     /// Gone as soon as its future is dropped.
     pub(super) presence: Weak<()>,
@@ -35,6 +37,8 @@ pub(super) enum Reached {
     /// The start is stored. It is given back unless the asker takes it.
     Start(Granted, Box<StartedCall>, Marks),
     Pending(Gate),
+    /// A person changed the call's arguments at this gate.
+    Replacement(Arc<EndedGate>),
     Wait(Option<Time>),
     NeedOfRoom,
 }
@@ -61,7 +65,11 @@ pub(super) async fn drive(
     let (visit, config) = (Visit::new(&shared.memory, call), &shared.config);
     let expires_at = Time(call.request.expires_at_unix_milli());
     let _lock = visit.signals.lock.lock().await;
-    for _ in 0..MAX_ROUNDS {
+    let mut _turn = None;
+    for round in 0..MAX_ROUNDS {
+        if round == 1 && !call.terms.charges().is_empty() {
+            _turn = Some(config.spending.lock().await);
+        }
         let known = visit.edit(|local, _| Some(local.undecided()?.gate.facts.clone()));
         let (stored, mut reading, news) = shared.ledger.read(call, known.as_ref()).await?;
         shared.remember(news);
@@ -71,11 +79,13 @@ pub(super) async fn drive(
         let (room, mail) = room.take().unzip();
         reading.versions.extend(mail.map(|mail| (Fact::OpenGates, mail)));
         let snapshot = Snapshot {
-            is_headless: shared.is_headless,
+            is_headless: shared.is_headless_for(asker.as_ref().map(|it| &*it.call)),
             expires_at: asker.as_ref().and_then(|it| it.lapses_at).unwrap_or(expires_at),
             approval_lasts: config.timeouts.approval,
             timeout_is_allowed: asker.as_ref().is_some_and(|it| config.caps.allows(it.call.wait)),
             room: config.caps.max_open.map_or(Some(Room { free: usize::MAX, drafts: 0 }), |_| room),
+            call: Some(call.clone()),
+            replaced: asker.as_ref().and_then(|it| it.replaced.clone()),
             stored,
             ..Snapshot::default()
         };
@@ -110,7 +120,7 @@ impl Round<'_> {
 
             match decide(&self.snapshot, shared.now()) {
                 Step::NeedRules => {
-                    let rules = authorize(shared, &visit.call.request, &mut self.reading).await?;
+                    let rules = authorize(shared, visit.call, &mut self.reading).await?;
                     self.snapshot.rules = Some(rules);
                 }
                 Step::NeedObservations => {
@@ -120,7 +130,9 @@ impl Round<'_> {
                     (self.snapshot.observations_hold, self.snapshot.rules) = (Some(hold), None);
                 }
                 Step::NeedRoom => break Some(Reached::NeedOfRoom),
-                Step::Draft(unmet, no_review) => self.draft(unmet, no_review),
+                Step::Draft(unmet, no_review) => self.draft(unmet, no_review, None),
+                Step::DraftApproved(unmet, approval) => self.draft(unmet, None, Some(approval)),
+                Step::Replace(gate) => break Some(Reached::Replacement(gate.into())),
                 Step::Decline(why) => visit.edit(|local, _| local.decline(why)),
                 Step::Commit(action, basis) => break self.commit(&action, basis).await?,
                 Step::Refuse(refusal, None) => break Some(Reached::Refusal(refusal)),
@@ -137,12 +149,14 @@ impl Round<'_> {
         })
     }
 
-    fn draft(&mut self, unmet: Unmet, no_review: Option<ReviewResult>) {
+    fn draft(&mut self, unmet: Unmet, no_review: Option<ReviewResult>, approval: Option<Answer>) {
         let Some(asker) = &self.asker else { return };
-        let mut gate = draft(self.shared, &asker.call, unmet);
+        let needs_review = approval.is_none();
+        let mut gate = draft(self.shared, &asker.call, unmet, approval);
         gate.phase = Phase::Drafted(self.snapshot.stored.gate_id());
         let conversation = self.reading.version(Fact::Conversation);
-        let review = plan_review(self.shared, &asker.call, &mut gate, no_review, conversation);
+        let plan = || plan_review(self.shared, &asker.call, &mut gate, no_review, conversation);
+        let review = needs_review.then(plan).flatten();
         // What was checked was the earlier gate's review.
         self.snapshot.observations_hold = None;
         self.visit.edit(|local, _| {

@@ -92,10 +92,12 @@ impl Session {
     }
 
     /// Answers one of its gates. Once this succeeds, the answer and any rules it saves are durable.
+    /// A gate that needs [more people](crate::Gate::approvers) stays open.
     ///
     /// # Errors
     ///
-    /// If the gate is not this session's, has ended or does not offer the answer, or the store fails.
+    /// If the gate is not this session's, has ended, does not offer the answer or needs other people,
+    /// or the store fails.
     pub async fn respond(&self, gate: GateId, answer: impl Into<Answer>) -> AnswerResult {
         self.shared.run_to_end(respond(self.shared.clone(), gate, answer.into())).await?
     }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use harness_hook::InFlight;
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
 
-use super::{board::Board, board::GateEvent};
+use super::board::Board;
 use crate::decide::{Interest, Reviewing};
-use crate::model::{Ending, Gate, GateId, Review};
+use crate::model::{Ending, Gate, GateEvent, GateFacts, GateId, Review};
 use crate::review::Proof;
 
 pub(super) struct LocalGate {
@@ -61,6 +61,14 @@ impl LocalGate {
         if self.is_draft() {
             let is_shown = self.interest != Interest::Abandoned && !self.gate.facts.headless;
             self.phase = Phase::Open(is_shown.then(|| board.post(self.gate.clone())));
+        }
+    }
+
+    /// Takes on the approvals that the store has for it.
+    pub(super) fn catch_up(&mut self, stored: &Arc<GateFacts>, board: &Board) {
+        if stored.approvals.len() > self.gate.facts.approvals.len() {
+            self.gate.facts = stored.clone();
+            self.show(board, Some(GateEvent::PartlyApproved(self.gate.clone())));
         }
     }
 

@@ -50,13 +50,14 @@ pub struct SessionDraft {
     scope: Option<String>,
     label: Option<String>,
     is_headless: bool,
+    requester: Requester,
     decider: Option<Accepts>,
 }
 
 impl SessionDraft {
     pub(crate) fn new(config: Arc<Config>, workspace_root: Option<PathBuf>) -> Self {
-        let (id, scope, label, decider) = Default::default();
-        Self { config, workspace_root, id, scope, label, is_headless: false, decider }
+        let (id, scope, label, requester, decider) = Default::default();
+        Self { config, workspace_root, id, scope, label, is_headless: false, requester, decider }
     }
 
     setters! {
@@ -68,6 +69,13 @@ impl SessionDraft {
 
         /// Sets up to 256 bytes that its records can be found by. Many sessions can share a label.
         label(label: impl Into<String>) => label = Some(label.into());
+
+        /// Says on whose behalf the agent works, in up to 256 bytes, as [`Answer::by`](crate::Answer::by)
+        /// would name them. Where a rule counts approvers, they are not one.
+        requester(name: &str) => requester.name = Some(name.into());
+
+        /// Says where the agent runs, in up to 256 bytes, for the record.
+        machine(name: &str) => requester.machine = Some(name.into());
 
         /// Says that nobody can answer. A call that review cannot approve is refused at once, with
         /// [`Refusal::ApprovalRequired`](crate::Refusal::ApprovalRequired).
@@ -158,6 +166,7 @@ impl SessionDraft {
         let shared = Arc::new(Shared {
             workspace_root: wanted.workspace_root,
             is_headless: self.is_headless,
+            requester: self.requester,
             differences,
             ledger: Arc::new(ledger),
             transcript: Mutex::new(transcript),
@@ -178,6 +187,8 @@ impl SessionDraft {
     fn describe(&self) -> Checked<StoredSession> {
         self.id.as_deref().map_or(Ok(()), |id| check_name("session.id", id))?;
         self.label.as_deref().map_or(Ok(()), |label| check_name("session.label", label))?;
+        let Requester { name, machine } = &self.requester;
+        name.iter().chain(machine).try_for_each(|it| check_name("session.requester", it))?;
         let session = self.id.clone().unwrap_or_else(|| Uuid::new_v4().into()).into();
         Ok(StoredSession {
             owner: Owner { session, label: self.label.as_deref().map(Arc::from) },

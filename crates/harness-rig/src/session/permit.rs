@@ -12,7 +12,7 @@ use tracing::Instrument;
 use super::{drive::Asker, drive::Granted, drive::Reached, shared::Shared, wait::pursue};
 use crate::decide::Goal;
 use crate::ledger::{Scope, StartedCall};
-use crate::model::{Approval, Gate, Prepared, Refusal, StoreResult, Time};
+use crate::model::*;
 
 /// What [`Turn::submit`](crate::Turn::submit) made of a call that it did not refuse.
 #[derive(Debug)]
@@ -57,6 +57,8 @@ pub(super) struct Guarded {
     pub(super) shared: Arc<Shared>,
     pub(super) call: Arc<Prepared>,
     pub(super) tool_call: InFlight,
+    /// The gate at which a person made it, by changing another.
+    pub(super) replaced: Option<Arc<EndedGate>>,
 }
 
 /// A call that has claimed its approval. Run exactly this, once.
@@ -64,6 +66,7 @@ pub struct Approved {
     tool: Tool,
     request: Request,
     approval: Approval,
+    replaced: Option<Arc<EndedGate>>,
 }
 
 /// A call that has started. Dropping it unfinished leaves its outcome unknown in the record.
@@ -101,8 +104,8 @@ struct Report {
 }
 
 impl Guarded {
-    pub(super) async fn permit(self, goal: Goal) -> Result<Submitted, Refusal> {
-        match self.pursue(goal, None).await {
+    pub(super) fn permit(self, reached: Result<Reached, Refusal>) -> Result<Submitted, Refusal> {
+        match reached {
             Ok(Reached::Permit(it)) => Ok(Submitted::Permitted(Permit { call: self, granted: it })),
             Ok(Reached::Pending(gate)) => {
                 self.tool_call.finish_with(Outcome::Pending, "gate", &gate);
@@ -112,26 +115,30 @@ impl Guarded {
         }
     }
 
-    pub(super) async fn start(self, lapses_at: Option<Time>) -> Result<Execution, Refusal> {
-        let goal = lapses_at.map_or(Goal::Start, |_| Goal::Redeem);
-        let (granted, started) = match self.pursue(goal, lapses_at).await {
+    /// No await may come between reaching a start and returning this, or a drop would lose it.
+    pub(super) fn execution(self, reached: Result<Reached, Refusal>) -> Result<Execution, Refusal> {
+        let (granted, started) = match reached {
             Ok(Reached::Start(granted, started, _)) => (granted, *started),
             other => return Err(self.refuse(other)),
         };
-        // No await may come between taking the start and returning it, or a drop would lose it.
-        let (Self { shared, call, tool_call }, Granted { approval, request, .. }) = (self, granted);
+        let Self { shared, call, tool_call, replaced } = self;
+        let (tool, Granted { approval, request, .. }) = (call.tool.clone(), granted);
         let operation = Call::tool_execution(call.origin.clone(), call.tool.clone());
         let tool_execution = tool_call.span().in_scope(|| shared.config.hooks.observe(&operation));
         let scope = shared.ledger.scope.clone();
         Ok(Execution {
-            approved: Approved { tool: call.tool.clone(), request, approval: approval.clone() },
+            approved: Approved { tool, request, approval: approval.clone(), replaced },
             report: Report { tool_execution, tool_call, scope, started, approval },
         })
     }
 
-    async fn pursue(&self, goal: Goal, lapses_at: Option<Time>) -> Result<Reached, Refusal> {
-        let (call, presence) = (self.call.clone(), Weak::new());
-        let asker = Asker { call, goal, lapses_at, awaited: None, presence };
+    pub(super) async fn pursue(
+        &self,
+        goal: Goal,
+        lapses_at: Option<Time>,
+    ) -> Result<Reached, Refusal> {
+        let (call, replaced, presence) = (self.call.clone(), self.replaced.clone(), Weak::new());
+        let asker = Asker { call, goal, lapses_at, replaced, awaited: None, presence };
         // Boxed, so that a host's own futures stay small.
         Box::pin(pursue(&self.shared, asker)).instrument(self.tool_call.span().clone()).await
     }
@@ -167,7 +174,8 @@ impl Permit {
     /// now matches, what the approval relied on has changed, or the store fails. Dropping the future
     /// gives back a start that it has not returned.
     pub async fn start(self) -> Result<Execution, Refusal> {
-        self.call.start(Some(self.granted.lapses_at)).await
+        let reached = self.call.pursue(Goal::Redeem, Some(self.granted.lapses_at)).await;
+        self.call.execution(reached)
     }
 
     /// Starts, runs `tool`, and records it as completed on `Ok` or failed on `Err`.
@@ -200,6 +208,17 @@ impl Approved {
 
         /// Who approved it.
         approval -> &Approval = &approval;
+    }
+
+    /// The answer by which a person put these arguments in place of the model's, if one did.
+    pub fn changed_by(&self) -> Option<&Answer> {
+        self.replaced.as_ref()?.ending.change()
+    }
+
+    /// If so, the text to add to the tool's result, or the model will think that its own call ran.
+    pub fn note_for_model(&self) -> Option<String> {
+        const NOTE: &str = "A person changed the arguments, and the tool ran with these instead:";
+        self.changed_by().map(|_| format!("{NOTE} {}", self.arguments()))
     }
 }
 

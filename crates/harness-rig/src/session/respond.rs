@@ -15,7 +15,7 @@ pub(super) async fn respond(shared: Arc<Shared>, id: GateId, answer: Answer) -> 
     let answer = answer.checked(&shared.config.ledger.mask)?;
     let call_at = |state: &State| Some(state.calls.get(state.by_gate.get(&id)?)?.facts.clone());
     let Some(call) = call_at(&shared.memory.state()) else {
-        return scope.answer(id, &answer, session, None, false).await;
+        return scope.answer(id, &answer, session, None, false).await.map(drop);
     };
     let visit = Visit::new(&shared.memory, &call);
     let open_gate = |local: &LocalCall| {
@@ -44,11 +44,13 @@ pub(super) async fn respond(shared: Arc<Shared>, id: GateId, answer: Answer) -> 
     }
     let (gate, is_doubted) = open.unzip();
     let result = scope.answer(id, &answer, session, gate.as_ref(), is_doubted == Some(true)).await;
-    let is_simple = result.is_ok() && (is_denial || answer.choice() == Choice::ApproveOnce);
+    let saves = matches!(answer.choice(), Choice::ApproveForSession | Choice::ApproveAlways);
+    let is_simple = result.is_ok() && !saves;
     let answered = Ending::Answered(answer);
     let result = visit.edit(|local, session| {
         match (&result, local.undecided_mut().filter(|_| gate.is_some())) {
-            (Ok(()), Some(_)) => local.end_gate(session, Some(&answered)),
+            (Ok(Some(open)), Some(known)) => known.catch_up(open, &session.board),
+            (Ok(None), Some(_)) => local.end_gate(session, Some(&answered)),
             (Err(AnswerError::Ended(first)), Some(_)) => local.end_gate(session, Some(first)),
             (Err(AnswerError::Store(error)), Some(_)) if denial.is_some() => {
                 local.end_gate(session, Some(&answered));
@@ -58,7 +60,7 @@ pub(super) async fn respond(shared: Arc<Shared>, id: GateId, answer: Answer) -> 
             (Err(AnswerError::Store(_)), Some(known)) => known.has_doubted_approval = true,
             _ => {}
         }
-        result
+        result.map(drop)
     });
     // There may be a denial to store, an approval to look out for, or gates that a rule covers.
     if !is_simple {

@@ -2,7 +2,7 @@
 //!
 //! Invariant: a review only leaves its result in memory. What that comes to is for `decide`.
 
-use std::{future::pending, sync::Arc};
+use std::{future::pending, sync::Arc, time::Duration};
 
 use harness_gate::{BoxError, ContextDraft, Digest, EvidenceScope, Unmet};
 use harness_gate::{PermissionReviewSubject, ReviewCoordinates, ReviewOutcome, ReviewStatus};
@@ -28,9 +28,17 @@ pub(super) struct PlannedReview {
     cancelled: oneshot::Receiver<()>,
 }
 
-pub(super) fn draft(shared: &Shared, call: &Prepared, unmet: Unmet) -> LocalGate {
+pub(super) fn draft(
+    shared: &Shared,
+    call: &Prepared,
+    unmet: Unmet,
+    approval: Option<Answer>,
+) -> LocalGate {
     let (config, now, mask) = (&shared.config, shared.now(), &shared.config.ledger.mask);
     let holds_secret = unmet.savable().iter().any(|rule| mask.finds_secret_in(rule));
+    let timeout = config.caps.timeout(call.wait, config.timeouts.gate);
+    // However slow the review, a person has half of the gate's time.
+    let review_time = timeout.map_or(Duration::MAX, |it| it / 2).min(config.timeouts.classifier);
     let facts = Arc::new(GateFacts {
         id: GateId(Uuid::new_v4()),
         owner: shared.ledger.owner.clone(),
@@ -38,9 +46,15 @@ pub(super) fn draft(shared: &Shared, call: &Prepared, unmet: Unmet) -> LocalGate
         request: call.facts.request.clone(),
         unmet: if holds_secret { unmet.without_savable() } else { unmet },
         opened_at: now,
-        deadline: config.caps.timeout(call.wait, config.timeouts.gate).map(|it| now.plus(it)),
-        headless: shared.is_headless,
+        deadline: timeout.map(|it| now.plus(it)),
+        headless: shared.is_headless_for(Some(call)),
+        rules_last: config.timeouts.saved_rules,
         masked: mask.request(&call.facts.request),
+        terms: call.facts.terms.clone(),
+        masked_terms: mask.terms(&call.facts.terms),
+        approvals: Vec::from_iter(approval),
+        accepts_changes: call.accepts_changes(),
+        in_review_until: Some(now.plus(review_time)),
     });
     let wait = || Call::gate_wait(call.origin.clone(), call.tool.clone(), facts.id.to_string());
     let is_watched = config.hooks.watches(Operation::GateWait);

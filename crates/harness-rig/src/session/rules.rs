@@ -1,16 +1,17 @@
-//! Joins the rig's access and rules with the rules that people have saved.
+//! Joins the rig's access and rules with a call's terms, its budgets, and the rules that people have
+//! saved.
 //!
 //! Saved rules are never cached, so one that is removed stops working at once, in every process.
 
 use std::collections::{BTreeSet, HashMap};
 use std::{cell::RefCell, panic::AssertUnwindSafe, panic::catch_unwind};
 
-use harness_gate::{AccessDecision, DecidedBy, Digest, Request};
+use harness_gate::{AccessDecision, DecidedBy, Digest};
 
 use super::shared::Shared;
 use crate::decide::Fact;
 use crate::ledger::Reading;
-use crate::model::StoreResult;
+use crate::model::{CallFacts, StoreResult};
 
 /// Any further rule counts as not saved.
 const MAX_SAVED_RULE_LOOKUPS: usize = 4096;
@@ -19,14 +20,15 @@ const MAX_SAVED_RULE_LOOKUPS: usize = 4096;
 /// that it finds are added to the `reading`.
 pub(super) async fn authorize(
     shared: &Shared,
-    request: &Request,
+    CallFacts { request, terms, .. }: &CallFacts,
     reading: &mut Reading,
 ) -> StoreResult<AccessDecision> {
     let mut is_saved = HashMap::new();
     loop {
         let wanted = RefCell::new(BTreeSet::new());
+        let exceeded = reading.exceeded(shared.now())?;
         let decision = catch_unwind(AssertUnwindSafe(|| {
-            shared.config.access.authorize_with_saved(request, &|id: &Digest| {
+            terms.authorize(&shared.config.access, request, &exceeded, &|id: &Digest| {
                 let has_room = is_saved.len() + wanted.borrow().len() < MAX_SAVED_RULE_LOOKUPS;
                 if has_room && !is_saved.contains_key(id) {
                     wanted.borrow_mut().insert(*id);

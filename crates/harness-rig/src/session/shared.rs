@@ -2,7 +2,7 @@
 
 use std::{future::poll_fn, sync::Arc, sync::Mutex, task::Poll};
 
-use harness_gate::Access;
+use harness_gate::{Access, CallRules};
 use harness_hook::Runner;
 use tokio::{runtime::Handle, sync::Mutex as AsyncMutex, sync::Notify, task::AbortHandle};
 use tracing::Instrument;
@@ -17,6 +17,10 @@ use crate::review::{Reviewer, Transcript};
 pub(crate) struct Config {
     pub(crate) hooks: Runner,
     pub(crate) access: Access,
+    pub(crate) call_rules: CallRules,
+    /// Taken by a call with a budget that has lost a race, so that this process's calls take turns
+    /// and do not each conflict with all the others. Take it after the call's lock.
+    pub(crate) spending: AsyncMutex<()>,
     pub(crate) reviewer: Option<Arc<Reviewer>>,
     pub(crate) caps: GateCaps,
     pub(crate) timeouts: Timeouts,
@@ -30,6 +34,7 @@ pub(super) struct Shared {
     pub(super) workspace_root: Option<String>,
     pub(super) differences: Vec<Difference>,
     pub(super) is_headless: bool,
+    pub(super) requester: Requester,
     pub(super) runtime: Handle,
     pub(super) memory: Memory,
     pub(super) transcript: Mutex<Transcript>,
@@ -43,6 +48,10 @@ pub(super) struct Shared {
 impl Shared {
     pub(super) fn now(&self) -> Time {
         self.config.ledger.now()
+    }
+
+    pub(super) fn is_headless_for(&self, call: Option<&Prepared>) -> bool {
+        self.is_headless || call.is_some_and(|call| matches!(call.wait, Wait::Not))
     }
 
     pub(super) fn check_open(&self) -> SessionResult {

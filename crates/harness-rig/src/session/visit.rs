@@ -37,8 +37,9 @@ impl<'a> Visit<'a> {
         let is_unstarted = stored.progress == Progress::Unstarted;
         self.edit(|local, session| {
             if let Some(known) = local.undecided_mut() {
-                if stored.open_gate().is_some_and(|open| open.id == known.gate.id()) {
+                if let Some(open) = stored.open_gate().filter(|open| open.id == known.gate.id()) {
                     known.open(&session.board);
+                    known.catch_up(open, &session.board);
                 } else if known.phase != Phase::Drafted(stored.gate_id()) || !is_unstarted {
                     local.end_gate(session, reading.known_ending.as_ref());
                 }

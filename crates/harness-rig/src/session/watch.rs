@@ -100,7 +100,9 @@ pub(super) async fn catch_up(shared: &Arc<Shared>) -> StoreResult<MutexGuard<'_,
         let stored = ledger.scope.unended(shelf::OPEN_GATES, Some(ledger.id()), &known).await?;
         // A rule that was saved may cover any of them.
         let has_new_rule = mail.last() != caught_up.0.last();
-        let is_news = |gate: &&Arc<GateFacts>| known.remove(&gate.id).is_none() || has_new_rule;
+        let is_news = |gate: &&Arc<GateFacts>| {
+            known.remove(&gate.id).is_none_or(|it| it.approvals != gate.approvals) || has_new_rule
+        };
         let new: Vec<_> = stored.iter().filter(is_news).collect();
         // Those that have gone come first, so that memory never holds more than the cap.
         for gate in known.values().chain(new) {

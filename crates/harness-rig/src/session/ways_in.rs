@@ -6,11 +6,14 @@ use harness_gate::Request;
 use harness_hook::{Blocked, Call, Outcome};
 use tracing::Instrument;
 
+use super::drive::Reached;
 use super::{permit::Approved, permit::Execution, permit::Guarded, permit::Permit};
 use super::{permit::Submitted, shared::warn_if_unrecorded, turn::Turn};
 use crate::contain::lock;
 use crate::decide::Goal;
 use crate::model::*;
+
+type Pursued = (Guarded, Result<Reached, Refusal>);
 
 impl Turn {
     /// Decides the call, and runs `tool` once if it is approved. For a host that runs tools itself.
@@ -40,7 +43,8 @@ impl Turn {
     ///
     /// Why the call must not run.
     pub async fn start(&self, call: ToolCall) -> Result<Execution, Refusal> {
-        self.pass_guards(call).await?.start(None).await
+        let (call, reached) = self.pursue(call, Goal::Start).await?;
+        call.execution(reached)
     }
 
     /// Waits for the call's permit, however long a person takes. For a host that has work to do
@@ -52,7 +56,8 @@ impl Turn {
     ///
     /// Why the call must not run.
     pub async fn authorize(&self, call: ToolCall) -> Result<Permit, Refusal> {
-        match self.pass_guards(call).await?.permit(Goal::Permit).await? {
+        let (call, reached) = self.pursue(call, Goal::Permit).await?;
+        match call.permit(reached)? {
             Submitted::Permitted(permit) => Ok(permit),
             Submitted::Pending(gate) => Err(Refusal::ApprovalRequired(gate)),
         }
@@ -67,13 +72,14 @@ impl Turn {
     ///
     /// Why the call must not run.
     pub async fn submit(&self, call: ToolCall) -> Result<Submitted, Refusal> {
-        self.pass_guards(call).await?.permit(Goal::Submit).await
+        let (call, reached) = self.pursue(call, Goal::Submit).await?;
+        call.permit(reached)
     }
 
     /// Records that a call ran with no permit, for a host that has approvals of its own as well.
     ///
     /// It decides nothing: no guard or rule sees the call, and its key stays unused. The breaker
-    /// takes it for a person's approval.
+    /// takes it for a person's approval, and budgets count it as one that a person approved.
     ///
     /// # Errors
     ///
@@ -110,24 +116,54 @@ impl Turn {
         let timeouts = self.shared().config.timeouts;
         // By default a request outlasts the longest wait for an answer, and then that answer.
         let longest_wait = match call.wait {
-            Wait::Default => timeouts.gate,
+            Wait::Default | Wait::Not => timeouts.gate,
             Wait::For(timeout) => timeout,
             Wait::ForEver => Duration::MAX,
         };
         let expiry = self.shared().now().plus(longest_wait).plus(timeouts.approval);
-        call.prepare(self.origin(), self.session().workspace_root().unwrap_or(""), expiry)
+        let (origin, root) = (self.origin(), self.session().workspace_root().unwrap_or(""));
+        let (rules, requester) = (&self.shared().config.call_rules, &self.shared().requester);
+        call.prepare(&Setting { origin, root, rules, requester }, expiry)
     }
 
-    async fn pass_guards(&self, call: ToolCall) -> Result<Guarded, Refusal> {
+    /// Takes the call to its goal, or else the call that a person has put in its place.
+    async fn pursue(&self, call: ToolCall, goal: Goal) -> Result<Pursued, Refusal> {
+        self.shared().check_open()?;
+        let (mut call, mut replaced, mut earlier) = (self.prepare(call)?, None, Vec::new());
+        loop {
+            let guarded = self.pass_guards(call.into(), replaced).await?;
+            let gate = match guarded.pursue(goal, None).await {
+                Ok(Reached::Replacement(gate)) => gate,
+                reached => return Ok((guarded, reached)),
+            };
+            guarded.tool_call.finish_with(Outcome::Denied, "changed", &gate.ending);
+            let changes =
+                gate.ending.change().and_then(Answer::changes).ok_or(Changes::UNUSABLE)?;
+            call = self.prepare(guarded.call.changed(gate.facts.id, changes)?)?;
+            earlier.push(guarded.call.facts.id);
+            if call.tool.name() != guarded.call.tool.name() {
+                return Err(Changes::UNUSABLE.into());
+            } else if earlier.contains(&call.facts.id) {
+                return Err(Changes::UNCHANGED.into());
+            }
+            replaced = Some(gate);
+        }
+    }
+
+    async fn pass_guards(
+        &self,
+        call: Arc<Prepared>,
+        replaced: Option<Arc<EndedGate>>,
+    ) -> Result<Guarded, Refusal> {
         let shared = self.shared();
-        shared.check_open()?;
-        let call = Arc::new(self.prepare(call)?);
         lock(&shared.transcript).push_call(&call);
 
         let operation = Call::tool_call(call.origin.clone(), call.tool.clone());
         let guards = shared.config.hooks.begin(&operation).instrument(self.running.span.clone());
         let blocked = match guards.await {
-            Ok(tool_call) => return Ok(Guarded { shared: shared.clone(), call, tool_call }),
+            Ok(tool_call) => {
+                return Ok(Guarded { shared: shared.clone(), call, tool_call, replaced });
+            }
             Err(blocked) => blocked,
         };
         let ruling = match &blocked {

@@ -8,6 +8,7 @@
     reason = "clippy takes this for a test only under the standard harness"
 )]
 
+mod budget_race;
 mod contract;
 #[cfg(unix)]
 mod crash;
@@ -33,6 +34,7 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let modules = [
+        budget_race::trials,
         contract::trials,
         #[cfg(unix)]
         crash::trials,
@@ -55,6 +57,9 @@ async fn play(role: &str, address: &str) {
     #[cfg(unix)]
     if let Some(role) = role.strip_prefix("crash ") {
         return crash::child(role, address).await;
+    }
+    if let Some(first) = role.strip_prefix("payer ") {
+        return budget_race::payer(first.parse().unwrap(), address).await;
     }
     println!("ready");
     match role {

@@ -29,6 +29,7 @@ pub(super) enum Rules {
 pub(super) enum End {
     Yes,
     No,
+    Changed,
     ByReview,
     ByRules,
     TimedOut,
@@ -68,13 +69,26 @@ impl Fixtures {
         let gate = |number, unmet: &Unmet| GateFacts {
             id: gate_id(number),
             owner: Owner { session: "s".into(), label: None },
-            site: CallSite { key: "k".into(), turn: "t".into(), agent: None, digest },
+            site: CallSite {
+                key: "k".into(),
+                turn: "t".into(),
+                agent: None,
+                digest,
+                requester: Requester { name: Some("cy".into()), machine: None },
+                replaces: None,
+            },
             request: request.clone().build().unwrap(),
             unmet: unmet.clone(),
             opened_at: Time(0),
             deadline: Some(DEADLINE),
             headless: false,
             masked: None,
+            terms: Default::default(),
+            masked_terms: None,
+            approvals: Vec::new(),
+            accepts_changes: false,
+            rules_last: None,
+            in_review_until: None,
         };
         let gates = (0..8).map(|number| [0, 1].map(|it| Arc::new(gate(number, &unmet[it]))));
         let results = [ReviewResult::Approved, ReviewResult::Ineligible(ReviewReason::RiskCeiling)];
@@ -132,6 +146,7 @@ impl End {
         match self {
             Self::Yes => Ending::Answered(Choice::ApproveOnce.into()),
             Self::No => Ending::Answered(Choice::Deny.into()),
+            Self::Changed => Ending::Answered(Answer::approve_with_changes(json!({}))),
             Self::ByReview => Ending::ApprovedByReview,
             Self::ByRules => Ending::AllowedByRules,
             Self::TimedOut => Ending::TimedOut,

@@ -5,3 +5,4 @@
 mod fixtures;
 mod orderings;
 mod snapshots;
+mod terms;

@@ -5,6 +5,8 @@
 
 use std::collections::HashSet;
 
+use harness_gate::AccessDecision;
+
 use super::fixtures::*;
 use crate::decide::{Action, Fact, Goal, Marks, Progress, Snapshot, Step, decide, may_hand_over};
 use crate::model::{Approval, Choice, Review, ReviewResult, StoredGate};
@@ -77,12 +79,15 @@ struct World {
     has_denial: bool,
     late: Option<Write>,
     askers: [Asker; 3],
+    /// The two calls share a budget that refuses, with room for one, and people may change them.
+    has_terms: bool,
     // What is left of each thing that is bounded.
     drafts: u8,
     rule_changes: u8,
     faults: u8,
     // The oracle's own account.
     has_run: [bool; 2],
+    was_changed: [bool; 2],
     /// For each call, whether a person has said yes to a prompt with the second, or both requirements.
     yes: [[bool; 2]; 2],
     /// The processes that a person was told would refuse.
@@ -142,7 +147,7 @@ impl World {
         self.gates[call] = match effect {
             Effect::Open(gate) => Some(gate),
             Effect::End(gate, end) => {
-                let is_spent = !matches!(end, End::Yes | End::No | End::ByReview);
+                let is_spent = !matches!(end, End::Yes | End::No | End::Changed | End::ByReview);
                 Some(Gate { end: Some(end), is_spent, ..gate })
             }
             Effect::Start(_, Some(draft)) => {
@@ -169,6 +174,12 @@ impl World {
             }
             _ => {}
         }
+        if self.has_terms && matches!(effect, Effect::Start(..) | Effect::Withdraw) {
+            self.touch(None, &[Fact::Budgets]);
+        }
+        // A denial that takes a change back makes it as if it had never been.
+        self.was_changed[call] = self.gates[call].is_some_and(|it| it.end == Some(End::Changed))
+            || (self.was_changed[call] && !matches!(effect, Effect::Overrule(_)));
         self.touch(Some(call), if moves_call { &[Fact::Call, Fact::Gate] } else { &[Fact::Gate] });
     }
 
@@ -179,6 +190,8 @@ impl World {
         let [second, both] = self.yes[call];
         match by {
             _ if std::mem::replace(&mut self.has_run[call], true) => Err("it runs twice"),
+            _ if self.was_changed[call] => Err("it runs though a person changed it"),
+            _ if self.has_terms && self.has_run == [true; 2] => Err("it runs over the budget"),
             _ if self.started[call] != Some(asker) => Err("it runs on another's start"),
             By::Person if both || (second && rules != Rules::AllowNeither) => Ok(()),
             By::Person => Err("it runs with a requirement that nobody approved"),
@@ -190,7 +203,11 @@ impl World {
 }
 
 impl Explorer {
-    fn explore(rules: [Rules; 2], flaw: fn(&mut Snapshot)) -> Result<Self, &'static str> {
+    fn explore(
+        rules: [Rules; 2],
+        has_terms: bool,
+        flaw: fn(&mut Snapshot),
+    ) -> Result<Self, &'static str> {
         let (gates, started, late, askers, has_run, yes, refuses, at_start) = Default::default();
         let first = World {
             rules: rules[0],
@@ -200,7 +217,9 @@ impl Explorer {
             late,
             askers,
             drafts: 2,
-            rule_changes: 2,
+            has_terms,
+            was_changed: [false; 2],
+            rule_changes: if has_terms { 1 } else { 2 },
             faults: 1,
             has_run,
             yes,
@@ -252,7 +271,7 @@ impl Explorer {
         if local.busy != Busy::No || local.unstored_denial.is_some() {
             return;
         }
-        for end in [End::Yes, End::No] {
+        for end in [End::Yes, End::No].into_iter().chain(world.has_terms.then_some(End::Changed)) {
             let mut told = world;
             told.yes[call][usize::from(gate.shows_both)] |= end == End::Yes;
             told.refuses[process] |= end == End::No;
@@ -339,7 +358,8 @@ impl Explorer {
         let mut snapshot =
             Snapshot { goal, observations_hold: Some(true), ..self.fixtures.snapshot() };
         let Snapshot { stored, held, rules, .. } = &mut snapshot;
-        *rules = Some(self.fixtures.rules(world.rules));
+        let is_spent = world.has_terms && world.started[1 - call].is_some();
+        *rules = Some(self.fixtures.rules(if is_spent { Rules::Deny } else { world.rules }));
         stored.progress = world.started[call].map_or(Progress::Unstarted, |_| Progress::Started);
         stored.denial = world.has_denial.then(denial);
         stored.gate = world.gates[call].map(|gate| match gate.end {
@@ -401,25 +421,41 @@ impl Explorer {
     }
 }
 
-fn check(rules: [Rules; 2], approvers: &[By]) {
-    let explored = Explorer::explore(rules, |_| {}).unwrap();
+fn check(rules: [Rules; 2], has_terms: bool, approvers: &[By]) {
+    let explored = Explorer::explore(rules, has_terms, |_| {}).unwrap();
     println!("{rules:?}: {} states", explored.seen.len());
     assert_eq!(explored.runs, approvers.iter().copied().collect());
 }
 
 #[test]
 fn in_every_order_only_what_was_approved_runs_as_a_rule_for_a_part_comes_and_goes() {
-    check([Rules::AllowNeither, Rules::AllowFirst], &[By::Person, By::Review]);
+    check([Rules::AllowNeither, Rules::AllowFirst], false, &[By::Person, By::Review]);
 }
 
 #[test]
 fn in_every_order_only_what_was_approved_runs_as_a_rule_for_the_whole_comes_and_goes() {
-    check([Rules::AllowNeither, Rules::AllowBoth], &[By::Person, By::Review, By::Rules]);
+    check([Rules::AllowNeither, Rules::AllowBoth], false, &[By::Person, By::Review, By::Rules]);
+}
+
+#[test]
+fn in_every_order_a_budget_holds_and_a_call_that_was_changed_never_runs() {
+    let rules = [Rules::AllowNeither, Rules::AllowBoth];
+    check(rules, true, &[By::Person, By::Review, By::Rules]);
+    let ignores_budget = |it: &mut Snapshot| {
+        if let Some(rules @ AccessDecision::Deny(_)) = &mut it.rules {
+            *rules = Fixtures::new().rules(Rules::AllowNeither);
+        }
+    };
+    assert_eq!(
+        Explorer::explore(rules, true, ignores_budget).err(),
+        Some("it runs over the budget")
+    );
 }
 
 #[test]
 fn the_oracle_notices_a_decision_that_misses_a_fact() {
-    let flawed = |flaw| Explorer::explore([Rules::AllowNeither, Rules::AllowFirst], flaw).err();
+    let flawed =
+        |flaw| Explorer::explore([Rules::AllowNeither, Rules::AllowFirst], false, flaw).err();
     let overlooks_memory = flawed(|snapshot| snapshot.held.denial = None);
     assert_eq!(overlooks_memory, Some("it runs though its twin was denied"));
     let keeps_old_rules = flawed(|it| it.rules = Some(Fixtures::new().rules(Rules::AllowFirst)));

@@ -181,7 +181,9 @@ impl Case {
             Some(By::Rules) => &[Fact::Denial],
             _ => &[],
         };
-        for fact in [Fact::Session, Fact::Call, Fact::Gate, Fact::SavedRules].iter().chain(rests_on)
+        for fact in [Fact::Session, Fact::Call, Fact::Gate, Fact::SavedRules, Fact::Budgets]
+            .iter()
+            .chain(rests_on)
         {
             assert!(basis.is_none_or(|basis| basis.contains(fact)), "{fact:?}: {self:?}");
         }

@@ -1,4 +1,5 @@
 mod classifier;
+mod shop;
 mod store;
 mod world;
 
@@ -13,6 +14,7 @@ pub(crate) use harness_gate::*;
 pub(crate) use harness_hook::{self as hook, Operation, Outcome};
 pub(crate) use harness_rig::*;
 pub(crate) use serde_json::json;
+pub(crate) use shop::*;
 pub(crate) use store::{Fault, Flaky};
 use tokio::task::JoinHandle;
 pub(crate) use tokio::time::{Instant, sleep};

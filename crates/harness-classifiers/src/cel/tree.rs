@@ -1,0 +1,135 @@
+//! Reads a parsed expression for its mistakes, and for what it needs of the arguments.
+
+use cel::IdedExpr;
+use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators};
+use serde_json::Value;
+
+use super::environment::{self, ARGS, DIFFERS, EQUALS, IS_IN};
+
+/// Evaluation recurses as deep as the tree is.
+const MAX_DEPTH: usize = 32;
+const TYPES: [&str; 10] =
+    ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
+
+/// Also puts the typed comparisons in. Gives the arguments that it names, unless it uses them whole.
+pub(super) fn check(expression: &mut IdedExpr) -> Result<Option<Vec<String>>, String> {
+    let mut reads = Some(Vec::new());
+    walk(expression, &mut reads, 0)?;
+    let references = expression.references();
+    let mut variables = references.variables().into_iter();
+    if let Some(name) =
+        variables.find(|it| *it != ARGS && !it.starts_with('@') && !TYPES.contains(it))
+    {
+        return Err(format!("there is no `{name}`: the arguments are `args`, as in `args.{name}`"));
+    }
+    if cannot_be_a_test(&expression.expr) {
+        return Err("the expression must be true or false, as `args.amount <= 50` is".to_owned());
+    }
+    reads.iter_mut().for_each(|names| {
+        names.sort();
+        names.dedup();
+    });
+    Ok(reads)
+}
+
+/// The arguments that it compares with one string or integer, and is false without.
+pub(super) fn needs(expression: &IdedExpr) -> Vec<(String, Value)> {
+    let Expr::Call(CallExpr { func_name, args, .. }) = &expression.expr else { return Vec::new() };
+    let need = |argument: &IdedExpr, literal: &IdedExpr| {
+        let value = match &literal.expr {
+            Expr::Literal(LiteralValue::String(text)) => Value::from(text.inner()),
+            Expr::Literal(LiteralValue::Int(number)) => Value::from(*number.inner()),
+            _ => return None,
+        };
+        let is_presence_test = matches!(&argument.expr, Expr::Select(it) if it.test);
+        Some((argument_named(&argument.expr).filter(|_| !is_presence_test)?.to_owned(), value))
+    };
+    match (&**func_name, &args[..]) {
+        (operators::LOGICAL_AND, both) => both.iter().flat_map(needs).collect(),
+        (operators::EQUALS, [one, other]) => Vec::from_iter(need(one, other).or(need(other, one))),
+        _ => Vec::new(),
+    }
+}
+
+fn argument_named(expression: &Expr) -> Option<&str> {
+    let Expr::Select(select) = expression else { return None };
+    matches!(&select.operand.expr, Expr::Ident(name) if name == ARGS).then_some(&select.field)
+}
+
+fn walk(node: &mut IdedExpr, reads: &mut Option<Vec<String>>, depth: usize) -> Result<(), String> {
+    if depth > MAX_DEPTH {
+        return Err(format!("the expression nests over {MAX_DEPTH} deep: split the rule"));
+    }
+    if let Some(name) = argument_named(&node.expr) {
+        reads.iter_mut().for_each(|names| names.push(name.to_owned()));
+        return Ok(());
+    }
+    let children: Vec<&mut IdedExpr> = match &mut node.expr {
+        Expr::Ident(name) => {
+            reads.take_if(|_| name == ARGS);
+            Vec::new()
+        }
+        Expr::Select(select) => vec![&mut select.operand],
+        Expr::Call(call) => {
+            check_call(call)?;
+            call.target.as_deref_mut().into_iter().chain(&mut call.args).collect()
+        }
+        Expr::List(list) => list.elements.iter_mut().collect(),
+        Expr::Map(map) => (map.entries.iter_mut())
+            .flat_map(|entry| match &mut entry.expr {
+                EntryExpr::MapEntry(entry) => vec![&mut entry.key, &mut entry.value],
+                EntryExpr::StructField(field) => vec![&mut field.value],
+            })
+            .collect(),
+        Expr::Comprehension(it) => {
+            vec![
+                &mut it.iter_range,
+                &mut it.accu_init,
+                &mut it.loop_cond,
+                &mut it.loop_step,
+                &mut it.result,
+            ]
+        }
+        Expr::Struct(_) => return Err("there are no message types: write a map".to_owned()),
+        Expr::Literal(_) | Expr::Unspecified => Vec::new(),
+    };
+    children.into_iter().try_for_each(|child| walk(child, reads, depth + 1))
+}
+
+fn check_call(call: &mut CallExpr) -> Result<(), String> {
+    let has_null = call.args.iter().any(|it| it.expr == Expr::Literal(LiteralValue::Null));
+    let typed = match &*call.func_name {
+        operators::EQUALS if !has_null => EQUALS,
+        operators::NOT_EQUALS if !has_null => DIFFERS,
+        operators::IN if !has_null => IS_IN,
+        "matches" => return call.args.last().map_or(Ok(()), check_pattern),
+        name if !name.starts_with(char::is_alphabetic) || environment::has_function(name) => {
+            return Ok(());
+        }
+        name => return Err(format!("there is no function `{name}`")),
+    };
+    typed.clone_into(&mut call.func_name);
+    Ok(())
+}
+
+fn check_pattern(pattern: &IdedExpr) -> Result<(), String> {
+    let Expr::Literal(LiteralValue::String(_)) = pattern.expr else {
+        return Err("the pattern of `matches` must be written in the rule".to_owned());
+    };
+    let (func_name, target) = ("matches".to_owned(), Some(pattern.clone().into()));
+    let expr = Expr::Call(CallExpr { func_name, target, args: vec![pattern.clone()] });
+    let tried = environment::context().resolve(&IdedExpr { id: 0, expr });
+    tried.map(drop).or(Err("the pattern of `matches` is not a regular expression".to_owned()))
+}
+
+fn cannot_be_a_test(expression: &Expr) -> bool {
+    use operators::{ADD, DIVIDE, MODULO, MULTIPLY, NEGATE, SUBSTRACT};
+    match expression {
+        Expr::Literal(literal) => !matches!(literal, LiteralValue::Boolean(_)),
+        Expr::Call(call) => {
+            [ADD, SUBSTRACT, MULTIPLY, DIVIDE, MODULO, NEGATE, "size"].contains(&&*call.func_name)
+        }
+        Expr::Ident(_) | Expr::List(_) | Expr::Map(_) => true,
+        _ => false,
+    }
+}

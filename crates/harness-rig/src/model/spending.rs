@@ -1,0 +1,47 @@
+//! What has been spent of one budget.
+//!
+//! Invariant: an amount counts for at least its whole window, so no stretch of that length holds more
+//! than the limit.
+
+use harness_gate::Charge;
+use serde::{Deserialize, Serialize};
+
+use super::time::Time;
+
+/// Amounts that lapse close together share a part, which keeps the row small. So one can count for a
+/// sixtieth of its window longer.
+const PARTS: i64 = 60;
+
+/// Millionths, by the time until which they count.
+#[derive(Default, Deserialize, Serialize)]
+pub(crate) struct Spending(Vec<Part>);
+
+pub(crate) type Part = (Time, u64);
+
+impl Spending {
+    pub(crate) fn has_room(&self, charge: &Charge, now: Time) -> bool {
+        let counted = self.0.iter().filter(|(until, _)| now < *until);
+        charge.fits(counted.fold(0, |sum, (_, amount)| sum.saturating_add(*amount)))
+    }
+
+    /// Gives what it added.
+    pub(crate) fn add(&mut self, charge: &Charge, now: Time) -> Part {
+        let until = charge.window().map_or(Time(i64::MAX), |window| {
+            let end = now.plus(window).0;
+            let step = ((end - now.0) / PARTS).max(1);
+            Time((end / step + 1) * step)
+        });
+        let amount = charge.amount().unwrap_or(0);
+        self.0.retain(|(until, _)| now < *until);
+        match self.0.iter_mut().find(|part| part.0 == until) {
+            Some((_, sum)) => *sum = sum.saturating_add(amount),
+            None => self.0.push((until, amount)),
+        }
+        (until, amount)
+    }
+
+    pub(crate) fn give_back(&mut self, (until, amount): Part) {
+        let part = self.0.iter_mut().filter(|part| part.0 == until);
+        part.for_each(|(_, sum)| *sum = sum.saturating_sub(amount));
+    }
+}
