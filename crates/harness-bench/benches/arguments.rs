@@ -17,13 +17,16 @@ type Shape = fn(usize) -> (String, String);
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), BoxError> {
-    let shapes: [(&str, Shape); 3] = [
+    let shapes: [(&str, Shape); 4] = [
         ("each for its own tool", |n| (format!("refund{n}"), "true".into())),
         ("for one tool, each for a customer", |n| {
             ("refund".into(), format!("args.customer == 'c{n}'"))
         }),
         ("for one tool, each for a range", |n| {
             ("refund".into(), format!("args.order >= {n} && args.order < {}", n + 1))
+        }),
+        ("for one tool, each with a test that no index knows", |n| {
+            ("refund".into(), format!("args.customer.endsWith('c{n}')"))
         }),
     ];
     for (name, shape) in shapes {

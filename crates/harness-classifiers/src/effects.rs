@@ -112,7 +112,7 @@ impl Screened<'_> {
         Ok(self.with_answers(&queries, &answers))
     }
 
-    /// Each distinct query, up to the limit. A use that is left without one counts as unresolved.
+    /// Each distinct query, up to the limit. A use that is left without one is past it.
     fn queries(&self) -> Vec<Query> {
         let mut queries = Vec::new();
         for query in self.effects.uses.iter().filter_map(PathUse::query) {
@@ -128,7 +128,7 @@ impl Screened<'_> {
         for used in &self.effects.uses {
             let Some(query) = used.query().filter(|_| !checked.contains(&used)) else { continue };
             let answer = queries.iter().zip(answers).find(|(asked, _)| **asked == query);
-            let answer = answer.map_or(&Answer::Unknown, |(_, answer)| answer);
+            let answer = answer.map_or(&Answer::TooMuch, |(_, answer)| answer);
             let finding = used.check_answer(self.settings, answer);
             let finding = finding.filter(|it| used.stands(it.concern, self.settings, self.root));
             if let Some(finding) = finding.or_else(|| self.undoes_a_survey(used, answer)) {

@@ -53,6 +53,7 @@ pub(crate) enum Concern {
     GitSetting,
     Launcher,
     TooLarge,
+    TooManyPaths,
     ChangesOwnRules,
     Rearranges,
     // Where an extra ends.
@@ -160,7 +161,12 @@ impl Concern {
                 runs_code("in this repository's settings can make git run or read something else")
             }
             Self::Launcher => runs_code("lets the project choose the program that runs"),
-            Self::TooLarge => ambiguous("could not be looked through within the limits"),
+            Self::TooLarge => {
+                ambiguous("could not be looked through within the limit of 1,000,000 names")
+            }
+            Self::TooManyPaths => ambiguous(
+                "is past the limit of 1,024 paths, or 100,000 names for globs, in one call",
+            ),
             Self::ChangesOwnRules => ambiguous("is changed by the same call that obeys it"),
             Self::Rearranges => ambiguous("can change which files the rest of the line reaches"),
             Self::NotScratch => ambiguous("is not your own plain file, with no link on the way"),

@@ -54,6 +54,13 @@ impl Judgement {
         self.all(|concern| matches!(concern, Concern::Needs(_))).then_some(self.needed)
     }
 
+    /// Whether it would be a plain read, were the files that it reaches not protected.
+    pub fn only_reads_protected_files(&self) -> bool {
+        let is_protected =
+            |concern| matches!(concern, Concern::ReadsProtected | Concern::SearchesProtected);
+        self.needed == Level::Read && !self.is_allowed() && self.all(is_protected)
+    }
+
     /// Low for an allowed read, medium for an allowed edit or build, else that of the worst part.
     pub fn risk(&self) -> ReviewRisk {
         self.concerns().map(Concern::risk).max().unwrap_or(ReviewRisk::Low)

@@ -62,5 +62,5 @@ pub use programs::{Program, Wrapper};
 pub use protected::ProtectedFiles;
 pub use rules::{PathRules, ProtectedRules, ShellRules, writes_configuration};
 pub use settings::Settings;
-pub use shell::{shell_request, suggested_rules};
+pub use shell::{hidden_reach, shell_request, suggested_rules};
 pub use workspace::workspace_evidence;

@@ -130,6 +130,7 @@ impl PathUse {
             | Concern::SearchesProtected
             | Concern::GuardedPath
             | Concern::TooLarge
+            | Concern::TooManyPaths
             | Concern::Unresolved
                 if self.is_ruled =>
             {
@@ -261,6 +262,7 @@ impl PathUse {
                 Concern::Unresolved
             }
             Answer::Unknown => Concern::Unresolved,
+            Answer::TooMuch => Concern::TooManyPaths,
             Answer::BareRepository => Concern::EmbeddedRepository,
             Answer::Inside { root, targets, found } => {
                 // One that a rule answers must not hide one that stands.

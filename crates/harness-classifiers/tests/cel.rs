@@ -98,11 +98,11 @@ fn a_mistake_is_refused_with_its_cause() {
         ("args.n + 1", "true or false"),
         ("'yes'", "true or false"),
         (&format!("{}true{}", "(".repeat(2000), ")".repeat(2000)), "malformed"),
-        (&chain("+1", 250), "nests over"),
-        (&chain(".a", 250), "nests over"),
-        (&chain("+1", 2000), "operators"),
-        (&chain(" == 1", 800), "operators"),
-        (&chain(" in a", 800), "operators"),
+        (&chain("+1", 250), "limit"),
+        (&chain(".a", 250), "limit"),
+        (&chain("+1", 2000), "limit"),
+        (&chain(" == 1", 800), "limit"),
+        (&chain(" in a", 800), "limit"),
         (&chain(" ", 5000), "4096 bytes"),
     ] {
         let error = Cel::new(expression).unwrap_err().to_string();
@@ -122,6 +122,10 @@ fn the_index_changes_no_decision() {
         "args.who == 'a' && args.n > 1",
         "args.n > 1 && 'b' == args.who",
         "args.n == 2 && args.who == 'c'",
+        "2 <= args.n && args.n < 3.0",
+        "3 > args.n",
+        "args.n > 2 && args.n < 2",
+        "args.who > 'a'",
         "args.who == 'a' || args.n == 3",
         "!(args.who == 'b' && args.n == 2)",
     ];

@@ -73,7 +73,11 @@ impl DryRun {
             Entry::Occupied(stage) => stage.into_mut(),
             Entry::Vacant(place) => {
                 let saved = saved::read(self.scopes.get(place.key()).map_or(&[], |it| it)).await?;
-                let workspace = Workspace::new(self.policy.clone(), place.key().clone(), saved)?;
+                let workspace = Workspace::new(
+                    self.policy.in_workspace(place.key())?,
+                    place.key().clone(),
+                    saved,
+                )?;
                 place.insert(Stage::new(Arc::new(workspace), &self.user_message).await?)
             }
         };

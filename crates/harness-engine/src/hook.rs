@@ -8,9 +8,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use harness_classifiers::Level;
-use harness_gate::{Arguments, EntryKind, Uuid};
+use harness_gate::{Arguments, EntryKind, RequestDraft, Uuid};
 use harness_hook::Outcome;
-use harness_rig::{Decision, HostDecision, Ledger, PastCall, Rig, ToolCall, Turn};
+use harness_rig::{Decision, HostDecision, Ledger, PastCall, Refusal, Rig, ToolCall, Turn};
 use tokio::time::{Instant, timeout_at};
 
 use crate::call::Call;
@@ -19,7 +19,8 @@ use crate::error::{Error, Result};
 use crate::host::event::{HookEvent, HookStage};
 use crate::host::interface::Host;
 use crate::policy::{Audience, Policy};
-use crate::rules::objection::Objection;
+use crate::presence::Gateway;
+use crate::rules::objection::{Objection, reserved};
 use crate::rules::saved;
 use crate::verdict::{self, Kind, Verdict};
 use crate::workspace::Workspace;
@@ -91,14 +92,17 @@ pub(crate) async fn answer(
     if matches!(event.stage, HookStage::SessionStart | HookStage::Other) {
         return Ok(HookAnswer::Silence);
     }
+    let (policy, action) = (policy.in_workspace(&root)?, host.hook_action(event)?);
     let saved = saved::read(&folder::other_spellings(&ledger, &root).await?).await?;
-    let workspace = Arc::new(Workspace::new(policy.clone(), root, saved)?);
+    let workspace = Arc::new(Workspace::new(policy, root, saved)?);
     let rig = workspace.rig(store, Audience::Agent)?;
-    let action = host.hook_action(event)?;
     let call = Call::of(&event.tool_name, event.tool_input.clone(), action).in_folder(&event.cwd);
     let fingerprint = call.fingerprint();
     let mut hook = Hook { host, event, call, fingerprint, workspace, rig, deadline, time_limit };
 
+    if let Some(answer) = hook.leave_to_gateway() {
+        return Ok(answer);
+    }
     let turn = hook.join().await?;
     hook.place(&turn).await?;
     match event.stage {
@@ -121,6 +125,25 @@ impl Hook<'_> {
             Some(name) => Ok(turn.child(name, "").await?),
             None => Ok(turn),
         }
+    }
+
+    /// A call that our gateway will get is decided and recorded there alone, so the agent need not ask.
+    /// A denial is not left to it, in case the agent knows another server by that name.
+    fn leave_to_gateway(&self) -> Option<HookAnswer> {
+        let Self { call, workspace, event, .. } = self;
+        let (server, _) = call.tool.strip_prefix("mcp__")?.split_once("__")?;
+        let is_plain = call.action.reservation.is_none() && call.action.ceiling.is_none();
+        let gateway = Gateway::of(server, workspace.policy.config.path()).filter(|_| is_plain)?;
+        let objection =
+            || workspace.objection_to_call(request::of(call, workspace), &call.arguments);
+        if !gateway.is_running() || matches!(objection(), Some(Objection::Deny(_))) {
+            return None;
+        }
+        let is_early = event.stage == HookStage::PreToolUse && self.host.takes_early_approval();
+        Some(match is_early || event.stage == HookStage::PermissionRequest {
+            true => HookAnswer::Allow("The gateway decides this call.".to_owned()),
+            false => HookAnswer::Silence,
+        })
     }
 
     /// Only the answer to PreToolUse can replace a command.
@@ -174,6 +197,20 @@ impl Hook<'_> {
     async fn tell(&self, turn: &Turn, (verdict, call): (Verdict, ToolCall)) -> Result<HookAnswer> {
         let is_prompt = self.event.stage == HookStage::PermissionRequest;
         Ok(match &verdict.kind {
+            Kind::Deny(refusal @ Refusal::Invalid(limit)) => {
+                // The rig records no call that it cannot take, so this stands in for it.
+                let needs = RequestDraft::new(self.call.tool.trim())
+                    .require(reserved("A call that is past a limit"));
+                let stand_in =
+                    ToolCall::new(needs, serde_json::Value::Null).key(new_key(&self.fingerprint));
+                if let Err(error) = turn
+                    .record_host_decision(stand_in, HostDecision::Denied(limit.to_string()))
+                    .await
+                {
+                    tracing::warn!(%error, "a refusal could not be recorded");
+                }
+                HookAnswer::Deny(refusal.message_for_model())
+            }
             Kind::Deny(refusal) => HookAnswer::Deny(refusal.message_for_model()),
             Kind::Allow(_) if verdict.is_confined() => HookAnswer::AllowConfined {
                 reason: verdict.reason(),

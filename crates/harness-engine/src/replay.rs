@@ -5,15 +5,17 @@ use std::fmt;
 use std::io::Read;
 use std::path::Path;
 
-use harness_gate::Escaped;
+use harness_classifiers::Level;
 use serde::Serialize;
 
+use crate::action::Effect;
 use crate::call::Call;
 use crate::dry_run::DryRun;
 use crate::error::{Context, Result};
 use crate::host::usual::AnyAgent;
+use crate::savings::Savings;
 use crate::transcript::{Step, Transcript};
-use crate::{folder, text};
+use crate::{folder, json, text};
 
 const MAX_MIB: u64 = 128;
 
@@ -22,6 +24,8 @@ pub struct Replay {
     root: String,
     steps: std::vec::IntoIter<Step>,
     refused: HashSet<String>,
+    unreadable: Vec<String>,
+    is_codexs: bool,
 }
 
 /// One call of a [`Replay`], with its secrets masked.
@@ -43,17 +47,24 @@ pub struct ReplayedCall {
 }
 
 impl Replay {
-    /// Reads OpenAI chat messages or Claude Code's JSONL, of up to 128 MiB.
+    /// Reads OpenAI chat messages, or a log of Claude Code's or Codex's, of up to 128 MiB.
     ///
     /// The workspace is the given folder, else the first that the transcript names, else this one.
     ///
     /// # Errors
     /// If it cannot be read, or holds no messages.
     pub fn read(transcript: impl Read, workspace: Option<&Path>) -> Result<Self> {
-        let text = text::read_all(transcript, MAX_MIB).context("cannot read it")?;
-        let Transcript { root, steps, refused, .. } = Transcript::parse(&text)?;
+        let text = text::read_log(transcript, MAX_MIB).context("cannot read it")?;
+        let Transcript { root, steps, refused, unreadable, is_codexs, .. } =
+            Transcript::parse(&text)?;
         let workspace = workspace.or(root.as_deref().map(Path::new)).unwrap_or(Path::new("."));
-        Ok(Self { root: folder::root(workspace)?, steps: steps.into_iter(), refused })
+        Ok(Self {
+            root: folder::root(workspace)?,
+            steps: steps.into_iter(),
+            refused,
+            unreadable,
+            is_codexs,
+        })
     }
 
     /// The workspace's root.
@@ -61,50 +72,60 @@ impl Replay {
         &self.root
     }
 
-    /// Each call that can be read, with whether a person refused it.
-    pub(crate) fn into_calls(self) -> impl Iterator<Item = (Call, bool)> {
-        self.steps.filter_map(move |step| {
-            let Step::Call { id, tool, arguments, folder } = step else { return None };
-            Some((
-                Call { folder, ..Call::new(&AnyAgent, &tool, arguments).ok()? },
-                self.refused.contains(&id),
-            ))
-        })
+    /// Why each line or call so far was skipped, unescaped. None of them counts as a call.
+    pub fn unreadable(&self) -> &[String] {
+        &self.unreadable
     }
 
-    /// Decides the next call. If `dry_run` has a model, that is sent the user's messages.
+    /// Each call that can be read, with whether a person refused it.
+    pub(crate) fn into_calls(mut self) -> impl Iterator<Item = (Call, bool)> {
+        std::mem::take(&mut self.steps).filter_map(move |step| self.call(step))
+    }
+
+    /// Decides the next call, and adds it to `savings`. If `dry_run` has a model, that is sent the user's
+    /// messages.
     ///
     /// # Errors
     /// As [`DryRun::decide`].
-    pub async fn next(&mut self, dry_run: &mut DryRun) -> Result<Option<ReplayedCall>> {
-        let unreadable = |tool, reason| {
-            let call = "(unreadable)".to_owned();
-            ReplayedCall { decision: "deny", tool, call, reason, left_to: None, confined: false }
-        };
-        let mut replayed = loop {
+    pub async fn next(
+        &mut self,
+        dry_run: &mut DryRun,
+        savings: Option<&mut Savings>,
+    ) -> Result<Option<ReplayedCall>> {
+        let (call, was_refused) = loop {
             match self.steps.next() {
                 None => return Ok(None),
                 Some(Step::User(message)) => dry_run.user_message(&message).await?,
-                Some(Step::Unreadable(why)) => {
-                    break unreadable("?".to_owned(), Escaped::line(&why).to_string());
-                }
-                Some(Step::Call { tool, arguments, folder, .. }) => {
-                    let call = match Call::new(&AnyAgent, &tool, arguments) {
-                        Ok(call) => Call { folder, ..call },
-                        Err(error) => break unreadable(tool, error.to_string()),
-                    };
-                    let verdict = dry_run.decide(&self.root, &call).await?;
-                    let (decision, reason, left_to) =
-                        (verdict.word(), verdict.reason(), verdict.left_to());
-                    let (call, confined) = (call.describe(), verdict.is_confined());
-                    break ReplayedCall { decision, tool, call, reason, left_to, confined };
-                }
+                Some(step) => match self.call(step) {
+                    Some(call) => break call,
+                    None => continue,
+                },
             }
         };
-        for text in [&mut replayed.call, &mut replayed.reason] {
-            *text = dry_run.mask(text);
+        if let Some(savings) = savings {
+            savings.add(&self.root, &call, was_refused).await?;
         }
-        Ok(Some(replayed))
+        let verdict = dry_run.decide(&self.root, &call).await?;
+        Ok(Some(ReplayedCall {
+            decision: verdict.word(),
+            call: dry_run.mask(&call.describe()),
+            tool: call.tool,
+            reason: dry_run.mask(&verdict.reason()),
+            left_to: verdict.left_to(),
+            confined: verdict.is_confined(),
+        }))
+    }
+
+    fn call(&mut self, step: Step) -> Option<(Call, bool)> {
+        let Step::Call { id, tool, arguments, folder } = step else { return None };
+        let call = json::parse_arguments(&arguments).and_then(|it| Call::new(&AnyAgent, &tool, it));
+        let mut call =
+            call.map_err(|why| self.unreadable.push(format!("a call of {tool}: {why}"))).ok()?;
+        // Codex's hook approves no more, and confines nothing.
+        if self.is_codexs && matches!(call.action.effect, Effect::Run(_)) {
+            call.action = call.action.within(Level::Edit, "Leave the agent's sandbox");
+        }
+        Some((Call { folder, ..call }, self.refused.contains(&id)))
     }
 }
 

@@ -7,7 +7,9 @@ use std::path::PathBuf;
 use std::pin::pin;
 use std::sync::Arc;
 
-use harness_gate::{DecidedBy, EntryKind, Uuid, ValidationError, Violation};
+use harness_gate::{
+    AccessDecision, DecidedBy, EntryKind, Escaped, Uuid, ValidationError, Violation,
+};
 use harness_hook::Outcome;
 use harness_rig::store::Store;
 use harness_rig::{
@@ -21,14 +23,17 @@ use crate::agent_rules::AgentRules;
 use crate::call::Call;
 use crate::error::{Error, Result};
 use crate::policy::{Audience, Policy};
+use crate::presence::{Gateway, Held, Running};
 use crate::rules::objection::Objection;
 use crate::rules::saved;
 use crate::sandbox::shell::Shell;
 use crate::workspace::Workspace;
-use crate::{folder, placement, request, user, waiting};
+use crate::{folder, mask, placement, presence, request, user};
 
 /// The rig's limit. A larger call can still be allowed by a rule.
 const MAX_PREVIEW_BYTES: usize = 1 << 20;
+const REPEAT: &str =
+    "It may already have run: the same call started before, and its outcome is unknown.";
 
 /// A [`Session`] that has not been opened yet.
 #[must_use]
@@ -36,6 +41,7 @@ pub struct SessionDraft {
     policy: Arc<Policy>,
     folder: PathBuf,
     identity: Identity,
+    gateway: Option<Gateway>,
 }
 
 /// One conversation of an agent in one workspace.
@@ -65,6 +71,7 @@ pub struct Session {
     identity: Identity,
     store: Arc<dyn Store>,
     other_spellings: Vec<Scope>,
+    presence: Option<Held>,
     current: Mutex<Current>,
 }
 
@@ -91,7 +98,12 @@ impl SessionDraft {
             requester: None,
             is_headless: false,
         };
-        Self { policy, folder, identity }
+        Self { policy, folder, identity, gateway: None }
+    }
+
+    /// Lets a hook of the same agent know that this session decides that server's calls.
+    pub(crate) fn as_gateway(self, server: &str) -> Self {
+        Self { gateway: Gateway::of(server, self.policy.config.path()), ..self }
     }
 
     /// Says that nobody can answer, so that what needs a person is refused at once. Without this it
@@ -119,13 +131,22 @@ impl SessionDraft {
     /// # Errors
     /// If the folder has no usable name, or the store fails.
     pub async fn open(self) -> Result<Session> {
-        let Self { policy, folder, identity } = self;
+        let Self { policy, folder, identity, gateway } = self;
         let (root, store) = (folder::root(&folder)?, policy.config.open_store().await?);
-        let other_spellings = folder::other_spellings(&Ledger::new(store.clone()), &root).await?;
+        let (ledger, policy) = (Ledger::new(store.clone()), policy.in_workspace(&root)?);
+        policy.config.passed_over().iter().for_each(|it| tracing::warn!("{}", Escaped::line(it)));
+        if let Err(error) =
+            presence::sweep(&ledger.clone().with_mask(mask::masker(&policy.settings))).await
+        {
+            tracing::warn!(%error, "the sessions of dead processes could not be closed");
+        }
+        let other_spellings = folder::other_spellings(&ledger, &root).await?;
+        let running = Running { scope: root.clone(), session: identity.id.clone(), gateway };
         let workspace = Workspace::new(policy, root, saved::read(&other_spellings).await?)?;
         let current =
             identity.join(workspace, &store, &Uuid::new_v4().to_string(), "".into()).await?;
-        Ok(Session { identity, store, other_spellings, current: Mutex::new(current) })
+        let presence = (!identity.is_headless).then(|| running.announce()).flatten();
+        Ok(Session { identity, store, other_spellings, presence, current: Mutex::new(current) })
     }
 }
 
@@ -221,9 +242,12 @@ impl Session {
         call: &Call,
         mut on_gate: impl FnMut(Gate),
     ) -> Result<Execution> {
-        let key = Uuid::new_v4().to_string();
+        let fingerprint = call.fingerprint();
+        let key = format!("{fingerprint}#{}", Uuid::new_v4());
         let needs_preview = call.action.effect == Effect::Unknown && !self.identity.is_headless;
-        let tool_call = tool_call(call, &workspace, needs_preview).key(&key);
+        let is_repeat =
+            needs_preview && may_have_run(call, &fingerprint, &workspace, &turn).await?;
+        let tool_call = tool_call(call, &workspace, needs_preview, is_repeat).key(&key);
         let (mut gates, mut on_show) = (turn.session().gates(), None);
         let mut started = pin!(turn.start(tool_call.clone()));
         let execution = loop {
@@ -232,7 +256,7 @@ impl Session {
                 started = &mut started => break started,
                 Some(gate) = next_gate(&mut gates, &key) => gate,
             };
-            on_show = gate.preview().and_then(|preview| waiting::show(gate.id(), preview));
+            on_show = gate.preview().and_then(|preview| presence::show(gate.id(), preview));
             on_gate(gate);
         };
         drop(on_show);
@@ -282,12 +306,15 @@ impl Session {
         Ok(())
     }
 
-    /// Ends it, with its open gates and the rules that were saved for it alone.
+    /// Ends it, with its open gates and the rules that were saved for it alone. One that is dropped or killed
+    /// is closed by the next of this user's processes that looks at the gates.
     ///
     /// # Errors
     /// If the store fails.
     pub async fn close(&self) -> Result<()> {
-        Ok(self.turn().await.session().close().await?)
+        self.turn().await.session().close().await?;
+        self.presence.iter().for_each(Held::remove);
+        Ok(())
     }
 
     /// The policy of the file as it is now.
@@ -302,7 +329,7 @@ impl Session {
     async fn refreshed(&self) -> Result<Current> {
         let mut current = self.current.lock().await;
         let Workspace { policy, root, saved: was_saved, .. } = &*current.workspace;
-        let changed = policy.config.changed()?.map(Policy::new).transpose()?.map(Arc::new);
+        let changed = policy.config.changed(root)?.map(Policy::new).transpose()?.map(Arc::new);
         let saved = saved::read(&self.other_spellings).await?;
         if changed.is_some() || saved != *was_saved {
             let workspace =
@@ -367,8 +394,15 @@ impl Identity {
 }
 
 /// The request for an unknown tool says nothing of its arguments, so it `needs_preview` of those.
-fn tool_call(call: &Call, workspace: &Arc<Workspace>, needs_preview: bool) -> ToolCall {
-    let plain = ToolCall::new(request::of(call, workspace), call.arguments.clone());
+fn tool_call(
+    call: &Call,
+    workspace: &Arc<Workspace>,
+    needs_preview: bool,
+    is_repeat: bool,
+) -> ToolCall {
+    let request = request::of(call, workspace);
+    let request = if is_repeat { request.summary(REPEAT) } else { request };
+    let plain = ToolCall::new(request, call.arguments.clone());
     let made = match needs_preview.then(|| format!("{:#}", call.sorted_arguments())) {
         Some(preview) if preview.len() > MAX_PREVIEW_BYTES => plain.headless(),
         Some(preview) => plain.preview(preview),
@@ -379,8 +413,27 @@ fn tool_call(call: &Call, workspace: &Arc<Workspace>, needs_preview: bool) -> To
     }
     let (call, workspace) = (call.clone(), workspace.clone());
     made.accept_changes(move |arguments| {
-        Some(tool_call(&call.with_arguments(arguments), &workspace, needs_preview))
+        Some(tool_call(&call.with_arguments(arguments), &workspace, needs_preview, false))
     })
+}
+
+/// Whether the same call has started before, in any session of the workspace, with no outcome known.
+async fn may_have_run(
+    call: &Call,
+    fingerprint: &str,
+    workspace: &Workspace,
+    turn: &Turn,
+) -> Result<bool> {
+    // Only a person would be told, and looking costs time for each such call.
+    let judged = workspace.terms(request::of(call, workspace), &call.arguments);
+    let decision = judged.map(|(request, terms)| {
+        (terms.authorize(&workspace.access, &request, &[], &|_| false), terms)
+    });
+    if matches!(decision, Some((AccessDecision::Allow(_), terms)) if terms.charges().is_empty()) {
+        return Ok(false);
+    }
+    let started = turn.session().scope().started_calls(None).await?;
+    Ok(started.iter().any(|it| it.call().key().starts_with(fingerprint)))
 }
 
 async fn finished<T, E>(execution: Execution, result: Result<T, E>) -> Result<T, E> {

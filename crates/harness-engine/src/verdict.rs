@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use harness_classifiers::{FileClassifier, Placement, ProtectedRules};
 use harness_gate::{
-    Access, AccessLevel, Approvers, Escaped, Requirement, ReviewReason, ReviewStatus, ShadowMatch,
+    Access, AccessLevel, Approvers, DecidedBy, Escaped, Requirement, ReviewReason, ReviewStatus,
+    ShadowMatch,
 };
 use harness_rig::{Approval, Decision, Execution, Gate, Refusal, Review, ReviewResult};
 
 use crate::error::{Error, Result};
+use crate::origin;
 use crate::rules::objection::Objection;
 use crate::workspace::Workspace;
 
@@ -21,7 +23,7 @@ pub struct Verdict {
     pub(crate) kind: Kind,
     is_confined: bool,
     shadows: Vec<ShadowMatch>,
-    workspace: Arc<Workspace>,
+    pub(crate) workspace: Arc<Workspace>,
 }
 
 pub(crate) enum Kind {
@@ -128,6 +130,34 @@ impl Verdict {
         }
     }
 
+    /// The file and line of each rule that decided, escaped.
+    pub fn origins(&self) -> Vec<String> {
+        let policy = &self.workspace.policy;
+        let of = |by: &DecidedBy| match by {
+            DecidedBy::Rule(name) | DecidedBy::Budget(name) => {
+                origin::of_rule(&policy.config, name)
+            }
+            _ => Vec::new(),
+        };
+        let mut places = match &self.kind {
+            Kind::Allow(Approval::Rules(grounds)) => grounds.iter().flat_map(of).collect(),
+            Kind::Deny(Refusal::Rule(by)) => of(by),
+            Kind::Ask(gate) if let Some(rule) = gate.ask_rule() => [
+                origin::of_rule(&policy.config, rule),
+                origin::of_protection(policy, gate.request()),
+            ]
+            .concat(),
+            _ => Vec::new(),
+        };
+        places.dedup();
+        places.iter().map(|place| Escaped::line(place).to_string()).collect()
+    }
+
+    /// As [`Config::passed_over`](crate::Config::passed_over), in the call's workspace.
+    pub fn passed_over(&self) -> &[String] {
+        self.workspace.policy.config.passed_over()
+    }
+
     /// Each step that the call reached, such as `rule` or `classifier`, with what came of it.
     pub fn steps(&self) -> Vec<(&'static str, String)> {
         let passed = ("guard", "no protected file in sight".to_owned());
@@ -156,6 +186,10 @@ impl Verdict {
         let (name, level) = (Escaped::line(policy.review.revision()), policy.config.level());
         let outcome = ("policy", format!("{name}, at level {level}: {}", review.result()));
         applied.map(|finding| ("classifier", finding.to_string())).chain([outcome]).collect()
+    }
+
+    pub(crate) fn reaches_protected_file(&self) -> bool {
+        matches!(&self.kind, Kind::Ask(gate) if gate.ask_rule() == Some("protected files"))
     }
 
     fn is_protected(&self, gate: &Gate) -> bool {

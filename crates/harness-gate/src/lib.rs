@@ -23,7 +23,7 @@ pub use access::{
 pub use approvers::Approvers;
 pub use boxed::{BoxError, BoxFuture};
 pub use calls::{
-    Arguments, Budget, CallRule, CallRules, CallRulesDraft, CallTerms, Charge, Condition,
+    Arguments, Budget, CallRule, CallRules, CallRulesDraft, CallTerms, Charge, Condition, Need,
     ShadowMatch, ShownArguments, Tools,
 };
 pub use context::{

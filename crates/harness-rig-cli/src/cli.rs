@@ -12,6 +12,7 @@ use crate::commands::{audit, check, gates, replay, rules, suggest};
 use crate::error::Result;
 use crate::options::Options;
 use crate::process::block_on;
+use crate::setup::{doctor, import, install};
 use crate::{confine, hook, mcp, output};
 
 /// Decides which of an AI agent's tool calls can run without asking you, and keeps the record.
@@ -21,10 +22,10 @@ use crate::{confine, hook, mcp, output};
     version,
     after_help = "\
 Examples:
-  harness-rig check 'git diff | head'       What would happen to this command?
-  harness-rig replay session.jsonl          How many prompts would it have saved?
-  harness-rig hook claude --print-config    Put it in front of Claude Code
-  harness-rig audit --since 1h              Who decided what, and why?"
+  harness-rig replay                     How many prompts would it have saved me?
+  harness-rig install claude             Put it in front of Claude Code
+  harness-rig check 'git diff | head'    What would happen to this command?
+  harness-rig audit --since 1h           Who decided what, and why?"
 )]
 pub(crate) struct Cli {
     #[command(flatten)]
@@ -35,6 +36,18 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Put our hook into an agent's settings, and write a configuration if there is none
+    #[command(
+        after_help = "Examples:\n  harness-rig install claude --level build\n  harness-rig install codex --dry-run"
+    )]
+    Install(install::Args),
+    /// Take our hook out of an agent's settings. The configuration and the record stay
+    #[command(after_help = "Example:\n  harness-rig uninstall claude")]
+    Uninstall(install::Args),
+    Import(import::Args),
+    /// Try the configuration, the store, the sandbox and each installed hook. Exits with 1 on a fault
+    #[command(after_help = "Example:\n  harness-rig doctor")]
+    Doctor,
     Check(check::Args),
     Replay(replay::Args),
     Suggest(suggest::Args),
@@ -69,18 +82,25 @@ pub(crate) fn run(Cli { options, command }: Cli) -> Result<ExitCode> {
         Command::Confine(args) => return confine::run(&args, &options),
         Command::Hook(args) => return hook::run(args, options),
         Command::Mcp(args) => return block_on(mcp::run(args, options.engine()?)),
+        Command::Doctor => return block_on(doctor::run(&options)),
+        Command::Install(args) => install::install(args, &options),
+        Command::Uninstall(args) => install::uninstall(args),
+        Command::Import(args) => import::run(args, &options),
         Command::Replay(args) => block_on(replay::run(args, options.load()?)),
         Command::Suggest(args) => block_on(suggest::run(args, &options)),
         Command::Gates(command) => block_on(gates::run(command, &options)),
         Command::Rules(command) => block_on(rules::run(command, &options)),
         Command::Audit(args) => block_on(audit::run(args, &options)),
         Command::Prune { older_than } => block_on(async {
-            let count = options.records().await?.prune(older_than).await?;
+            let count = harness_engine::prune(&options.load()?, older_than).await?;
             output::line(format_args!("Sessions deleted: {count}"))
         }),
         Command::Init => {
-            let path =
-                Config::create(options.config.as_deref(), options.level.unwrap_or_default())?;
+            let path = Config::create(
+                options.config.as_deref(),
+                options.level.unwrap_or_default(),
+                options.sandbox,
+            )?;
             output::line(format_args!("Wrote {}", Escaped::line(&path.to_string_lossy())))
         }
         Command::Completions { shell } => {

@@ -9,6 +9,7 @@ mod mcp;
 mod options;
 mod output;
 mod process;
+mod setup;
 
 use std::io;
 use std::process::ExitCode;

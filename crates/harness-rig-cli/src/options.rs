@@ -7,7 +7,7 @@ use harness_engine::{Config, Engine, Level, Records};
 
 use crate::error::{Context, Error, Result};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Configuration")]
 pub(crate) struct Options {
     /// Read this file in place of ~/.config/harness-rig/config.toml

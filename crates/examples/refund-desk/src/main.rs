@@ -64,7 +64,9 @@ async fn agent(rig: &Rig) -> Result<(), BoxError> {
             .accept_changes(|changed| Some(ToolCall::new("refund", changed)));
         let pay = async |call: Approved| {
             let paid = format!("paid {}, {}", call.arguments()["amount"], call.approval());
-            Ok::<_, BoxError>(paid + &call.note_for_model().map_or(String::new(), |it| format!(". {it}")))
+            Ok::<_, BoxError>(
+                paid + &call.note_for_model().map_or(String::new(), |it| format!(". {it}")),
+            )
         };
         let for_model = turn.call(call, pay).await.unwrap_or_else(|no| Ok(no.message_for_model()));
         println!("order {order}: {}", for_model?);
@@ -91,7 +93,12 @@ fn answers(gate: &Gate) -> Vec<Answer> {
     let always = Answer::new(Choice::ApproveAlways).for_exact_arguments().lasting(30 * DAY);
     match gate.arguments().and_then(|shown| shown.fields().get("order")?.as_u64()) {
         Some(4) => {
-            vec![yes("dee", "support"), yes("cy", "finance"), yes("ada", "finance"), yes("bob", "finance")]
+            vec![
+                yes("dee", "support"),
+                yes("cy", "finance"),
+                yes("ada", "finance"),
+                yes("bob", "finance"),
+            ]
         }
         Some(5) => vec![Answer::approve_with_changes(json!({ "amount": 120 })).by("dee")],
         Some(6) => vec![always.by("dee")],

@@ -10,16 +10,15 @@ mod values;
 use std::{fmt, thread};
 
 use cel::IdedExpr;
-use harness_gate::{Condition, Escaped};
+use harness_gate::{Condition, Escaped, Need};
 use serde_json::Value;
 
 use self::environment::ARGS;
 
 const MAX_BYTES: usize = 4096;
-const MAX_BRACKETS: u16 = 16;
-const MAX_OPERATORS: usize = 256;
+const MAX_NESTING: u16 = 32;
 /// Unoptimized, the parser takes some 200 kB for each bracket, which the caller's stack may not have.
-const PARSER_STACK_BYTES: usize = 16 << 20;
+const PARSER_STACK_BYTES: usize = 32 << 20;
 
 /// A [`Condition`] in [CEL](https://cel.dev), in which the arguments are `args`.
 ///
@@ -46,7 +45,7 @@ pub struct Cel {
     expression: IdedExpr,
     /// The arguments that it names, or `None` if it uses them as a whole.
     reads: Option<Vec<String>>,
-    needs: Vec<(String, Value)>,
+    needs: Vec<Need>,
 }
 
 /// Why an expression was refused.
@@ -73,14 +72,7 @@ fn parse(source: &str) -> Result<IdedExpr, String> {
     if source.len() > MAX_BYTES {
         return Err(format!("the expression is over the limit of {MAX_BYTES} bytes"));
     }
-    // The parser recurses for each link of a chain, and bounds only brackets.
-    let signs = source.matches(['+', '-', '*', '/', '%', '.', '[', '!', '?', '<', '>']).count();
-    let relations = source.matches("==").count()
-        + source.split(|c: char| !c.is_alphabetic()).filter(|it| *it == "in").count();
-    if signs + relations > MAX_OPERATORS {
-        return Err(format!("the expression has over {MAX_OPERATORS} operators: split the rule"));
-    }
-    let parse = || environment::parser().max_recursion_depth(MAX_BRACKETS).parse(source);
+    let parse = || environment::parser().max_recursion_depth(MAX_NESTING).parse(source);
     let parsed = thread::scope(|scope| {
         thread::Builder::new()
             .stack_size(PARSER_STACK_BYTES)
@@ -107,7 +99,7 @@ impl Condition for Cel {
         }
     }
 
-    fn needs(&self) -> &[(String, Value)] {
+    fn needs(&self) -> &[Need] {
         &self.needs
     }
 }

@@ -2,7 +2,7 @@
 
 use cel::IdedExpr;
 use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators};
-use serde_json::Value;
+use harness_gate::Need;
 
 use super::environment::{self, ARGS, DIFFERS, EQUALS, IS_IN};
 
@@ -32,21 +32,52 @@ pub(super) fn check(expression: &mut IdedExpr) -> Result<Option<Vec<String>>, St
     Ok(reads)
 }
 
-/// The arguments that it compares with one string or integer, and is false without.
-pub(super) fn needs(expression: &IdedExpr) -> Vec<(String, Value)> {
+/// What the comparisons that it is false without say of each argument.
+pub(super) fn needs(expression: &IdedExpr) -> Vec<Need> {
+    let mut all: Vec<Need> = Vec::new();
+    for need in comparisons(expression) {
+        let narrows = |earlier: &mut Need| match (earlier, &need) {
+            (Need::Between(name, least, most), Need::Between(other, from, to)) if name == other => {
+                (*least, *most) = (least.max(*from), most.min(*to));
+                true
+            }
+            _ => false,
+        };
+        if !all.iter_mut().any(narrows) {
+            all.push(need);
+        }
+    }
+    all
+}
+
+fn comparisons(expression: &IdedExpr) -> Vec<Need> {
+    use operators::{EQUALS, GREATER, GREATER_EQUALS, LESS, LESS_EQUALS, LOGICAL_AND};
     let Expr::Call(CallExpr { func_name, args, .. }) = &expression.expr else { return Vec::new() };
-    let need = |argument: &IdedExpr, literal: &IdedExpr| {
-        let value = match &literal.expr {
-            Expr::Literal(LiteralValue::String(text)) => Value::from(text.inner()),
-            Expr::Literal(LiteralValue::Int(number)) => Value::from(*number.inner()),
+    let need = |argument: &IdedExpr, literal: &IdedExpr, is_flipped: bool| {
+        let is_presence_test = matches!(&argument.expr, Expr::Select(it) if it.test);
+        let name = argument_named(&argument.expr).filter(|_| !is_presence_test)?.to_owned();
+        let bound = match &literal.expr {
+            Expr::Literal(LiteralValue::String(text)) if func_name == EQUALS => {
+                return Some(Need::Text(name, text.inner().into()));
+            }
+            Expr::Literal(LiteralValue::Int(number)) => *number.inner() as f64,
+            Expr::Literal(LiteralValue::Double(number)) => *number.inner(),
             _ => return None,
         };
-        let is_presence_test = matches!(&argument.expr, Expr::Select(it) if it.test);
-        Some((argument_named(&argument.expr).filter(|_| !is_presence_test)?.to_owned(), value))
+        match (&**func_name, is_flipped) {
+            (EQUALS, _) => Some(Need::Between(name, bound, bound)),
+            (LESS | LESS_EQUALS, false) | (GREATER | GREATER_EQUALS, true) => {
+                Some(Need::Between(name, f64::MIN, bound))
+            }
+            (LESS | LESS_EQUALS | GREATER | GREATER_EQUALS, _) => {
+                Some(Need::Between(name, bound, f64::MAX))
+            }
+            _ => None,
+        }
     };
     match (&**func_name, &args[..]) {
-        (operators::LOGICAL_AND, both) => both.iter().flat_map(needs).collect(),
-        (operators::EQUALS, [one, other]) => Vec::from_iter(need(one, other).or(need(other, one))),
+        (LOGICAL_AND, both) => both.iter().flat_map(comparisons).collect(),
+        (_, [one, other]) => Vec::from_iter(need(one, other, false).or(need(other, one, true))),
         _ => Vec::new(),
     }
 }
@@ -58,7 +89,7 @@ fn argument_named(expression: &Expr) -> Option<&str> {
 
 fn walk(node: &mut IdedExpr, reads: &mut Option<Vec<String>>, depth: usize) -> Result<(), String> {
     if depth > MAX_DEPTH {
-        return Err(format!("the expression nests over {MAX_DEPTH} deep: split the rule"));
+        return Err(format!("the expression nests past the limit of {MAX_DEPTH}: split the rule"));
     }
     if let Some(name) = argument_named(&node.expr) {
         reads.iter_mut().for_each(|names| names.push(name.to_owned()));

@@ -7,6 +7,7 @@ use crate::finding::Concern;
 use crate::path_use::PathUse;
 use crate::settings::Settings;
 use crate::survey::Found;
+use crate::syntax::SyntaxError;
 
 /// An ask rule for every command or file request that reaches a protected file, may change a
 /// guarded path or starts a guarded program.
@@ -49,7 +50,13 @@ impl ProtectedRules {
                 return named(Concern::ReadsProtected);
             }
             if (reached.is_lost && !used.is_confined) || reached.found.is_some() {
-                doubt = RuleMatch::CannotTell(PROTECTED.into());
+                doubt = RuleMatch::CannotTell(match reached.found {
+                    Some(Found::TooMuch) => "the limit of 1,000,000 names in a search".into(),
+                    _ if reached.is_past_limit => {
+                        "the limit of 4,096 paths, or 100,000 names for globs".into()
+                    }
+                    _ => PROTECTED.into(),
+                });
             }
         }
         doubt
@@ -66,10 +73,15 @@ impl RuleSet for ProtectedRules {
         if effects.has(|concern| concern == Concern::GuardedProgram) {
             return named(Concern::GuardedProgram);
         }
+        let syntax = effects.findings.iter().find_map(|finding| match finding.concern {
+            Concern::Syntax(error) => Some(error),
+            _ => None,
+        });
         match self.check(&effects.uses, folder) {
-            RuleMatch::No if effects.has(|concern| matches!(concern, Concern::Syntax(_))) => {
-                RuleMatch::CannotTell(PROTECTED.into())
-            }
+            RuleMatch::No if let Some(error) = syntax => RuleMatch::CannotTell(match error {
+                SyntaxError::Unreadable => PROTECTED.into(),
+                limit => format!("the limit on a command that {limit}").into(),
+            }),
             found => found,
         }
     }

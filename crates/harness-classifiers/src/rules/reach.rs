@@ -20,6 +20,8 @@ pub(super) struct Reached {
     pub(super) found: Option<Found>,
     /// Whether it may lead somewhere else too.
     pub(super) is_lost: bool,
+    /// Whether that is because of a limit.
+    pub(super) is_past_limit: bool,
 }
 
 /// The part of a path that says something about it, without the folders above the project.
@@ -121,9 +123,12 @@ pub(super) fn follow(
     let reached = |query: &Option<Query>| match query.as_ref().map(|_| answers.next()) {
         None => Reached::default(),
         Some(Some(Answer::Inside { targets, found, .. })) => {
-            Reached { targets, found, is_lost: false }
+            Reached { targets, found, ..Reached::default() }
         }
-        Some(_) => Reached { is_lost: true, ..Reached::default() },
+        Some(answer) => {
+            let is_past_limit = matches!(answer, None | Some(Answer::TooMuch));
+            Reached { is_lost: true, is_past_limit, ..Reached::default() }
+        }
     };
     queries.iter().map(reached).collect()
 }

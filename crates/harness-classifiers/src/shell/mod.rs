@@ -31,6 +31,6 @@ mod walk;
 pub(crate) use opaque::is_separator;
 pub(crate) use request::is_command;
 pub use request::shell_request;
-pub use suggest::suggested_rules;
+pub use suggest::{hidden_reach, suggested_rules};
 pub(crate) use trace::{Allowed, Carries, Invocation, Part, Token, Trace};
 pub(crate) use walk::{confined_effects, effects, ruled_effects, trace};

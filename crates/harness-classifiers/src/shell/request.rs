@@ -7,6 +7,8 @@ use crate::settings::Settings;
 use crate::syntax;
 
 const MAX_SUMMARY_BYTES: usize = 200;
+/// Nobody runs a longer one twice, and a rule for it would be in its request three times more.
+const MAX_SAVABLE_BYTES: usize = 8192;
 
 /// Prepares a call of a shell tool, in an absolute working directory.
 ///
@@ -65,6 +67,7 @@ fn candidates(settings: &Settings, command: &str, folder: &str) -> Vec<(String, 
             let describe = |rule| format!("Run {rule}, with known flags and paths in this folder");
             rules.into_iter().map(|rule| (rule.clone(), describe(rule))).collect()
         }
+        _ if command.len() > MAX_SAVABLE_BYTES => Vec::new(),
         _ => vec![(command.to_owned(), format!("Run exactly {command}"))],
     }
 }

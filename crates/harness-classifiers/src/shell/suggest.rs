@@ -20,6 +20,10 @@ const RUNS_ANYTHING: &str = "add alias api bisect ci clone config dlx do eval ex
     submodule update upgrade with x";
 const LOSES_WORK: &str =
     "branch checkout clean delete destroy drop purge remove reset rm stash switch worktree";
+/// By a flag, a script or a command of their own.
+const RUNS_PROGRAMS: &str =
+    "awk bun bundle command fd find gawk just make nice pip poetry rg sed tar time timeout uv";
+const TAKES_NO_PATH: &str = "date echo false printf pwd sleep true uname which whoami";
 const GIVES_CODE: &str = "- -- -c -e --command --eval --exec --run";
 
 /// An allow rule for each part of a command that needs one, with what else that rule would allow.
@@ -52,6 +56,51 @@ pub fn suggested_rules(
         Some((format!("{start} *"), also))
     };
     trace(settings, command, working_directory).1.parts.iter().filter_map(suggest).collect()
+}
+
+/// What an allow rule for commands lets through that its author may not have seen, if anything.
+///
+/// ```
+/// use harness_classifiers::{Settings, hidden_reach};
+///
+/// let reach = |rule| hidden_reach(&Settings::default(), rule);
+/// assert!(reach("python3 *").is_some() && reach("git *").is_some());
+/// assert!(reach("cargo test *").is_none() && reach("git push origin main").is_none());
+/// ```
+pub fn hidden_reach(settings: &Settings, rule: &str) -> Option<String> {
+    let (start, rest) = rule.split_once('*')?;
+    let words: Vec<_> = start.split_whitespace().collect();
+    let Some((program, arguments)) = words.split_first() else {
+        return Some("`*` stands for any program".into());
+    };
+    let is_word = start.ends_with(char::is_whitespace);
+    let concerns = trace(settings, start, "/workspace").1.parts;
+    let concern = concerns.iter().find_map(|part| part.concern);
+    let has_subcommands = WITH_SUBCOMMANDS.iter().any(|(programs, _)| is_listed(programs, program));
+    let has_script = arguments.iter().any(|it| it.contains(['/', '.']) && !it.starts_with('-'));
+    let why = match (concern, arguments) {
+        (_, []) if !is_word => "is also the start of other programs' names",
+        _ if !rest.trim().is_empty() => "can be followed by any flag where the `*` is",
+        (Some(Concern::RunsCode | Concern::Dynamic), _) if !has_script => {
+            "runs whatever it is given"
+        }
+        (Some(Concern::System | Concern::Environment), []) => {
+            "can run other commands, or change the system"
+        }
+        (_, []) if has_subcommands || is_listed(RUNS_PROGRAMS, program) => {
+            "can be made to run any other program"
+        }
+        (_, [.., last]) if has_subcommands && is_listed(RUNS_ANYTHING, last) => {
+            "can run code that it is given, or that it fetches"
+        }
+        (Some(Concern::Deletes), _) => "can delete any of your files, outside the project too",
+        (Some(Concern::Network), _) if !has_subcommands => "can send any of your files anywhere",
+        (_, []) if settings.programs.knows(program) && !is_listed(TAKES_NO_PATH, program) => {
+            "reaches files outside the project too"
+        }
+        _ => return None,
+    };
+    Some(format!("`{}` {why}", start.trim()))
 }
 
 /// The program and its subcommands.

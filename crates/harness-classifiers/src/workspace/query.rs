@@ -17,15 +17,15 @@ use crate::wildcard::{self, fold};
 pub(crate) struct Query {
     pub(crate) path: String,
     /// A shell glob to expand below `path`.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) glob: Option<String>,
     /// The start of `path` that names another of the workspace's roots.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) root: Option<String>,
     #[serde(default)]
     pub(crate) reach: Reach,
     /// What else to find out about each folder that it leads to.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) survey: Option<Survey>,
 }
 
@@ -52,13 +52,15 @@ pub(crate) enum Answer {
     },
     Outside,
     BareRepository,
-    /// It cannot be followed, or reaches too much.
+    /// It cannot be followed.
     Unknown,
+    /// It is past a limit on the paths of one call.
+    TooMuch,
 }
 
 /// For all the queries of one call together: the names that are listed, and the bytes of targets.
 const MAX_LISTED: usize = 100_000;
-const MAX_ANSWER_BYTES: usize = 512 * 1024;
+const MAX_ANSWER_BYTES: usize = 12 << 20;
 /// What a target takes as JSON, besides its names.
 const TARGET_OVERHEAD: usize = 64;
 
@@ -113,6 +115,7 @@ impl Resolver<'_> {
             Ok(answer) => answer,
             Err(Lost::Outside) => Answer::Outside,
             Err(Lost::Unknown) => Answer::Unknown,
+            Err(Lost::TooMuch) => Answer::TooMuch,
         }
     }
 
@@ -145,7 +148,7 @@ impl Resolver<'_> {
         let size =
             |target: &Target| TARGET_OVERHEAD + target.spellings().map(str::len).sum::<usize>();
         self.budget.bytes =
-            self.budget.bytes.checked_sub(targets.iter().map(size).sum()).ok_or(Lost::Unknown)?;
+            self.budget.bytes.checked_sub(targets.iter().map(size).sum()).ok_or(Lost::TooMuch)?;
         Ok(Answer::Inside { root: self.root.physical.clone(), targets, found })
     }
 
@@ -169,7 +172,7 @@ impl Resolver<'_> {
             let walked = self.surveyor.walk(&self.root.absolute(&folder.path), search, self.sought);
             self.budget.searched += walked.names_listed;
             self.budget.listed =
-                self.budget.listed.checked_sub(walked.links.len()).ok_or(Lost::Unknown)?;
+                self.budget.listed.checked_sub(walked.links.len()).ok_or(Lost::TooMuch)?;
             if let Some(found) =
                 walked.found.or((self.budget.searched > MAX_NAMES).then_some(Found::TooMuch))
             {
@@ -186,7 +189,7 @@ impl Resolver<'_> {
     fn expand(&mut self, mut folders: Vec<Target>, pattern: &str) -> Result<Vec<Target>, Lost> {
         if !wildcard::is_glob(pattern) {
             self.budget.listed =
-                self.budget.listed.checked_sub(folders.len()).ok_or(Lost::Unknown)?;
+                self.budget.listed.checked_sub(folders.len()).ok_or(Lost::TooMuch)?;
             return folders.into_iter().map(|at| self.root.follow_from(at, pattern)).collect();
         }
         // To zsh, `***` descends through links.

@@ -48,6 +48,8 @@ pub(super) enum Lost {
     Outside,
     #[error("the path cannot be followed")]
     Unknown,
+    #[error("the path reaches too many files")]
+    TooMuch,
 }
 
 /// As many as Linux follows.
@@ -116,7 +118,7 @@ impl<'a> Root<'a> {
         let listing = found.and_then(|dir| dir.read_dir(or_dot(path)).map_err(|e| e.kind()));
         let mut entries = Vec::new();
         for entry in absent_as_none(listing)?.into_iter().flatten() {
-            *budget = budget.checked_sub(1).ok_or(Lost::Unknown)?;
+            *budget = budget.checked_sub(1).ok_or(Lost::TooMuch)?;
             let entry = entry.map_err(|_| Lost::Unknown)?;
             let name = entry.file_name().into_string().map_err(|_| Lost::Unknown)?;
             // Some file systems give no type in a listing.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::look::Look;
-use super::query::{Query, answers};
+use super::query::{Answer, Query, answers};
 use super::root::Root;
 use crate::paths;
 use crate::settings::Settings;
@@ -18,7 +18,9 @@ use crate::settings::Settings;
 pub(crate) const RESOLVE: &str = "workspace.resolve";
 
 /// Each query is an observation, of which a review may have 256.
-pub(crate) const MAX_QUERIES: usize = 200;
+pub(crate) const MAX_QUERIES: usize = 1024;
+/// An observation's limit. A review has only 256 of them, so each holds as many queries as fit.
+const MAX_TARGET_BYTES: usize = 4096;
 
 pub(super) struct LookTool(pub(super) Look, pub(super) Arc<Settings>);
 
@@ -32,7 +34,7 @@ pub(super) struct Verifier(pub(super) Arc<Settings>);
 #[serde(rename_all = "snake_case")]
 enum Question {
     Look(Look, String),
-    Resolve(Query),
+    Resolve(Vec<Query>),
 }
 
 /// Its text is our own, since serde's would quote the input.
@@ -40,7 +42,7 @@ enum Question {
 enum Failure {
     #[error("the input must be an object with a `path`")]
     NoPath,
-    #[error("the input must be an object with at most 200 `paths`, each an object with a `path`")]
+    #[error("the input must be an object with at most 1,024 `paths`, each an object with a `path`")]
     NoPaths,
     #[error("the kind is not one of the workspace's")]
     ForeignKind,
@@ -102,11 +104,8 @@ impl EvidenceTool for ResolveTool {
         Box::pin(async move {
             let queries = queries_in(scope, input)?;
             let answers = answers(scope.read_root(), &queries, &self.0);
-            let answers: Vec<Value> = answers.iter().map(|answer| json!(answer)).collect();
-            let observe = |(query, answer)| Question::Resolve(query).observed(answer);
-            let observations = queries.into_iter().zip(&answers).map(observe);
-            let observations = observations.collect::<Result<_, _>>()?;
-            Ok(EvidenceOutput::new(Value::Array(answers), observations))
+            let observations = observe(&queries, &answers)?;
+            Ok(EvidenceOutput::new(json!(answers), observations))
         })
     }
 }
@@ -138,8 +137,8 @@ impl ObservationVerifier for Verifier {
             observations.iter().try_for_each(|observation| {
                 let answer = match serde_json::from_str(observation.target()) {
                     Ok(Question::Look(look, path)) => look.at(scope, &self.0, &path)?,
-                    Ok(Question::Resolve(query)) => {
-                        json!(answers(scope.read_root(), &[query], &self.0).first())
+                    Ok(Question::Resolve(queries)) => {
+                        json!(answers(scope.read_root(), &queries, &self.0))
                     }
                     Err(_) => return Err(Failure::ForeignKind.into()),
                 };
@@ -157,6 +156,16 @@ impl Question {
     fn observed(&self, answer: &Value) -> Result<Observation, BoxError> {
         Ok(Observation::new(serde_json::to_string(self)?, token(answer))?)
     }
+}
+
+/// Halves the list until each part fits.
+fn observe(queries: &[Query], answers: &[Answer]) -> Result<Vec<Observation>, BoxError> {
+    let (question, half) = (Question::Resolve(queries.to_vec()), queries.len() / 2);
+    if half == 0 || serde_json::to_string(&question)?.len() <= MAX_TARGET_BYTES {
+        return Ok(vec![question.observed(&json!(answers))?]);
+    }
+    let (queries, answers) = (queries.split_at(half), answers.split_at(half.min(answers.len())));
+    Ok([observe(queries.0, answers.0)?, observe(queries.1, answers.1)?].concat())
 }
 
 fn token(answer: &Value) -> String {

@@ -12,10 +12,10 @@ fn rationale(command: &str) -> String {
 }
 
 #[test]
-fn the_limits_are_64_kib_and_32_levels() {
+fn the_limits_are_128_kib_and_32_levels() {
     let long = |bytes: usize| format!("echo {}", "a".repeat(bytes - 5));
-    assert!(rationale(&long(64 * 1024)).starts_with("It only reads"));
-    assert_eq!(rationale(&long(64 * 1024 + 1)), "The command is longer than 64 KiB.");
+    assert!(rationale(&long(128 * 1024)).starts_with("It only reads"));
+    assert_eq!(rationale(&long(128 * 1024 + 1)), "The command is longer than 128 KiB.");
     let nested = |depth| format!("{}ls{}", "( ".repeat(depth), " )".repeat(depth));
     assert!(rationale(&nested(32)).starts_with("It only reads"));
     assert_eq!(rationale(&nested(33)), "The command is nested deeper than 32.");

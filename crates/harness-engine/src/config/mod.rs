@@ -1,27 +1,28 @@
-//! Finds and reads the configuration file, and opens the store that it names.
+//! A configuration: the user's file, under the machine's and a project's.
 
+mod layers;
 pub(crate) mod places;
 pub(crate) mod schema;
+mod sources;
+mod store;
 
 use std::fmt::{self, Display};
 use std::io::Write;
 use std::ops::Range;
 use std::path::{self, Path, PathBuf};
-use std::sync::Arc;
 use std::{env, fs, io};
 
 use harness_classifiers::Level;
 use harness_gate::Digest;
-use harness_rig::store::{MemoryStore, Store};
-use harness_rig::{Answer, Ledger};
-use harness_store::SqliteStore;
+use harness_rig::Answer;
+use tempfile::NamedTempFile;
 use toml::Spanned;
 
 use self::schema::{File, Text};
+use self::sources::Sources;
 use crate::error::{Context, Error, Result};
-use crate::{text, user};
+use crate::{folder, user};
 
-const MAX_MIB: u64 = 1;
 const TEMPLATE: &str = include_str!("template.toml");
 
 /// A configuration file that has been read. [`Engine::new`](crate::Engine::new) checks the rest.
@@ -36,26 +37,33 @@ const TEMPLATE: &str = include_str!("template.toml");
 #[must_use]
 pub struct Config {
     pub(crate) file: File,
-    /// Absolute. There need not be a file there, if it is the default.
-    path: PathBuf,
-    /// `None` if there is no file.
-    text: Option<String>,
+    sources: Sources,
+    passed_over: Vec<String>,
     level: Option<Level>,
     skips_model: bool,
-    forces_sandbox: bool,
+    /// In place of the user's own choice.
+    pub(crate) sandbox: Option<bool>,
 }
 
 impl Config {
-    /// Reads this file, or with `None` the user's `~/.config/harness-rig/config.toml`, if there is one.
+    /// Reads this file, or with `None` the user's `~/.config/harness-rig/config.toml`, if there is one. The machine's
+    /// `/etc/harness-rig/config.toml` binds it either way.
     ///
     /// Never name a file in the agent's workspace that came with a clone: it would approve itself.
     ///
     /// # Errors
     /// If the file cannot be read, or has an unknown key or a bad value. The error gives its line.
     pub fn load(file: Option<&Path>) -> Result<Self> {
-        let path = Self::place(file)?;
-        let text = read(&path, file.is_none())?;
-        Self::parse(path, text)
+        Self::of(Sources::read(Self::place(file)?, file.is_none())?)
+    }
+
+    /// The same as it holds in this workspace, where a project's `.harness-rig.toml` can tighten it.
+    /// Sessions, hooks and dry runs do this by themselves.
+    ///
+    /// # Errors
+    /// As [`load`](Self::load).
+    pub fn in_workspace(&self, workspace: &Path) -> Result<Self> {
+        self.with_project(&folder::root(workspace)?)?.map_or_else(|| self.again(), Ok)
     }
 
     /// Writes a file that has an example of every key, where [`load`](Self::load) would look, and
@@ -63,22 +71,61 @@ impl Config {
     ///
     /// # Errors
     /// If there is a file already, or none can be written.
-    pub fn create(file: Option<&Path>, level: Level) -> Result<PathBuf> {
+    pub fn create(file: Option<&Path>, level: Level, sandbox: bool) -> Result<PathBuf> {
         let path = Self::place(file)?;
         let text = TEMPLATE.replacen("level = \"read\"", &format!("level = \"{level}\""), 1);
-        let folder = fs::create_dir_all(path.with_file_name(""));
-        match folder.and_then(|()| fs::File::create_new(&path)?.write_all(text.as_bytes())) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists && path.exists() => {
-                Err(Error::new(format_args!(
-                    "{} exists already, and was left as it is",
-                    path.display()
-                )))
-            }
-            created => created.context(path.display()).map(|()| path),
+        let text = if sandbox {
+            text.replacen("#sandbox = {", "sandbox = true\n#sandbox = {", 1)
+        } else {
+            text
+        };
+        // Renamed into place, so that a full disk leaves no empty file to pass for a configuration.
+        let write = |folder: &Path| {
+            let mut file =
+                fs::create_dir_all(folder).and_then(|()| NamedTempFile::new_in(folder))?;
+            file.write_all(text.as_bytes()).and_then(|()| file.as_file().sync_all())?;
+            Ok(file.persist_noclobber(&path)?)
+        };
+        match write(&path.with_file_name("")) {
+            Err::<_, io::Error>(_) if path.exists() => Err(Error::new(format_args!(
+                "{} exists already, and was left as it is",
+                path.display()
+            ))),
+            created => created.context(path.display()).map(|_| path),
         }
     }
 
-    /// Approves up to this level, whatever the file says.
+    /// The same with this text in place of the user's file, to try it before it is written.
+    ///
+    /// # Errors
+    /// As [`load`](Self::load).
+    pub fn with_text(&self, text: String) -> Result<Self> {
+        let mut sources = self.sources.clone();
+        sources.user.text = Some(text);
+        self.with_sources(sources)
+    }
+
+    /// The user's file, whether or not it exists.
+    pub fn path(&self) -> &Path {
+        &self.sources.user.path
+    }
+
+    /// That file's text, if it exists.
+    pub fn text(&self) -> Option<&str> {
+        self.sources.user.text.as_deref()
+    }
+
+    /// The user's file, and then those of the machine and of the project that there are.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.sources.paths()
+    }
+
+    /// A line, unescaped, for each file that has keys which do not count.
+    pub fn passed_over(&self) -> &[String] {
+        &self.passed_over
+    }
+
+    /// Approves up to this level, whatever the user's file says. `max_level` still holds.
     pub fn with_level(self, level: Level) -> Self {
         Self { level: Some(level), ..self }
     }
@@ -90,17 +137,18 @@ impl Config {
 
     /// Turns the sandbox on, whatever the file says.
     pub fn with_sandbox(self) -> Self {
-        Self { forces_sandbox: true, ..self }
+        Self { sandbox: Some(true), ..self }
     }
 
     /// Whether review is to approve commands only to run confined.
     pub fn has_sandbox(&self) -> bool {
-        self.forces_sandbox || self.file.sandbox.enabled
+        self.sandbox.unwrap_or(self.file.sandbox.enabled) || self.file.require_sandbox
     }
 
     /// How much is approved without a person.
     pub fn level(&self) -> Level {
-        self.level.unwrap_or(self.file.level)
+        let wanted = self.level.or(self.file.level).unwrap_or_default();
+        self.file.max_level.map_or(wanted, |most| wanted.min(most))
     }
 
     /// The environment variables that hold the model's key and the store's URL. Keep them from the
@@ -120,34 +168,41 @@ impl Config {
         if roles.is_empty() { answer } else { answer.with_roles(roles) }
     }
 
-    /// A store that does not exist yet reads as empty.
-    pub(crate) async fn ledger(&self) -> Result<Ledger> {
-        let store = self.existing_store().await?;
-        Ok(store.map_or_else(|| Ledger::new(MemoryStore::new()), Ledger::new))
+    /// The configuration in this workspace as it is now, if that is different.
+    pub(crate) fn changed(&self, root: &str) -> Result<Option<Self>> {
+        let sources = self.sources.again(root.as_ref())?;
+        (sources != self.sources).then(|| self.with_sources(sources)).transpose()
     }
 
-    /// The file as it is now, if that is different. One that has gone is an error, not an empty file.
-    pub(crate) fn changed(&self) -> Result<Option<Self>> {
-        let text = read(&self.path, self.text.is_none())?;
-        if text == self.text {
-            return Ok(None);
-        }
-        self.with_text(text).map(Some)
+    /// `None` if the project's files make no difference.
+    pub(crate) fn with_project(&self, root: &str) -> Result<Option<Self>> {
+        self.sources.in_workspace(root.as_ref())?.map(|it| self.with_sources(it)).transpose()
     }
 
     /// A copy.
     pub(crate) fn again(&self) -> Result<Self> {
-        self.with_text(self.text.clone())
+        self.with_sources(self.sources.clone())
     }
 
-    fn with_text(&self, text: Option<String>) -> Result<Self> {
-        let Self { level, skips_model, forces_sandbox, .. } = *self;
-        Ok(Self { level, skips_model, forces_sandbox, ..Self::parse(self.path.clone(), text)? })
+    fn of(sources: Sources) -> Result<Self> {
+        let (file, passed_over) = sources.merge()?;
+        Ok(Self { file, sources, passed_over, level: None, skips_model: false, sandbox: None })
     }
 
-    /// Changes whenever the file does.
+    fn with_sources(&self, sources: Sources) -> Result<Self> {
+        let Self { level, skips_model, sandbox, .. } = *self;
+        Ok(Self { level, skips_model, sandbox, ..Self::of(sources)? })
+    }
+
+    /// Changes whenever a file does.
     pub(crate) fn revision(&self) -> Digest {
-        Digest::of_fields([self.text.as_deref().unwrap_or("")])
+        self.sources.revision()
+    }
+
+    /// The file and line of a value.
+    pub(crate) fn place_of<V>(&self, value: &Spanned<V>) -> String {
+        let (path, line) = self.sources.locate(value.span().start);
+        format!("{}, line {line}", path.display())
     }
 
     pub(crate) fn model(&self) -> Option<&schema::Model> {
@@ -164,9 +219,7 @@ impl Config {
     }
 
     pub(crate) fn fault(&self, at: Range<usize>, problem: impl Display) -> Error {
-        let before = self.text.iter().flat_map(|text| text.bytes()).take(at.start);
-        let line = before.filter(|byte| *byte == b'\n').count() + 1;
-        Error::new(format_args!("{}, line {line}: {problem}", self.path.display()))
+        self.sources.fault(at, problem)
     }
 
     /// The value of the environment variable that a key names.
@@ -175,10 +228,6 @@ impl Config {
         // The name is not quoted, in case it is the secret itself.
         let unset = "expected the name of an environment variable that is set";
         self.check(name, env::var(name.get_ref()).map_err(|_| unset))
-    }
-
-    pub(crate) fn path(&self) -> &Path {
-        &self.path
     }
 
     /// The folders that one list of `[sandbox]` names.
@@ -194,7 +243,7 @@ impl Config {
     /// The files that decide what is approved, now or with the default configuration.
     pub(crate) fn own_settings(&self) -> impl Iterator<Item = PathBuf> {
         let others = places::default_config().into_iter().chain(env::current_exe());
-        others.chain([self.path.clone()])
+        others.chain(self.files().map(Path::to_owned))
     }
 
     /// The files that hold what agents have asked for, now or with the default configuration.
@@ -202,80 +251,14 @@ impl Config {
         [self.sqlite_path(), places::data_folder()].into_iter().flatten()
     }
 
-    /// Opens the store, and creates it if need be.
-    pub(crate) async fn open_store(&self) -> Result<Arc<dyn Store>> {
-        match (&self.file.store.postgres_url_env, &self.file.store.path) {
-            (Some(name), None) => self.connect(name).await,
-            (Some(name), Some(_)) => {
-                Err(self.fault(name.span(), "expected `path` or `postgres_url_env`, not both"))
-            }
-            (None, _) => {
-                let path = self.sqlite_path()?;
-                Ok(Arc::new(SqliteStore::open(&path).await.context(path.display())?))
-            }
-        }
-    }
-
-    /// Opens the store, unless that would create a file.
-    pub(crate) async fn existing_store(&self) -> Result<Option<Arc<dyn Store>>> {
-        if self.file.store.postgres_url_env.is_none() && !self.sqlite_path()?.exists() {
-            return Ok(None);
-        }
-        self.open_store().await.map(Some)
-    }
-
-    #[cfg(feature = "postgres")]
-    async fn connect(&self, name: &Text) -> Result<Arc<dyn Store>> {
-        let url = self.variable(name)?;
-        Ok(Arc::new(harness_store::PostgresStore::connect(&url).await.context("PostgreSQL")?))
-    }
-
-    #[cfg(not(feature = "postgres"))]
-    async fn connect(&self, name: &Text) -> Result<Arc<dyn Store>> {
-        Err(self.fault(name.span(), "this needs harness-engine's feature `postgres`"))
-    }
-
     fn place(file: Option<&Path>) -> Result<PathBuf> {
         let absolute = |path| path::absolute(path).context("the configuration file");
         file.map_or_else(places::default_config, absolute)
-    }
-
-    fn parse(path: PathBuf, text: Option<String>) -> Result<Self> {
-        let (file, level) = (File::default(), None);
-        let empty = Self { file, path, text, level, skips_model: false, forces_sandbox: false };
-        let text = empty.text.as_deref().unwrap_or("");
-        let error = match toml::from_str(text) {
-            Ok(file) => return Ok(Self { file, ..empty }),
-            Err(error) => error,
-        };
-        let at = error.span().unwrap_or_default();
-        let advice = match (error.message(), text.get(at.clone())) {
-            ("duplicate key", Some("sandbox")) => ": a `[sandbox]` table replaces `sandbox = true`",
-            _ => "",
-        };
-        Err(empty.fault(at, format_args!("{}{advice}", error.message())))
-    }
-
-    pub(crate) fn sqlite_path(&self) -> Result<PathBuf> {
-        let Some(path) = &self.file.store.path else { return places::default_store() };
-        Ok(self.path.with_file_name("").join(places::expand_home(path.get_ref())))
-    }
-}
-
-fn read(path: &Path, may_be_missing: bool) -> Result<Option<String>> {
-    match fs::File::open(path).and_then(|file| text::read_all(file, MAX_MIB)) {
-        // A broken link is a lost configuration, and its deny rules with it.
-        Err(error)
-            if error.kind() == io::ErrorKind::NotFound && may_be_missing && !path.is_symlink() =>
-        {
-            Ok(None)
-        }
-        read => read.map(Some).context(path.display()),
     }
 }
 
 impl fmt::Debug for Config {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Config").field("path", &self.path).finish_non_exhaustive()
+        f.debug_struct("Config").field("path", &self.path()).finish_non_exhaustive()
     }
 }

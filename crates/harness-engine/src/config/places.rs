@@ -15,11 +15,6 @@ pub(super) fn default_store() -> Result<PathBuf> {
     Ok(data_folder()?.join("store.db"))
 }
 
-/// Where gateways keep the arguments of the calls that wait for a person.
-pub(crate) fn waiting_calls() -> Result<PathBuf> {
-    Ok(default_store()?.with_file_name("waiting"))
-}
-
 pub(crate) fn expand_home(path: &str) -> String {
     let rest = path.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'));
     let expanded =

@@ -19,7 +19,9 @@ pub(crate) type Text = Spanned<String>;
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct File {
-    pub(crate) level: Level,
+    pub(crate) level: Option<Level>,
+    pub(crate) max_level: Option<Level>,
+    pub(crate) require_sandbox: bool,
     #[serde(deserialize_with = "switch_or_table")]
     pub(crate) sandbox: Sandbox,
     pub(crate) extras: Vec<Extra>,
@@ -87,6 +89,14 @@ pub(crate) struct Access {
     pub(crate) tools: Option<AccessLevel>,
     pub(crate) read_folders: BTreeMap<Text, AccessLevel>,
     pub(crate) write_folders: BTreeMap<Text, AccessLevel>,
+}
+
+impl Access {
+    pub(super) fn is_empty(&self) -> bool {
+        [self.commands, self.read, self.write, self.tools] == [None; 4]
+            && self.read_folders.is_empty()
+            && self.write_folders.is_empty()
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -217,6 +227,9 @@ pub(crate) struct Model {
     pub(crate) timeout: Option<Span>,
     #[serde(default)]
     pub(crate) parameters: BTreeMap<Text, serde_json::Value>,
+    /// TOML has no null.
+    #[serde(default)]
+    pub(crate) omit_parameters: Vec<Text>,
 }
 
 #[derive(Default, Deserialize)]

@@ -2,12 +2,14 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, value::RawValue};
 
 use crate::error::{Context, Error, Result};
+use crate::json;
 
 /// The point at which an agent calls a hook. It serializes as the agents name it.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
@@ -42,8 +44,8 @@ pub struct HookEvent {
     /// Not empty, if the event is about a tool.
     #[serde(default)]
     pub(crate) tool_name: String,
-    #[serde(default)]
-    pub(crate) tool_input: Value,
+    #[serde(default, deserialize_with = "within_limits")]
+    pub(crate) tool_input: Arc<Value>,
     pub(crate) tool_use_id: Option<String>,
 }
 
@@ -71,7 +73,7 @@ impl HookEvent {
         };
         check(json.len() <= Self::MAX_BYTES, "is over the limit of 32 MiB")?;
         check(json.trim_ascii_start().starts_with(b"{"), "must be a JSON object")?;
-        let event: Self = serde_json::from_slice(json).context(INPUT)?;
+        let event: Self = serde_json::from_slice(&json::well_formed(json)).context(INPUT)?;
         check(Path::new(&event.cwd).is_absolute(), "must have an absolute path as `cwd`")?;
         if !matches!(event.stage, HookStage::SessionStart | HookStage::Other) {
             check(!event.tool_name.is_empty(), "must have `tool_name`")?;
@@ -109,6 +111,13 @@ impl fmt::Debug for HookEvent {
             .field("tool", tool_name)
             .finish_non_exhaustive()
     }
+}
+
+fn within_limits<'de, D: Deserializer<'de>>(input: D) -> Result<Arc<Value>, D::Error> {
+    let parsed = json::parse_arguments(<&RawValue>::deserialize(input)?.get());
+    parsed
+        .map(Arc::new)
+        .map_err(|error| serde::de::Error::custom(format_args!("`tool_input`: {error}")))
 }
 
 /// Looks at the outermost keys only, since the model writes what is inside `tool_input`.

@@ -2,7 +2,7 @@
 
 mod arguments;
 pub(crate) mod claude;
-mod claude_settings;
+pub(crate) mod claude_settings;
 pub(crate) mod codex;
 pub(crate) mod event;
 pub(crate) mod interface;

@@ -48,13 +48,9 @@ fn rule(config: &Config, table: &schema::CallRule, last: &LastTool) -> Result<Ca
         RuleEffect::Ask => CallRule::ask(objecting()?),
         RuleEffect::Deny => CallRule::deny(objecting()?),
     };
+    rule = rule.named(&name_of(table));
     if let Some(when) = &table.when {
-        let words: Vec<_> = when.get_ref().split_whitespace().collect();
-        let name = format!("{effect} {} when {}", tool.get_ref().trim(), words.join(" "));
-        rule = rule.when(condition(config, when)?).named(&name);
-    }
-    if let Some(name) = &table.name {
-        rule = rule.named(name);
+        rule = rule.when(condition(config, when)?);
     }
     if let Some(role) = &table.role {
         rule = rule.role(role);
@@ -63,6 +59,15 @@ fn rule(config: &Config, table: &schema::CallRule, last: &LastTool) -> Result<Ca
         rule = rule.approvers(people);
     }
     Ok(if table.shadow { rule.shadow() } else { rule })
+}
+
+pub(crate) fn name_of(table: &schema::CallRule) -> String {
+    let when = table
+        .when
+        .iter()
+        .flat_map(|when| ["when"].into_iter().chain(when.get_ref().split_whitespace()));
+    let words = [table.effect.as_str(), table.tool.get_ref().trim()].into_iter().chain(when);
+    table.name.clone().unwrap_or_else(|| Vec::from_iter(words).join(" "))
 }
 
 fn budget(config: &Config, table: &schema::Budget, last: &LastTool) -> Result<Budget> {

@@ -1,6 +1,6 @@
 //! A configuration, checked and compiled: all that holds in every workspace.
 
-mod calls;
+pub(crate) mod calls;
 mod review;
 pub(crate) mod settings;
 
@@ -9,7 +9,8 @@ use std::sync::Arc;
 
 use harness_classifiers::{Settings, ShellClassifier, ShellRules, workspace_evidence};
 use harness_gate::{
-    Access, CallRules, ContextLimits, PermissionClassifierSet, PermissionReviewPolicy,
+    Access, CallRules, ContextLimit, ContextLimits, EvidenceLimits, PermissionClassifierSet,
+    PermissionReviewPolicy,
 };
 use harness_rig::store::Store;
 use harness_rig::{BreakerCounter, GateCaps, PermissionReviewLimits, Rig, Timeouts};
@@ -19,6 +20,17 @@ use crate::config::schema::{Caps, Limits, Tool};
 use crate::error::{Context, Result};
 use crate::rules::tool_pattern::{ToolNames, ToolPattern};
 use crate::rules::tools::ToolRules;
+
+/// Enough for all the files that a glob may reach.
+const EVIDENCE_BYTES: usize = 16 << 20;
+/// A call has to fit whole, and a model can write a file of half a megabyte in one.
+const CONTEXT_LIMITS: [(ContextLimit, usize); 5] = [
+    (ContextLimit::Bytes, 1 << 20),
+    (ContextLimit::EstimatedTokens, 1 << 18),
+    (ContextLimit::AgentEntryBytes, 768 << 10),
+    (ContextLimit::BlockBytes, 768 << 10),
+    (ContextLimit::ActiveActionBytes, 768 << 10),
+];
 
 pub(crate) struct Policy {
     pub(crate) config: Config,
@@ -70,6 +82,12 @@ impl Policy {
         })
     }
 
+    /// Itself, unless a project's file tightens it there.
+    pub(crate) fn in_workspace(self: &Arc<Self>, root: &str) -> Result<Arc<Self>> {
+        let tightened = self.config.with_project(root)?.map(Self::new).transpose()?;
+        Ok(tightened.map_or_else(|| self.clone(), Arc::new))
+    }
+
     pub(crate) fn rig(
         &self,
         access: Access,
@@ -89,6 +107,7 @@ impl Policy {
             .permission_review_policy(self.review.clone())
             .permission_review_security_ceiling(ceiling)
             .permission_review_evidence(workspace_evidence(settings))
+            .permission_review_evidence_limits(EvidenceLimits::default().max_bytes(EVIDENCE_BYTES))
             .permission_review_limits(self.breaker(audience))
             .permission_review_context_limits(self.context_limits.clone())
             .gate_caps(caps(&config.file.caps))
@@ -143,6 +162,9 @@ fn shell_rules(config: &Config, settings: &Settings) -> Result<ShellRules> {
 
 fn context_limits(config: &Config) -> Result<ContextLimits> {
     let mut limits = ContextLimits::new(config.revision().to_string())?;
+    for (limit, bytes) in CONTEXT_LIMITS {
+        limits = limits.with(limit, bytes)?;
+    }
     for (limit, value) in &config.file.limits.context {
         limits = config.check(value, limits.with(*limit, *value.get_ref()))?;
     }

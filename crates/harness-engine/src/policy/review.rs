@@ -72,7 +72,8 @@ fn with_model(
     if let Some(name) = &table.api_key_env {
         provider = config.check(name, provider.with_api_key(&config.variable(name)?))?;
     }
-    for (name, value) in &table.parameters {
+    let omitted = table.omit_parameters.iter().map(|name| (name, &serde_json::Value::Null));
+    for (name, value) in table.parameters.iter().chain(omitted) {
         provider = config.check(name, provider.with_parameter(name.get_ref(), value.clone()))?;
     }
     let model = ModelClassifier::new(provider)

@@ -1,19 +1,20 @@
 //! What is in the store, for a person to read and answer.
 
 pub(crate) mod calls;
+pub(crate) mod prune;
 
 use std::path::PathBuf;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use harness_classifiers::Settings;
-use harness_rig::{AuditQuery, Event, Gate, Ledger, Record, Scope};
+use harness_rig::{AuditQuery, Event, Gate, GateId, Ledger, Record, Scope};
 use serde_json::Value;
 
 use self::calls::{AuditedCall, Calls};
 use crate::config::Config;
 use crate::error::{Context, Error, Result};
 use crate::policy::settings::settings;
-use crate::{folder, mask, waiting};
+use crate::{folder, mask, presence};
 
 const PAGE: usize = 1000;
 
@@ -70,6 +71,14 @@ impl Records {
         self.settings.mask_secrets(text).into_owned()
     }
 
+    /// Ends the gates that are overdue, and those of this user's processes that have died. Gives the latter.
+    ///
+    /// # Errors
+    /// If the store fails.
+    pub async fn tidy(&self) -> Result<Vec<GateId>> {
+        presence::tidy(&self.ledger).await
+    }
+
     /// The gates of every scope that can be answered now, oldest first.
     ///
     /// # Errors
@@ -77,8 +86,6 @@ impl Records {
     pub async fn open_gates(&self) -> Result<Vec<(Scope, Gate)>> {
         let mut gates = Vec::new();
         for scope in self.ledger.scopes().await? {
-            // Until it ends, the gate of a process that died holds its whole command.
-            scope.end_overdue_gates().await?;
             gates.extend(scope.open_gates().await?.into_iter().map(|gate| (scope.clone(), gate)));
         }
         gates.sort_by_key(|(_, gate)| gate.opened_at());
@@ -87,7 +94,7 @@ impl Records {
 
     /// The arguments of the call at this gate, unescaped, if a process of this user's holds it.
     pub fn arguments_at(&self, gate: &Gate) -> Option<String> {
-        waiting::arguments_of(gate.id())
+        presence::arguments_of(gate.id())
     }
 
     /// Gives `visit` each call, oldest first.
@@ -126,18 +133,6 @@ impl Records {
             visit(json)
         };
         self.each_record(selection, show).await
-    }
-
-    /// Deletes the sessions that have ended and have recorded nothing for this long, and counts them.
-    /// That of another agent's hooks never ends, and goes once it is idle. Saved rules stay.
-    ///
-    /// # Errors
-    /// If the store fails.
-    pub async fn prune(&self, idle_for: Duration) -> Result<u64> {
-        self.open_gates().await?;
-        let ledger = self.ledger.clone().with_time_limit(Duration::from_hours(1));
-        let closed = ledger.delete_closed_sessions(idle_for).await?;
-        Ok(closed + ledger.delete_idle_headless_sessions(idle_for).await?)
     }
 
     async fn each_record<E: From<Error>>(

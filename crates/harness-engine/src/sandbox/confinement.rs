@@ -9,7 +9,7 @@ use harness_sandbox::Confinement;
 use super::files::Guarded;
 use crate::agent_rules::AgentRules;
 use crate::config::{Config, places};
-use crate::error::{Error, Result};
+use crate::error::{Context, Error, Result};
 use crate::folder;
 use crate::policy::settings::settings;
 use crate::rules::paths;
@@ -34,7 +34,21 @@ const AGENTS_HOMES: [&str; 2] = ["CLAUDE_CONFIG_DIR", "CODEX_HOME"];
 /// # Errors
 /// If a rule could not hold as it is written, or the store could not be kept from the command.
 pub fn confinement(config: &Config, workspace: &Path, agent: &AgentRules) -> Result<Confinement> {
-    of(config, &settings(config)?, &folder::root(workspace)?, agent)
+    let root = folder::root(workspace)?;
+    let tightened = config.with_project(&root)?;
+    let config = tightened.as_ref().unwrap_or(config);
+    of(config, &settings(config)?, &root, agent)
+}
+
+impl Config {
+    /// Starts a confined process in an empty folder, to see whether the sandbox works on this machine.
+    ///
+    /// # Errors
+    /// Why it does not.
+    pub fn can_confine(&self) -> Result<()> {
+        let folder = tempfile::tempdir().context("the temporary folder")?;
+        Ok(confinement(self, folder.path(), &AgentRules::default())?.check_available()?)
+    }
 }
 
 pub(crate) fn of(

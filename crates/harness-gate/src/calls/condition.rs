@@ -22,12 +22,21 @@ pub trait Condition: Send + Sync {
     /// Whether it holds, or `None` if that cannot be told. A panic counts as `None`.
     fn holds(&self, arguments: &Value) -> Option<bool>;
 
-    /// Top-level arguments, each with the one string or integer that it needs. It is then not asked
-    /// about a call that has another string, or another integer, there. That keeps many rules for
-    /// one tool quick.
-    fn needs(&self) -> &[(String, Value)] {
+    /// What it is surely false without. It is then not asked about a call whose argument has that type
+    /// and another value, which keeps many rules for one tool quick.
+    fn needs(&self) -> &[Need] {
         &[]
     }
+}
+
+/// Something that a [`Condition`] needs of the top-level argument of this name.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Need {
+    /// That it is this text.
+    Text(String, String),
+    /// That it is a number from the first to the second.
+    Between(String, f64, f64),
 }
 
 impl<F: Fn(&Value) -> Option<bool> + Send + Sync> Condition for F {
@@ -47,7 +56,7 @@ impl When {
         catch_unwind(AssertUnwindSafe(|| condition.holds(arguments?))).ok().flatten()
     }
 
-    pub(super) fn needs(&self) -> &[(String, Value)] {
+    pub(super) fn needs(&self) -> &[Need] {
         self.0.as_ref().map_or(&[], |condition| condition.needs())
     }
 }

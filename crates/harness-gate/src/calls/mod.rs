@@ -12,7 +12,7 @@ mod tools;
 
 pub use arguments::Arguments;
 pub use budget::{Budget, Charge};
-pub use condition::Condition;
+pub use condition::{Condition, Need};
 pub use rule::CallRule;
 pub use rules::{CallRules, CallRulesDraft};
 pub use shown::ShownArguments;

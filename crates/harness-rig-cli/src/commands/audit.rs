@@ -1,7 +1,7 @@
 //! `audit`: who decided what, and why.
 
 use std::path::PathBuf;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use harness_engine::{AuditedCall, Selection};
 use harness_gate::Escaped;
@@ -19,7 +19,7 @@ Examples:
   harness-rig audit --root . --decision deny
   harness-rig audit --jsonl | jq -r 'select(.decision == \"ask\").call' | sort | uniq -c")]
 pub(crate) struct Args {
-    /// Only from this time on: an age such as 2h or 7days, or 2030-01-31 or 2030-01-31T09:00:00Z in UTC
+    /// Only from this time on: an age such as 2h or 7days, a date in UTC, or 2030-01-31T09:00:00+01:00
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
     since: Option<SystemTime>,
     /// Only in this workspace
@@ -104,7 +104,21 @@ fn columns(time: &str, session: &str, decision: &str, by: &str, ran: &str) -> St
 fn parse_time(text: &str) -> Result<SystemTime, &'static str> {
     let ago = |age| SystemTime::now().checked_sub(age);
     (humantime::parse_duration(text).ok().and_then(ago))
+        .or_else(|| with_offset(text))
         .or_else(|| humantime::parse_rfc3339_weak(text).ok())
         .or_else(|| humantime::parse_rfc3339(&format!("{text}T00:00:00Z")).ok())
         .ok_or("expected an age such as 2h, a date such as 2030-01-31, or 2030-01-31T09:00:00Z")
+}
+
+/// humantime knows only UTC.
+fn with_offset(text: &str) -> Option<SystemTime> {
+    let (local, offset) = text.split_at(text.rfind(['+', '-'])?);
+    let local = humantime::parse_rfc3339_weak(local.trim_end()).ok()?;
+    let digits = offset.get(1..)?.replace(':', "");
+    let (hours, minutes) = digits.split_at_checked(2)?;
+    let minutes =
+        if minutes.is_empty() { 0 } else { minutes.parse().ok().filter(|it| *it < 60)? };
+    let shift =
+        Duration::from_mins(hours.parse::<u64>().ok().filter(|it| *it < 24)? * 60 + minutes);
+    if offset.starts_with('+') { local.checked_sub(shift) } else { local.checked_add(shift) }
 }

@@ -3,10 +3,10 @@
 use std::io::{BufRead, BufReader, Read};
 use std::path::PathBuf;
 
-use harness_engine::{Call, ClaudeCode, DryRun};
+use harness_engine::{Call, ClaudeCode, DryRun, parse_arguments};
 use harness_rig::Refusal;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Value, json, value::RawValue};
 
 use crate::error::{Context, Error, Result};
 use crate::{output, process};
@@ -17,7 +17,7 @@ const MAX_LINE_MIB: usize = 1;
 struct Line {
     command: Option<String>,
     tool: Option<String>,
-    arguments: Option<Value>,
+    arguments: Option<Box<RawValue>>,
     workspace_root: Option<PathBuf>,
 }
 
@@ -65,7 +65,8 @@ async fn answer(dry_run: &mut DryRun, bytes: &[u8]) -> Result<Value> {
             (Call::shell(&command), root)
         }
         Line { command: None, tool: Some(tool), arguments, workspace_root } => {
-            let arguments = arguments.unwrap_or_else(|| json!({}));
+            let arguments = parse_arguments(arguments.as_ref().map_or("{}", |it| it.get()))
+                .context("`arguments`")?;
             (Call::new(&ClaudeCode, &tool, arguments)?, workspace_root.unwrap_or(".".into()))
         }
         _ => return Err(Error::new(EXPECTED)),

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use harness_engine::{Call, Engine};
+use harness_gate::Escaped;
 use harness_rig::Decision;
 
 use super::batch;
@@ -47,11 +48,17 @@ pub(crate) async fn run(args: Args, engine: Engine) -> Result<ExitCode> {
     for (step, result) in shadows.chain(verdict.steps()) {
         text += &format!("\n  {} {result}", output::styled(DIM, format_args!("{step:11}")));
     }
+    let sources = verdict
+        .origins()
+        .into_iter()
+        .map(|it| format!("\n  {} {it}", output::styled(DIM, "written in ")));
+    verdict.passed_over().iter().for_each(|note| output::complain(Escaped::line(note)));
     text += match verdict.left_to() {
         None => "",
         Some("person") => " (a hook makes the agent ask you, or else denies)",
         Some(_) => " (a hook is silent: the agent's own settings decide, and may ask nobody)",
     };
+    text.extend(sources);
     match (output::line(text), verdict.decision()) {
         (Err(error), _) if !error.is_closed_pipe() => Err(error),
         (_, Decision::Allowed) => Ok(0.into()),

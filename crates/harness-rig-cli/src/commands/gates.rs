@@ -12,7 +12,7 @@ use crate::error::{Context, Error, Result};
 use crate::options::Options;
 use crate::output;
 
-/// How long a watch waits for a store that has failed.
+/// How long a watch waits before it tries a store again, or looks for processes that have died.
 const RETRY: Duration = Duration::from_secs(2);
 
 /// List, approve or deny the calls that wait for a person
@@ -76,6 +76,17 @@ pub(crate) async fn run(command: Command, options: &Options) -> Result<()> {
         Command::Watch { .. } => Records::open_or_create(&config).await?,
         _ => Records::open(&config).await?,
     };
+    // Reading must work on a store that cannot be written.
+    match records.tidy().await {
+        Ok(ended) => ended.iter().for_each(|id| {
+            output::complain(format_args!(
+                "nobody waits at gate {id}: its process has died, so it is closed"
+            ))
+        }),
+        Err(error) => {
+            output::complain(format_args!("cannot end the gates that nobody waits at: {error}"))
+        }
+    }
     let view = |jsonl| View { records: &records, jsonl };
     let ((scope, gate, _), answer, note) = match command {
         Command::List { jsonl } => return list(view(jsonl)).await,
@@ -106,12 +117,16 @@ pub(crate) async fn run(command: Command, options: &Options) -> Result<()> {
 }
 
 async fn find(records: &Records, id: &str) -> Result<(Scope, Gate, Option<Ending>)> {
-    let open = records.open_gates().await?;
     if let Ok(whole) = id.parse() {
         let none = || Error::new(format_args!("there is no gate `{whole}`"));
         return records.ledger().gate(whole).await?.ok_or_else(none);
     }
-    let (scope, gate) = only_match(open, |(_, gate)| gate.id().to_string(), id, "open gate")?;
+    let (scope, gate) = only_match(
+        records.open_gates().await?,
+        |(_, gate)| gate.id().to_string(),
+        id,
+        "open gate",
+    )?;
     Ok((scope, gate, None))
 }
 
@@ -126,7 +141,11 @@ async fn list(view: View<'_>) -> Result<()> {
 async fn watch(view: View<'_>) -> Result<()> {
     let mut feed = view.records.ledger().gates();
     loop {
-        match feed.next().await {
+        let Ok(news) = tokio::time::timeout(RETRY, feed.next()).await else {
+            _ = view.records.tidy().await;
+            continue;
+        };
+        match news {
             Ok((scope, GateEvent::Opened(gate))) => {
                 view.gate(&scope, &gate, None, Some("opened"))?
             }

@@ -10,3 +10,4 @@ mod prefix;
 pub(crate) mod replay;
 pub(crate) mod rules;
 pub(crate) mod suggest;
+mod transcripts;

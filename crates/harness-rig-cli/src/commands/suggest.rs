@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use harness_engine::{Engine, History, Selection};
 
-use super::replay;
+use super::transcripts::{find, read};
 use crate::error::Result;
 use crate::options::Options;
 use crate::output;
@@ -25,13 +25,14 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(Args { transcripts, root }: Args, options: &Options) -> Result<()> {
     let (engine, mut history) = (Engine::new(options.load()?.without_model())?, History::default());
-    for file in &transcripts {
-        history.add_transcript(replay::read(file, root.as_deref())?);
-    }
     if transcripts.is_empty() {
         let mut selection = Selection::default();
         selection.workspace = root;
         history.add_record(&options.records().await?, &selection).await?;
+    } else {
+        for file in find(&transcripts)? {
+            history.add_transcript(read(&file, root.as_deref())?);
+        }
     }
     output::line(engine.suggest(&history).await?)
 }

@@ -1,6 +1,10 @@
 //! The command line of `hook`.
 
+use std::{env, path::PathBuf};
+
 use harness_engine::{ClaudeCode, Codex, Host};
+
+use crate::error::{Error, Result};
 
 pub(super) const DEFAULT_TIMEOUT: u32 = 100;
 
@@ -29,11 +33,28 @@ pub(crate) enum Agent {
 }
 
 impl Agent {
-    /// The host, its name on our command line, and the file of its hooks.
-    pub(crate) fn profile(self) -> (&'static dyn Host, &'static str, &'static str) {
+    /// The host, and its name on our command line.
+    pub(crate) fn profile(self) -> (&'static dyn Host, &'static str) {
         match self {
-            Self::Claude => (&ClaudeCode, "claude", "~/.claude/settings.json"),
-            Self::Codex => (&Codex, "codex", "~/.codex/hooks.json"),
+            Self::Claude => (&ClaudeCode, "claude"),
+            Self::Codex => (&Codex, "codex"),
         }
+    }
+
+    /// The folder of its settings and logs.
+    pub(crate) fn home(self) -> Result<PathBuf> {
+        let (variable, folder) = match self {
+            Self::Claude => ("CLAUDE_CONFIG_DIR", ".claude"),
+            Self::Codex => ("CODEX_HOME", ".codex"),
+        };
+        let chosen = env::var_os(variable).filter(|it| !it.is_empty()).map(PathBuf::from);
+        chosen.or_else(|| Some(env::home_dir()?.join(folder))).ok_or_else(|| Error::new("set HOME"))
+    }
+
+    pub(crate) fn hook_file(self) -> Result<PathBuf> {
+        Ok(self.home()?.join(match self {
+            Self::Claude => "settings.json",
+            Self::Codex => "hooks.json",
+        }))
     }
 }

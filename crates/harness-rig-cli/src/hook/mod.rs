@@ -18,6 +18,8 @@ use harness_engine::{HookEvent, HookStage};
 
 pub(crate) use self::args::{Agent, Args};
 use self::reply::Reply;
+pub(crate) use self::reply::UNCHECKED;
+pub(crate) use self::settings::{settings, warn_if_unconfined, why_unconfined};
 use crate::error::{Context, Error, OUR_FAULT, Result};
 use crate::options::Options;
 use crate::process;
@@ -34,7 +36,7 @@ pub(crate) fn run(args: Args, options: Options) -> Result<ExitCode> {
     if io::stdin().is_terminal() {
         return Err(Error::new("an agent runs this command: add --print-config to see how"));
     }
-    let ((host, name, _), time_limit) =
+    let ((host, name), time_limit) =
         (args.host.profile(), Duration::from_secs(args.timeout.into()));
     Ok(answer(move |bytes| {
         contained(time_limit, move || {

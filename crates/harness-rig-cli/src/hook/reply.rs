@@ -10,6 +10,7 @@ use crate::output;
 
 /// With words on standard error, both hosts take this code as a refusal.
 const BLOCK: u8 = 2;
+pub(crate) const UNCHECKED: &str = "The call is refused, since it could not be checked";
 
 pub(super) struct Reply {
     pub(super) answer: HookAnswer,
@@ -22,7 +23,7 @@ pub(super) fn send(stage: Option<HookStage>, reply: Result<Reply>) -> ExitCode {
         output::complain(&cause);
         let what = match stage {
             Some(HookStage::PostToolUse) => "The tool ran, but that could not be recorded",
-            _ => "The call is refused, since it could not be checked",
+            _ => UNCHECKED,
         };
         Reply { answer: HookAnswer::Deny(format!("{what}: {cause}. Tell the user.")), input: None }
     });

@@ -39,7 +39,8 @@ async fn forward(gateway: &Gateway, mut request: ToolRequest, execution: Executi
             () = gateway.server_gone.cancelled() => {
                 return request.refuse("The server stopped. The tool may or may not have run.").await;
             }
-            notification = request.cancelled() => break gateway.server.send(notification).await,
+            // Nor here, since a server need not heed a cancellation.
+            notification = request.cancelled() => return gateway.server.send(notification).await,
         };
         drop(awaited);
 

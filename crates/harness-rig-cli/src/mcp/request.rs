@@ -5,11 +5,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use harness_engine::McpSession;
+use harness_engine::{McpSession, parse_arguments};
 use harness_gate::Uuid;
 use rmcp::model::{CallToolResult, ContentBlock, ErrorData, RequestId, ResultType};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::message::{Body, Message, Reply};
@@ -79,13 +79,19 @@ impl ToolRequest {
         id: RequestId,
         body: &Body,
     ) -> Result<(Self, Option<String>), ErrorData> {
-        let params: Params<Map<String, Value>, Body> =
+        let params: Params<Body, Body> =
             body.parse().map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
+        let arguments = parse_arguments(params.arguments.as_ref().map_or("{}", Body::text));
+        let arguments = arguments
+            .map_err(|error| error.to_string())
+            .and_then(|it| it.is_object().then_some(it).ok_or("expected an object".into()));
+        let arguments = arguments
+            .map_err(|why| ErrorData::invalid_params(format!("`arguments`: {why}"), None))?;
         let cancellation = client.cancellations.reserve(id.clone());
         let request = Self {
             id,
             name: params.name,
-            arguments: Arc::new(params.arguments.unwrap_or_default().into()),
+            arguments: Arc::new(arguments),
             stateless: Stateless::of_request(body),
             input_responses: params.input_responses,
             meta: params.meta,

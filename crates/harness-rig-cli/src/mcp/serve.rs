@@ -49,7 +49,7 @@ pub(super) async fn serve(
         server.wait().await
     });
     let status = status.await.ok().and_then(Result::ok);
-    if status.is_none() {
+    if status.is_none() && !(terminate(&server) && timeout(GRACE, server.wait()).await.is_ok()) {
         _ = server.kill().await;
     }
     let from_server = timeout(GRACE, from_server).await.ok().and_then(Result::ok);
@@ -65,6 +65,19 @@ pub(super) async fn serve(
         Some((Some(Ok(code)), _)) => Ok(code.into()),
         Some((_, status)) => Err(Error::new(format_args!("the server ended with {status}"))),
     }
+}
+
+/// Asks the server to end, and says whether that could be done.
+#[cfg(unix)]
+fn terminate(server: &Child) -> bool {
+    use rustix::process::{Pid, Signal, kill_process};
+    let id = server.id().and_then(|id| Pid::from_raw(id.cast_signed()));
+    id.is_some_and(|id| kill_process(id, Signal::TERM).is_ok())
+}
+
+#[cfg(not(unix))]
+fn terminate(_: &Child) -> bool {
+    false
 }
 
 /// Starts to listen at once.

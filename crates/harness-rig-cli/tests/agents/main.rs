@@ -21,6 +21,7 @@ macro_rules! tests {
 mod claude;
 mod claude_confined;
 mod codex;
+mod first_run;
 #[path = "../home/mod.rs"]
 #[allow(dead_code, reason = "the other targets use the rest")]
 mod home;

@@ -55,7 +55,15 @@ impl Home {
     pub(crate) fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.workspace()).env("HOME", &self.path);
-        for inherited in ["CLAUDE_PROJECT_DIR", "CLICOLOR_FORCE", "GIT_DIR", "GIT_INDEX_FILE"] {
+        for inherited in [
+            "CLAUDE_CONFIG_DIR",
+            "CODEX_HOME",
+            "HARNESS_RIG_TEAM_FILE",
+            "CLAUDE_PROJECT_DIR",
+            "CLICOLOR_FORCE",
+            "GIT_DIR",
+            "GIT_INDEX_FILE",
+        ] {
             command.env_remove(inherited);
         }
         command.env("XDG_CONFIG_HOME", self.path.join("config"));

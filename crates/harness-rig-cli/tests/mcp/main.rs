@@ -32,6 +32,7 @@ mod handles;
 #[path = "../home/mod.rs"]
 mod home;
 mod lifetime;
+mod mishaps;
 mod passing;
 mod real_clients;
 mod rules;
@@ -54,6 +55,7 @@ fn main() -> ExitCode {
         deciding::trials,
         handles::trials,
         lifetime::trials,
+        mishaps::trials,
         passing::trials,
         real_clients::trials,
         rules::trials,

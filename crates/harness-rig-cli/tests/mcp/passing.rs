@@ -72,7 +72,7 @@ fn cancelling_a_running_call_reaches_the_server() {
     assert_eq!(gateway.server.expect("tools/call")["id"], id);
     gateway.client.send(cancellation(&id));
     assert_eq!(gateway.server.receive(), cancellation(&id));
-    gateway.assert_endings(&["cancelled"]);
+    assert!(gateway.home.run(&["audit", "--jsonl"]).contains(r#""outcome":"unknown""#));
 }
 
 fn an_open_gate_holds_nothing_else_up() {

@@ -14,6 +14,7 @@ mod gates;
 #[path = "../home/mod.rs"]
 mod home;
 mod hook;
+mod limits;
 mod model;
 #[cfg(unix)]
 mod paths;
@@ -21,8 +22,12 @@ mod released;
 mod replay;
 mod run;
 mod secrets;
+mod setup;
 #[cfg(unix)]
 mod spellings;
+#[cfg(target_os = "linux")]
+mod store;
 mod suggest;
+mod team;
 mod terminal;
 mod tools;

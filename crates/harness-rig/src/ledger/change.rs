@@ -7,6 +7,7 @@ use std::{hash::BuildHasher, hash::RandomState, iter::zip, sync::Arc};
 use harness_gate::{CallTerms, Request};
 use serde::Serialize;
 
+use super::codec::{encode, pack};
 use super::{handle::Ledger, rows::ListedRule, rows::PastCall, rows::Rows, rows::key, rows::shelf};
 use crate::model::*;
 use crate::store::{Batch, Entry, Row, Tags};
@@ -28,12 +29,6 @@ pub(crate) struct Change<'a> {
 /// Each `RandomState` has keys of its own, and takes no system call to make.
 pub(crate) fn random() -> i64 {
     RandomState::new().hash_one(()).cast_signed()
-}
-
-/// Our types cannot fail to encode. If one did, it would be read back as corrupt.
-fn encode(value: &impl Serialize) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(1000);
-    serde_json::to_writer(&mut bytes, value).map(|()| bytes).unwrap_or_default()
 }
 
 impl<'a> Change<'a> {
@@ -86,7 +81,12 @@ impl<'a> Change<'a> {
         };
         self.decision = decision.or(self.decision);
         let (arguments, shadow_rules) = (terms.shown().cloned(), terms.shadows().to_vec());
-        let bytes = encode(&Body { call, event, arguments, shadow_rules });
+        let body = Body { call, event, arguments, shadow_rules };
+        let mut bytes = encode(&body);
+        if let Event::CallDecided { request, .. } | Event::GateOpened { request, .. } = &body.event
+        {
+            pack(&mut bytes, request.command());
+        }
         self.batch.entries.push(Entry { time: self.now.0, tags, bytes });
     }
 
@@ -139,13 +139,21 @@ impl<'a> Change<'a> {
     }
 
     pub(super) fn put_open(&mut self, gate: GateFacts) {
-        self.put(key::gate(gate.id), shelf::OPEN_GATES, &StoredGate::Open(gate.into()));
+        self.put_gate(shelf::OPEN_GATES, &StoredGate::Open(gate.into()));
+    }
+
+    fn put_gate(&mut self, shelf: &str, gate: &StoredGate) {
+        self.put(key::gate(gate.facts().id), shelf, gate);
+        self.batch
+            .puts
+            .last_mut()
+            .into_iter()
+            .for_each(|it| pack(&mut it.bytes, gate.facts().request.command()));
     }
 
     pub(super) fn put_ended(&mut self, gate: &EndedGate, is_spent: bool) {
         let shelf = if is_spent { shelf::UNLISTED } else { shelf::ANSWERED_GATES };
-        let row = StoredGate::Ended(EndedGate { is_spent, ..gate.clone() });
-        self.put(key::gate(gate.facts.id), shelf, &row);
+        self.put_gate(shelf, &StoredGate::Ended(EndedGate { is_spent, ..gate.clone() }));
     }
 
     /// Stores a refusal of a gate that has ended without it. It takes back an unused approval.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::{slice, sync::Arc, time::Duration};
 
-use super::{handle::Ledger, rows::decode, rows::key, rows::shelf, scope::Scope};
+use super::{codec::decode, handle::Ledger, rows::key, rows::shelf, scope::Scope};
 use crate::model::*;
 use crate::store::Row;
 
@@ -87,6 +87,8 @@ impl Scope {
             self.time_out(id).await?;
             stored = self.value(key::gate(id)).await?;
         }
+        // One that nobody could be asked about is in the record alone.
+        stored.take_if(|it| it.facts().headless);
         let ending = stored.as_ref().and_then(|it| Some(it.ended()?.ending.clone()));
         Ok(stored.map(|it| (Gate::as_stored(it.facts().clone()), ending)))
     }

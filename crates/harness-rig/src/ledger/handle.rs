@@ -4,7 +4,7 @@ use std::{borrow::Cow, sync::Arc, time::Duration, time::SystemTime};
 
 use harness_hook::Runner;
 
-use super::{audit::AuditQuery, rows::decode};
+use super::{audit::AuditQuery, codec::decode};
 use crate::contain::contain;
 use crate::model::*;
 use crate::store::{EntryFilter, Store, StoreFuture, StoredEntry};

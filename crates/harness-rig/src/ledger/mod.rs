@@ -1,10 +1,12 @@
 //! What the rig keeps in a store. It reads snapshots and commits steps, and never chooses what may
 //! run.
 
+mod absent;
 mod answer;
 mod audit;
 mod budget;
 mod change;
+mod codec;
 mod feed;
 mod handle;
 mod retention;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{handle::Ledger, handle::retry, rows::decode, rows::key, rows::shelf, scope::ROOTS};
+use super::{codec::decode, handle::Ledger, handle::retry, rows::key, rows::shelf, scope::ROOTS};
 use super::{rows::ListedRule, scope::Scope};
 use crate::model::{Owner, SessionResult, StoreResult, Time, check_name};
 use crate::store::Row;

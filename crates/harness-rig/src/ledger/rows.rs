@@ -6,6 +6,7 @@ use harness_gate::{Charge, Digest, SavedRule, ShownArguments};
 use harness_hook::Outcome;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
+use super::codec::decode;
 use crate::model::*;
 use crate::store::{Row, Version};
 
@@ -178,12 +179,6 @@ pub(crate) type Known<'a> = Option<&'a Arc<GateFacts>>;
 #[derive(Default)]
 pub(crate) struct Rows(pub(super) Vec<Row>);
 
-pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> StoreResult<T> {
-    // serde's own message can quote the row.
-    serde_json::from_slice(bytes)
-        .map_err(|_| StoreError::new(StoreErrorKind::Corrupt, "a row or record cannot be decoded"))
-}
-
 impl Rows {
     pub(super) fn get(&self, key: &str) -> Option<&Row> {
         self.0.iter().find(|row| row.key == key)
@@ -254,6 +249,9 @@ impl PastCall {
 
 impl SessionInfo {
     getters! {
+        /// Its id.
+        id -> &str = &row.owner.session;
+
         /// The host's label for it.
         label -> Option<&str> = row.owner.label.as_deref();
 

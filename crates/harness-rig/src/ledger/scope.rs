@@ -11,7 +11,7 @@ use tracing::Instrument;
 
 use super::rows::shelf;
 use super::{audit::AuditQuery, change::Change, handle::Ledger, rows::CallState, rows::ListedRule};
-use super::{rows::Rows, rows::SessionInfo, rows::StartedCall, rows::decode, rows::key};
+use super::{codec::decode, rows::Rows, rows::SessionInfo, rows::StartedCall, rows::key};
 use crate::contain::contain;
 use crate::model::*;
 use crate::store::{Batch, Row, Scan, Version};

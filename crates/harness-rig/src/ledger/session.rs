@@ -10,7 +10,7 @@ use harness_gate::{Digest, Request};
 
 use super::budget::Charges;
 use super::{change::Change, change::random, handle::retry, rows::CallState, rows::ListedRule};
-use super::{rows::PastCall, rows::Rows, rows::StoredSession, rows::decode, rows::key};
+use super::{codec::decode, rows::PastCall, rows::Rows, rows::StoredSession, rows::key};
 use super::{rows::shelf, scope::Scope};
 use crate::model::*;
 use crate::store::{Row, Version};

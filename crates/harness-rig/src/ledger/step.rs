@@ -207,7 +207,12 @@ fn move_gate_on(
     for event in [brought, began, completed].into_iter().flatten() {
         change.record(Some(call.clone()), event);
     }
-    ending.inspect(|ending| change.end_gate(gate, ending, matches!(action, Start(..))));
+    // Nobody has seen it or will come back for it, and the record has its request already.
+    let is_passing = held.draft.is_some() && matches!(action, Start(..) | End(Ending::Unattended));
+    let outline = is_passing.then(|| gate.outline()).flatten();
+    ending.inspect(|it| {
+        change.end_gate(outline.as_ref().unwrap_or(gate), it, matches!(action, Start(..)))
+    });
     if let Open | Report = action {
         let in_review_until = gate.in_review_until.filter(|_| has_run && review.is_none());
         change.put_open(GateFacts { in_review_until, ..GateFacts::clone(gate) });

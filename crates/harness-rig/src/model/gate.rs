@@ -2,7 +2,9 @@
 
 use std::{sync::Arc, time::Duration, time::SystemTime};
 
-use harness_gate::{Approvers, CallTerms, Request, Requirement, SavedRule, ShownArguments, Unmet};
+use harness_gate::{
+    Approvers, CallTerms, Request, RequestDraft, Requirement, SavedRule, ShownArguments, Unmet,
+};
 use serde::{Deserialize, Serialize};
 
 use super::{answer::Answer, answer::Choice, answer::Ending, call::CallFacts, call::CallSite};
@@ -71,7 +73,7 @@ pub(crate) struct GateFacts {
     /// came with one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) approvals: Vec<Answer>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) accepts_changes: bool,
     /// The longest that the rules last which its answer saves.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -235,6 +237,17 @@ impl GateFacts {
             (false, false) => &[ApproveOnce, ApproveForSession, ApproveAlways, Deny],
             _ => &[ApproveOnce, ApproveWithChanges, ApproveForSession, ApproveAlways, Deny],
         }
+    }
+
+    /// With only what is still needed of a gate that ends as it opens.
+    pub(crate) fn outline(&self) -> Option<Self> {
+        let whole = self.masked.as_ref().unwrap_or(&self.request);
+        let draft = RequestDraft::new(whole.tool_name())
+            .summary(whole.summary())
+            .execution_id(whole.execution_id());
+        let request = draft.expires_at_unix_milli(whole.expires_at_unix_milli()).build().ok()?;
+        let (masked, unmet) = (Some(request.clone()), self.unmet.clone().without_savable());
+        Some(Self { request, masked, unmet, ..self.clone() })
     }
 
     /// The rules that this answer would save, if it saves any.

@@ -33,7 +33,9 @@ pub(super) struct Endpoint {
 }
 
 impl Endpoint {
-    pub(super) async fn new(Target { mut config, roots }: Target) -> Result<Self, StoreError> {
+    pub(super) async fn new(
+        Target { mut config, roots, identity }: Target,
+    ) -> Result<Self, StoreError> {
         // The driver's limit is for each host, and ends before the server has said anything.
         let each = config.get_connect_timeout().copied().unwrap_or(PATIENCE);
         let hosts = config.get_hosts().len().max(config.get_hostaddrs().len()).max(1);
@@ -45,7 +47,8 @@ impl Endpoint {
         let tls = if config.get_ssl_mode() == SslMode::Disable {
             None
         } else {
-            let tls = runtime.spawn_blocking(move || tls::connector(roots.as_deref())).await;
+            let tls =
+                runtime.spawn_blocking(move || tls::connector(roots.as_deref(), identity)).await;
             Some(tls.map_err(|error| StoreError::new(Other, error))??)
         };
         Ok(Self { config, tls, connect_limit })

@@ -1,5 +1,6 @@
 //! Reads a connection URL. No error here repeats any of it, since any part may be a password.
 
+use std::env;
 use std::net::IpAddr;
 use std::path::PathBuf;
 
@@ -14,7 +15,13 @@ pub(super) struct Target {
     pub(super) config: Config,
     /// The file of trusted roots, in place of the system's.
     pub(super) roots: Option<PathBuf>,
+    /// The files of the client's certificate and of its key.
+    pub(super) identity: Option<[PathBuf; 2]>,
 }
+
+/// Where Debian's builds, and PostgreSQL's own, put the server's socket.
+#[cfg(unix)]
+const SOCKET_FOLDERS: [&str; 2] = ["/var/run/postgresql", "/tmp"];
 
 impl Target {
     pub(super) fn parse(url: &str) -> Result<Self, StoreError> {
@@ -29,32 +36,69 @@ impl Target {
         let (credentials, rest) = url.split_at(url.find('@').unwrap_or(0));
         let (address, query) = rest.split_once('?').unwrap_or((rest, ""));
 
-        // The driver knows neither `sslrootcert` nor the modes that verify.
-        let (mut roots, mut parameters) = (None, Vec::new());
+        // The driver knows neither the files of certificates nor the modes that verify.
+        let (mut roots, mut certificate, mut key, mut parameters) = (None, None, None, Vec::new());
+        let file = |name| {
+            let name = percent_decode_str(name).decode_utf8();
+            name.map(|it| Some(PathBuf::from(&*it)))
+                .map_err(|_| invalid("a file's name is not UTF-8"))
+        };
         for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
             match parameter.split_once('=') {
                 Some(("sslmode", "verify-ca" | "verify-full")) => {
-                    parameters.push("sslmode=require")
+                    parameters.push("sslmode=require".into())
                 }
-                Some(("sslrootcert", file)) => {
-                    let file = percent_decode_str(file).decode_utf8();
-                    roots = Some(file.map_err(|_| invalid("sslrootcert is not UTF-8"))?);
-                }
-                _ => parameters.push(parameter),
+                Some(("sslrootcert", name)) => roots = file(name)?,
+                Some(("sslcert", name)) => certificate = file(name)?,
+                Some(("sslkey", name)) => key = file(name)?,
+                _ => parameters.push(parameter.into()),
             }
         }
+        let identity = match (certificate, key) {
+            (None, Some(_)) => return Err(invalid("sslkey needs sslcert")),
+            // One file can hold both.
+            (certificate, key) => certificate.map(|it| [it.clone(), key.unwrap_or(it)]),
+        };
+        let address = without_empty_host(address, &mut parameters);
         let url = format!("{credentials}{address}?{}", parameters.join("&"));
         let mut config: Config = url.parse().map_err(|error| invalid(why_invalid(&error)))?;
+        if config.get_hosts().is_empty() && config.get_hostaddrs().is_empty() {
+            add_default_host(&mut config);
+        }
         if config.get_ssl_mode() == SslMode::Prefer {
-            let plain = roots.is_none() && is_local(&config);
+            let plain = roots.is_none() && identity.is_none() && is_local(&config);
             config.ssl_mode(if plain { SslMode::Disable } else { SslMode::Require });
         }
         if config.get_application_name().is_none() {
             config.application_name("harness-rig");
         }
-        let roots = roots.filter(|file| file != "system").map(|file| file.into_owned().into());
-        Ok(Self { config, roots })
+        let roots = roots.filter(|file| file != "system");
+        Ok(Self { config, roots, identity })
     }
+}
+
+/// In `postgres://:5433/app` the driver would take the empty text for a host's name.
+fn without_empty_host(address: &str, parameters: &mut Vec<String>) -> String {
+    let start =
+        address.strip_prefix('@').or_else(|| Some(address.split_once("://")?.1)).unwrap_or(address);
+    let Some(rest) = start.strip_prefix(':') else { return address.to_owned() };
+    let (port, database) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+    parameters.push(format!("port={port}").into());
+    [address.strip_suffix(start).unwrap_or(""), database].concat()
+}
+
+/// As libpq does: `PGHOST`, or else the server's socket on this machine.
+fn add_default_host(config: &mut Config) {
+    if let Some(hosts) = env::var("PGHOST").ok().filter(|hosts| !hosts.is_empty()) {
+        return hosts.split(',').for_each(|host| _ = config.host(host));
+    }
+    // Anybody can put a socket in `/tmp`, so that is not tried where the other folder exists.
+    #[cfg(unix)]
+    config.host_path(
+        SOCKET_FOLDERS.iter().find(|it| std::path::Path::new(it).is_dir()).unwrap_or(&"/tmp"),
+    );
+    #[cfg(not(unix))]
+    config.host("localhost");
 }
 
 fn is_local(config: &Config) -> bool {
@@ -110,11 +154,31 @@ mod tests {
     #[test]
     fn the_roots_are_taken_from_the_query_and_not_from_the_password() {
         let url = "postgres://me:a?sslrootcert=b@localhost/app?sslrootcert=my%20ca.pem&user=you";
-        let Target { config, roots } = Target::parse(url).unwrap();
+        let Target { config, roots, .. } = Target::parse(url).unwrap();
         assert_eq!(roots, Some("my ca.pem".into()));
         assert_eq!(config.get_password(), Some(&b"a?sslrootcert=b"[..]));
         assert_eq!(config.get_user(), Some("you"));
         assert_eq!(Target::parse("postgres://localhost?sslrootcert=system").unwrap().roots, None);
+    }
+
+    #[test]
+    fn a_url_needs_no_host() {
+        for (url, port) in [
+            ("postgres:///app", None),
+            ("postgres://me@/app", None),
+            ("postgres://:5433/app", Some(5433)),
+            ("postgres://me:pw@:5433/app", Some(5433)),
+        ] {
+            let config = Target::parse(url).unwrap().config;
+            assert_eq!(
+                (config.get_dbname(), config.get_ports().first().copied()),
+                (Some("app"), port),
+                "{url}"
+            );
+            assert!(
+                !config.get_hosts().is_empty() && config.get_hosts() != [Host::Tcp(String::new())]
+            );
+        }
     }
 
     #[test]

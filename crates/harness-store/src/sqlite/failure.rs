@@ -1,6 +1,7 @@
 //! Names the cause of an error from SQLite or the file system.
 
-use std::io;
+use std::path::{Path, PathBuf};
+use std::{error, fmt, io};
 
 use harness_rig::store::{StoreError, StoreErrorKind as Kind};
 use rusqlite::{Error, ErrorCode as Code, ffi};
@@ -12,6 +13,29 @@ pub(super) struct Failure(pub(super) StoreError);
 impl Failure {
     pub(super) fn new(kind: Kind, detail: &'static str) -> Self {
         Self(StoreError::new(kind, detail))
+    }
+}
+
+/// Puts the file between an error and its cause.
+pub(super) fn in_file(path: &Path, error: StoreError) -> StoreError {
+    match error.kind() {
+        Kind::Conflict => error,
+        kind => StoreError::new(kind, InFile(path.to_owned(), error)),
+    }
+}
+
+#[derive(Debug)]
+struct InFile(PathBuf, StoreError);
+
+impl fmt::Display for InFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.display().fmt(f)
+    }
+}
+
+impl error::Error for InFile {
+    fn source(&self) -> Option<&(dyn error::Error + 'static)> {
+        self.1.source()
     }
 }
 

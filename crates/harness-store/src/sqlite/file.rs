@@ -1,13 +1,13 @@
 //! Makes the file, for its owner alone. SQLite gives its log and journal the file's permissions.
 //!
 //! Closing any descriptor of a file releases every POSIX lock that the process holds on it,
-//! SQLite's too. So nothing here opens a file that already exists.
+//! SQLite's too. So nothing here opens a store that already exists.
 
 use std::fs::{self, DirBuilder, OpenOptions};
 use std::io;
 #[cfg(unix)]
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 /// Keeps other threads from locking a new file before its maker has closed it.
@@ -31,6 +31,24 @@ pub(super) fn create_if_missing(path: &Path) -> io::Result<()> {
         Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
         _ => Ok(()),
     }
+}
+
+pub(super) fn beside(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+/// Waits for this process's turn to write, which lasts until the result is dropped.
+///
+/// SQLite's own lock still guards the file, so nothing is lost if this fails. But that lock can only be
+/// polled, and hundreds of processes that poll starve the one that has it.
+pub(super) fn queue(path: &Path) -> Option<fs::File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    options.mode(0o600);
+    let file = options.append(true).create(true).open(beside(path, "-queue")).ok()?;
+    file.lock().ok().map(|()| file)
 }
 
 /// For an empty file that someone else made.

@@ -4,6 +4,7 @@ mod failure;
 mod file;
 mod group;
 mod open;
+mod prune;
 mod queue;
 mod read;
 #[cfg(test)]
@@ -40,14 +41,26 @@ impl SqliteStore {
     ///
     /// # Errors
     ///
-    /// The [kind](StoreError::kind) names the cause. A file that is not a store, or is in a newer
+    /// The [kind](StoreError::kind) names the cause, and the source names the file. A file that is not a store, or is in a newer
     /// format, is refused and left as it was.
     pub async fn open(path: impl AsRef<Path>) -> Result<Self, StoreError> {
-        Ok(Self { queue: Queue::open(path.as_ref().to_owned()).await? })
+        Ok(Self { queue: Queue::open(path.as_ref().to_owned(), open::connect).await? })
+    }
+
+    /// Opens a store only to read it, as on a read-only or full disk. It creates and upgrades nothing.
+    ///
+    /// If no other process has the store open, it is read without locks, so a process that then starts
+    /// to write it can make a read fail or miss something.
+    ///
+    /// # Errors
+    ///
+    /// As [`open`](Self::open). Every commit fails.
+    pub async fn open_to_read(path: impl AsRef<Path>) -> Result<Self, StoreError> {
+        Ok(Self { queue: Queue::open(path.as_ref().to_owned(), open::connect_to_read).await? })
     }
 
     /// The file's absolute path. While the store is open, SQLite keeps two more files beside it,
-    /// whose names add `-wal` and `-shm`.
+    /// whose names add `-wal` and `-shm`. Writers queue at a third, which adds `-queue`.
     pub fn path(&self) -> &Path {
         self.queue.path()
     }
@@ -89,11 +102,10 @@ impl Store for SqliteStore {
 
     fn prune<'a>(&'a self, shelf: &'a str, before: i64) -> StoreFuture<'a, u64> {
         Box::pin(async move {
-            let (mut deleted, mut resume) = (0, Some(write::Place::default()));
+            let (mut deleted, mut resume) = (0, Some(prune::Place::default()));
             while let Some(from) = resume {
                 let shelf = shelf.to_owned();
-                let step =
-                    self.queue.run(move |db| write::prune(db, &shelf, before, &from)).await?;
+                let step = self.queue.run(move |db| prune::step(db, &shelf, before, &from)).await?;
                 self.queue.watch.pruned();
                 deleted += step.deleted;
                 resume = step.resume;

@@ -43,12 +43,29 @@ pub(super) fn connect(path: &Path) -> Result<Connection, Failure> {
     connection.execute_batch(SETTINGS)?;
 
     let found = format_if_any(&connection.transaction()?, path)?;
+    let _turn = found.is_none_or(|format| !format.is_current()).then(|| file::queue(path));
     match found {
         None => bring_up_to_date(begin_creating(&mut connection, path)?, path)?,
         Some(format) if format.is_current() => {}
         Some(_) => bring_up_to_date(connection.transaction_with_behavior(Immediate)?, path)?,
     }
     use_log(&connection)?;
+    Ok(connection)
+}
+
+pub(super) fn connect_to_read(path: &Path) -> Result<Connection, Failure> {
+    // To read beside a log, SQLite would make one, and an index for it.
+    let has_log = fs::metadata(file::beside(path, "-wal")).is_ok_and(|log| log.len() > 0);
+    let name = path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("%{byte:02x}"));
+    let uri = format!("file:{}?immutable={}", String::from_iter(name), u8::from(!has_log));
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY
+        | OpenFlags::SQLITE_OPEN_URI
+        | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let mut connection = Connection::open_with_flags(uri, flags)?;
+    wait_for_locks(&mut connection, Instant::now())?;
+    connection.execute_batch("PRAGMA trusted_schema = OFF; PRAGMA temp_store = MEMORY")?;
+    format_if_any(&connection.transaction()?, path)?
+        .ok_or(Failure::new(NotAStore, "the file is empty"))?;
     Ok(connection)
 }
 
@@ -61,7 +78,7 @@ pub(super) fn wait_for_locks(
     connection.busy_handler(Some(move |_| wait(asked_at)))
 }
 
-pub(super) fn format(transaction: &Transaction<'_>) -> Result<Format, Failure> {
+pub(super) fn format(transaction: &Connection) -> Result<Format, Failure> {
     let found = transaction.prepare_cached("PRAGMA user_version")?.query_one([], |row| row.get(0));
     Ok(Format::readable(found?)?)
 }

@@ -17,7 +17,7 @@ use rusqlite::Connection;
 use tokio::runtime::Handle;
 use tokio::sync::{Mutex, oneshot};
 
-use super::failure::Failure;
+use super::failure::{Failure, in_file};
 use super::group::{self, Commit};
 use super::watch::Watch;
 use super::{file, open};
@@ -45,16 +45,20 @@ type Task = Box<dyn FnOnce(Result<&mut Connection, StoreError>) + Send>;
 struct Database(Option<Connection>);
 
 impl Queue {
-    pub(super) async fn open(path: PathBuf) -> Result<Arc<Self>, StoreError> {
+    pub(super) async fn open(
+        path: PathBuf,
+        connect: fn(&Path) -> Result<Connection, Failure>,
+    ) -> Result<Arc<Self>, StoreError> {
+        let given = path.clone();
         let open = move || -> Result<_, Failure> {
             // SQLite gives `:memory:` and `file:…` meanings of their own, but not in a full path.
             let path = std::path::absolute(path)?;
-            let database = Arc::new(Mutex::new(Database(Some(open::connect(&path)?))));
+            let database = Arc::new(Mutex::new(Database(Some(connect(&path)?))));
             let (listed, watch) = Default::default();
             Ok(Self { identity: file::identity(&path)?, path, database, listed, watch })
         };
         let opened = runtime()?.spawn_blocking(open).await.map_err(broken)?;
-        opened.map(Arc::new).map_err(|failure| failure.0)
+        opened.map(Arc::new).map_err(|failure| in_file(&given, failure.0))
     }
 
     pub(super) fn path(&self) -> &Path {
@@ -75,13 +79,13 @@ impl Queue {
                 _ = reply.send(db.and_then(|db| run(db).map_err(|failure| failure.0)));
             }
         }));
-        self.wait_for(answer).await
+        self.wait_for(answer).await.map_err(|error| in_file(&self.path, error))
     }
 
     pub(super) async fn commit(self: &Arc<Self>, batch: Batch) -> Result<(), StoreError> {
         let (reply, answer) = oneshot::channel();
         self.listed().commits.push(Commit { batch, asked_at: Instant::now(), reply });
-        self.wait_for(answer).await
+        self.wait_for(answer).await.map_err(|error| in_file(&self.path, error))
     }
 
     async fn wait_for<T>(
@@ -111,6 +115,7 @@ impl Queue {
                 // Reads go first, so that their callers work on while the disk is waited for. None
                 // of these commits has returned, so no read is owed the sight of it.
                 tasks.into_iter().for_each(|task| task(Ok(db)));
+                let _turn = (!commits.is_empty()).then(|| file::queue(&self.path));
                 group::commit(db, commits, &self.watch);
             }
             Err(Failure(error)) => {

@@ -5,6 +5,7 @@ use rusqlite::types::{Assign, ToSql};
 use rusqlite::{Connection, OptionalExtension, params_from_iter};
 
 use super::failure::Failure;
+use super::open;
 use crate::sql::{Parameter, ROW_COLUMNS, Select};
 
 pub(super) fn get(db: &mut Connection, scope: &str, keys: &[String]) -> Result<Vec<Row>, Failure> {
@@ -22,10 +23,12 @@ pub(super) fn scan(db: &Connection, scan: &Scan) -> Result<Vec<Row>, Failure> {
 }
 
 pub(super) fn entries(db: &Connection, filter: &EntryFilter) -> Result<Vec<StoredEntry>, Failure> {
-    all(db, &select_entries(filter), entry)
+    // A store that cannot be written may still have format 1, and so no index of times.
+    let has_times = filter.since.is_none() || open::format(db)?.is_current();
+    all(db, &select_entries(filter, has_times), entry)
 }
 
-pub(super) fn select_entries(filter: &EntryFilter) -> Select<'_> {
+pub(super) fn select_entries(filter: &EntryFilter, has_times: bool) -> Select<'_> {
     let narrowest_first = [
         (&filter.tags.session, "entries INDEXED BY entries_by_session"),
         (&filter.tags.label, "entries INDEXED BY entries_by_label"),
@@ -34,7 +37,11 @@ pub(super) fn select_entries(filter: &EntryFilter) -> Select<'_> {
     ];
     let table = narrowest_first.iter().find(|(wanted, _)| wanted.is_some());
     let table = table.map_or("entries NOT INDEXED", |(_, table)| table);
-    Select::entries(table, "entries INDEXED BY entries_by_time", filter)
+    Select::entries(
+        table,
+        if has_times { "entries INDEXED BY entries_by_time" } else { "entries" },
+        filter,
+    )
 }
 
 pub(super) fn scopes(db: &Connection) -> Result<Vec<String>, Failure> {

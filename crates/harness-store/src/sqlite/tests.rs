@@ -187,7 +187,8 @@ async fn the_recent_journal_and_the_scopes_are_read_without_a_pass_over_the_stor
         };
         let recent = EntryFilter { since: Some(4997), limit: 9, ..EntryFilter::default() };
         let in_scope = EntryFilter { scope: Some(String::new()), ..recent.clone() };
-        let [recent, in_scope] = [&recent, &in_scope].map(|it| count(read::select_entries(it), 3));
+        let [recent, in_scope] =
+            [&recent, &in_scope].map(|it| count(read::select_entries(it, true), 3));
         Ok([recent, in_scope, count(Select::scopes("rows"), 1)])
     });
     let steps = steps.await.unwrap();

@@ -5,7 +5,7 @@ use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior};
 
 use super::failure::Failure;
 use super::open;
-use crate::sql::{ENTRY_COLUMNS, PRUNE_STEP, ROW_COLUMNS};
+use crate::sql::{ENTRY_COLUMNS, ROW_COLUMNS};
 
 /// Returns whether the expectations held. All are checked first, so a conflict leaves nothing to undo.
 pub(super) fn apply(transaction: &Transaction<'_>, batch: &Batch) -> Result<bool, Failure> {
@@ -39,69 +39,6 @@ pub(super) fn apply(transaction: &Transaction<'_>, batch: &Batch) -> Result<bool
             .execute((scope, time, session, label, decision, decider, approver, bytes))?;
     }
     Ok(true)
-}
-
-/// A row's place on its shelf.
-#[derive(Default)]
-pub(super) struct Place {
-    scope: String,
-    key: String,
-}
-
-pub(super) struct Step {
-    pub(super) deleted: u64,
-    pub(super) resume: Option<Place>,
-}
-
-/// Looks at the next few rows of the shelf, and deletes the sessions among them that are idle.
-pub(super) fn prune(
-    db: &mut Connection,
-    shelf: &str,
-    before: i64,
-    from: &Place,
-) -> Result<Step, Failure> {
-    let transaction = begin(db)?;
-    let mut page: Vec<(String, String, Option<String>)> = transaction
-        .prepare_cached(&format!(
-            "SELECT scope, key, session FROM rows INDEXED BY rows_by_shelf
-             WHERE shelf = ?1 AND (scope, key) >= (?2, ?3) ORDER BY scope, key LIMIT {PRUNE_STEP} + 1"
-        ))?
-        .query_map((shelf, &from.scope, &from.key), |found| found.try_into())?
-        .collect::<Result<_, _>>()?;
-    let next = if page.len() > PRUNE_STEP { page.pop() } else { None };
-    let mut deleted = 0;
-    for (scope, _, session) in &page {
-        if let Some(session) = session {
-            deleted += u64::from(delete_if_idle(&transaction, scope, session, before)?);
-        }
-    }
-    // It gives back one page for each row that is read.
-    transaction
-        .prepare("PRAGMA incremental_vacuum")?
-        .query_map([], |_| Ok(()))?
-        .try_for_each(|it| it)?;
-    transaction.commit()?;
-    Ok(Step { deleted, resume: next.map(|(scope, key, _)| Place { scope, key }) })
-}
-
-fn delete_if_idle(
-    transaction: &Transaction<'_>,
-    scope: &str,
-    session: &str,
-    before: i64,
-) -> rusqlite::Result<bool> {
-    const ENTRIES: &str = "entries INDEXED BY entries_by_session WHERE scope = ?1 AND session = ?2";
-    const ROWS: &str = "rows INDEXED BY rows_by_session WHERE scope = ?1 AND session = ?2";
-    let recent = format!("SELECT 1 FROM {ENTRIES} AND time >= ?3 ORDER BY position DESC");
-    if transaction.prepare_cached(&recent)?.exists((scope, session, before))? {
-        return Ok(false);
-    }
-    let delete = |what: &str| {
-        transaction.prepare_cached(&format!("DELETE FROM {what}"))?.execute((scope, session))
-    };
-    delete(ENTRIES)?;
-    // A session with two rows on the shelf comes up twice, and counts once.
-    Ok(delete(ROWS)? > 0)
 }
 
 /// The format is checked each time, since a later release may upgrade a store that is in use.

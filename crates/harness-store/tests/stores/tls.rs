@@ -15,6 +15,7 @@ pub(crate) fn trials() -> Vec<Trial> {
         a_trusted_server_is_used,
         a_server_that_cannot_prove_its_name_is_refused,
         a_file_of_roots_must_have_one,
+        a_client_proves_itself_with_its_certificate,
     ]
 }
 
@@ -68,4 +69,41 @@ async fn a_file_of_roots_must_have_one(place: &Place) {
     assert!(fails(connect().await, Unreachable).contains("found no root certificate"));
     std::fs::remove_file(&file).unwrap();
     assert!(fails(connect().await, Unreachable).contains("cannot read sslrootcert"));
+}
+
+async fn a_client_proves_itself_with_its_certificate(place: &Place) {
+    let [server, client] =
+        ["db.test", "me"].map(|it| rcgen::generate_simple_self_signed([it.into()]).unwrap());
+    #[allow(deprecated, reason = "it is the provider that the store uses")]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let mut clients = rustls::RootCertStore::empty();
+    clients.add(client.cert.der().clone()).unwrap();
+    let verifier = rustls::server::WebPkiClientVerifier::builder_with_provider(
+        clients.into(),
+        provider.clone(),
+    );
+    let config = rustls::ServerConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .unwrap();
+    let key = PrivatePkcs8KeyDer::from(server.signing_key.serialize_der());
+    let config = config
+        .with_client_cert_verifier(verifier.build().unwrap())
+        .with_single_cert(vec![server.cert.der().clone()], key.into());
+    let proxy = Proxy::start(Some(Arc::new(config.unwrap()).into())).await;
+
+    let files = [
+        ("sslrootcert", server.cert.pem()),
+        ("sslcert", client.cert.pem()),
+        ("sslkey", client.signing_key.serialize_pem()),
+    ];
+    let parameters = files.map(|(name, text)| {
+        std::fs::write(place.folder().join(name), text).unwrap();
+        format!("{name}={}", place.folder().join(name).display())
+    });
+    let connect = async |count: usize| {
+        place.options().connect(&proxy.url("db.test", &parameters[..count].join("&"))).await
+    };
+    connect(1).await.unwrap_err();
+    assert!(fails(connect(2).await, Unreachable).contains("cannot read sslkey"));
+    connect(3).await.unwrap().commit(&create("key")).await.unwrap();
 }

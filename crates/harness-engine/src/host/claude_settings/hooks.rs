@@ -78,11 +78,12 @@ fn may_match(matcher: &str, tools: &[&str]) -> bool {
 
 fn can_replace(hook: &Value) -> bool {
     let only_answers = hook["type"] == "prompt" || hook["type"] == "agent" || hook["async"] == true;
-    !only_answers && !is_ours(hook)
+    // One of ours replaces a command only with a confined one.
+    !only_answers && !is_our_hook(hook)
 }
 
-/// One of ours replaces a command only with a confined one.
-fn is_ours(hook: &Value) -> bool {
+/// Whether one hook in the settings of Claude Code or Codex runs `harness-rig hook`, and nothing else.
+pub fn is_our_hook(hook: &Value) -> bool {
     let command = hook["command"].as_str().unwrap_or("");
     let words = match hook["args"].as_array() {
         Some(rest) => {

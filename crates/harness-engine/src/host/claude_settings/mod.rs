@@ -8,6 +8,7 @@ mod sources;
 
 use std::path::Path;
 
+pub use self::hooks::is_our_hook;
 use self::sources::{Source, Sources};
 use crate::agent_rules::AgentRules;
 use crate::error::{Error, Result};

@@ -1,0 +1,157 @@
+//! The machine's file and a project's.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::home::{Home, PROGRAM};
+use crate::run::{Run, column, lines};
+
+/// All that a file could try.
+const LOOSE: &str = "level = 'build'
+extras = ['commit']
+access = { commands = 'allow', write = 'allow' }
+programs = [{ name = 'frob', level = 'read' }]
+tools = [{ name = 'mcp__fs__read', paths = [] }]
+protected = { defaults = false, except = ['keys.txt'] }
+[rules]
+commands.allow = ['make *', 'cat *', 'git push *']
+write.allow = ['**']
+tools.allow = ['*']
+calls = [{ tool = '*', effect = 'allow' }]
+";
+
+fn under(machine: &str, home: &Home, arguments: &[&str], input: &str) -> Run {
+    let file = home.workspace().with_file_name("team.toml");
+    fs::write(&file, machine).unwrap();
+    Run::of(home.command(PROGRAM).env("HARNESS_RIG_TEAM_FILE", file).args(arguments), input)
+}
+
+#[test]
+fn the_users_file_and_flags_cannot_loosen_the_machines() {
+    let machine = "max_level = 'read'\nprotected.files = ['keys.txt']\n[rules]\ncommands.deny = ['git push *']\nread.ask = ['payroll']\ncommands.allow = ['tickets show *']";
+    let home = Home::new(LOOSE);
+    let calls = [
+        ("Bash", json!({ "command": "ls" }), "allow"),
+        ("Bash", json!({ "command": "tickets show 1" }), "allow"),
+        ("Bash", json!({ "command": "git push origin" }), "deny"),
+        ("Bash", json!({ "command": "make test" }), "ask"),
+        ("Bash", json!({ "command": "touch a" }), "ask"),
+        ("Bash", json!({ "command": "frob" }), "ask"),
+        ("Bash", json!({ "command": "cat keys.txt" }), "ask"),
+        ("Bash", json!({ "command": "cat .env" }), "ask"),
+        ("Write", json!({ "file_path": "a", "content": "" }), "ask"),
+        ("mcp__fs__read", json!({ "path": "payroll/a" }), "ask"),
+        ("mcp__notes__add", json!({}), "allow"),
+    ];
+    let input: String = calls
+        .iter()
+        .map(|(tool, it, _)| format!("{}\n", json!({ "tool": tool, "arguments": it })))
+        .collect();
+    let answers =
+        lines(&under(machine, &home, &["check", "--jsonl", "--level", "build"], &input).out);
+    assert_eq!(column(&answers, "decision"), calls.map(|it| it.2));
+    assert_eq!(
+        column(&lines(&home.feed(&["check", "--jsonl"], input).out), "decision"),
+        ["allow"; 11]
+    );
+    assert!(
+        under(machine, &home, &["check", "ls"], "")
+            .err
+            .contains("team.toml limits it: tools.paths = [], programs")
+    );
+}
+
+#[test]
+fn with_a_required_sandbox_no_build_is_approved_unconfined() {
+    let home = Home::new(&LOOSE.replace("level = 'build'", "level = 'build'\nsandbox = false"));
+    let line = json!({ "command": "make test", "workspace_root": home.workspace() }).to_string();
+    let answer =
+        &lines(&under("require_sandbox = true", &home, &["check", "--jsonl"], &line).out)[0];
+    assert!(answer["decision"] == "ask" || answer["confined"] == true, "{answer}");
+}
+
+#[test]
+fn a_team_file_that_is_missing_or_broken_approves_nothing() {
+    let home = Home::new("");
+    under("\nmax_level = 'all'", &home, &["check", "ls"], "").assert_failed("team.toml, line 2");
+    Run::of(
+        home.command(PROGRAM).env("HARNESS_RIG_TEAM_FILE", "/gone.toml").args(["check", "ls"]),
+        "",
+    )
+    .assert_failed("/gone.toml");
+}
+
+#[test]
+fn a_project_can_only_tighten() {
+    let home = Home::new("");
+    home.write(
+        ".harness-rig.toml",
+        &format!("sandbox = true\n{LOOSE}commands.deny = ['git log *']"),
+    );
+    for (command, decision) in [
+        ("ls", "allow"),
+        ("git log", "deny"),
+        ("make x", "ask"),
+        ("frob", "ask"),
+        ("touch a", "ask"),
+        ("cat .env", "ask"),
+    ] {
+        assert_eq!(home.decision(&[], command), decision, "{command}");
+    }
+    assert!(home.attempt(&["check", "ls"]).err.contains("can only tighten: allow rules, sandbox"));
+    assert_eq!(
+        home.claude(&home.event("PreToolUse", "Bash", json!({ "command": "git log" }))),
+        "deny"
+    );
+
+    home.write(".harness-rig.toml", "max_level = 'read'");
+    assert_eq!(home.decision(&["--level", "edit"], "touch a"), "ask");
+    home.write(".harness-rig.toml", "");
+    assert_eq!(
+        ["touch a", "echo > .harness-rig.toml"].map(|it| home.decision(&["--level", "edit"], it)),
+        ["allow", "ask"]
+    );
+}
+
+#[test]
+fn a_projects_file_holds_in_the_folders_of_its_repository() {
+    let home = Home::new("level = 'edit'");
+    home.write(".git/HEAD", "");
+    home.write("api/main.rs", "");
+    home.write(".harness-rig.toml", "rules.write.deny = ['api/schema.sql']");
+    assert_eq!(
+        ["touch schema.sql", "touch a"].map(|it| home.decision(&["--root", "api"], it)),
+        ["deny", "allow"]
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_projects_file_that_is_a_link_is_not_read() {
+    let home = Home::new("");
+    home.write(".env", "dummy_secret = 1");
+    home.link(".harness-rig.toml", ".env");
+    let run = home.attempt(&["check", "ls"]);
+    run.assert_failed("must be a plain file");
+    assert!(!run.err.contains("dummy_secret"));
+}
+
+#[test]
+fn check_names_the_file_and_line_of_the_rule() {
+    let home = Home::new("\n\nrules.commands.allow = ['frob *']\nrules.tools.deny = ['WebFetch']");
+    home.write(".harness-rig.toml", "rules.read.ask = ['payroll']\nprotected.files = ['keys.txt']");
+    for (command, place) in [
+        ("frob a", "config.toml, line 3"),
+        ("git push origin", "team.toml, line 2"),
+        ("cat payroll/a", ".harness-rig.toml, line 1"),
+        ("cat keys.txt", ".harness-rig.toml, line 2"),
+    ] {
+        let said =
+            under("[rules]\ncommands.deny = ['git push *']", &home, &["check", command], "").out;
+        assert!(
+            said.matches("written in").count() == 1 && said.trim_end().ends_with(place),
+            "{said}"
+        );
+    }
+}
