@@ -50,7 +50,11 @@ impl Import {
             for entry in json["permissions"][effect.as_str()].as_array().into_iter().flatten() {
                 let text =
                     entry.as_str().map_or_else(|| entry.to_string(), |it| it.trim().to_owned());
-                let result = translate(&settings, effect, &text).and_then(|(table, pattern)| {
+                let rule = match entry.is_string() {
+                    true => translate(&settings, effect, &text),
+                    false => Err("it is not a string".to_owned()),
+                };
+                let result = rule.and_then(|(table, pattern)| {
                     let mut alone = DocumentMut::new();
                     add(&mut alone, table, effect, &pattern)?;
                     let tried = config.with_text(alone.to_string()).and_then(Engine::new);

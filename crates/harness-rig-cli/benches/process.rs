@@ -1,5 +1,4 @@
-//! What the program costs as a whole process: a hook beside its bare commit, and a long batch
-//! beside the classifier.
+//! What the program costs as a whole process: a long batch beside the classifier.
 //!
 //! `HARNESS_COMMANDS` names a file for `check --jsonl` to take the batch's lines from.
 
@@ -7,38 +6,20 @@ use std::error::Error;
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 use std::{env, fs, thread};
 
 use harness_classifiers::{Settings, ShellClassifier};
-use harness_rig::store::{Batch, Entry, Store};
-use harness_store::SqliteStore;
 use serde_json::{Value, json};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-/// Makes this process the baseline, on the store at this path.
-const BASELINE: &str = "HARNESS_BENCH_BASELINE";
-const RUNS: usize = 201;
 const LINES: usize = 100_000;
 
 fn main() -> Result<()> {
-    if let Some(path) = env::var_os(BASELINE) {
-        return only_commit(path.as_ref());
-    }
     let home = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    hook(home.path())?;
     masking()?;
     batch(home.path())
-}
-
-fn only_commit(path: &Path) -> Result<()> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        let store = SqliteStore::open(path).await?;
-        let entries = vec![Entry { bytes: vec![0; 100], ..Entry::default() }];
-        let batch = Batch { scope: "baseline".to_owned(), entries, ..Batch::default() };
-        Ok(store.commit(&batch).await?)
-    })
 }
 
 fn start(home: &Path, arguments: &[&str]) -> Result<Child> {
@@ -46,38 +27,6 @@ fn start(home: &Path, arguments: &[&str]) -> Result<Child> {
     command.args(arguments).envs(["XDG_CONFIG_HOME", "XDG_DATA_HOME"].map(|name| (name, home)));
     command.env("CLAUDE_PROJECT_DIR", env!("CARGO_MANIFEST_DIR"));
     Ok(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?)
-}
-
-fn hook(home: &Path) -> Result<()> {
-    let (mut hooks, mut baselines) = (Vec::new(), Vec::new());
-    for number in 0..RUNS {
-        let event = json!({
-            "hook_event_name": "PreToolUse",
-            "session_id": "bench",
-            "cwd": env!("CARGO_MANIFEST_DIR"),
-            "tool_name": "Bash",
-            "tool_input": { "command": "git status" },
-            "tool_use_id": number.to_string(),
-        });
-        let began = Instant::now();
-        let mut process = start(home, &["hook", "claude"])?;
-        process.stdin.take().ok_or("no input")?.write_all(event.to_string().as_bytes())?;
-        let reply = String::from_utf8(process.wait_with_output()?.stdout)?;
-        hooks.push(began.elapsed());
-
-        let began = Instant::now();
-        let status =
-            Command::new(env::current_exe()?).env(BASELINE, home.join("bare.db")).status()?;
-        baselines.push(began.elapsed());
-        if !reply.contains(r#""allow""#) || !status.success() {
-            return Err(format!("the hook said {reply}, and the baseline {status}").into());
-        }
-    }
-    let (hook, baseline) = (median(hooks), median(baselines));
-    println!(
-        "hook claude on `git status`: {hook:?}; only opening a store and one commit: {baseline:?}"
-    );
-    Ok(())
 }
 
 /// A hook masks each text of its record, once in a new process.
@@ -148,9 +97,4 @@ fn batch(home: &Path) -> Result<()> {
     drop(writer.join());
     process.wait()?;
     Ok(())
-}
-
-fn median(mut times: Vec<Duration>) -> Duration {
-    times.sort_unstable();
-    times.get(times.len() / 2).copied().unwrap_or_default()
 }

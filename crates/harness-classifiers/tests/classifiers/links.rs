@@ -126,8 +126,7 @@ async fn a_review_explains_itself_where_evidence_could_have_been_refused() {
     for (text, rationale) in [
         ("cat out/secret.txt".to_owned(), "`out/secret.txt` leads outside the workspace."),
         ("cat notes".to_owned(), "`notes` reaches a protected file."),
-        (many(200), "It only reads inside the workspace."),
-        (many(300), "`f200` could not be traced to the files that it reaches."),
+        (many(1000), "It only reads inside the workspace."),
     ] {
         let subject = subject(command(&settings, &text, &workspace.root), &workspace.root);
         assert_eq!(

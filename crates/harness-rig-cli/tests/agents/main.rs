@@ -58,6 +58,6 @@ fn main() -> ExitCode {
             Ok(Completion::Completed)
         })
     };
-    let tests = [claude::TESTS, claude_confined::TESTS, codex::TESTS].concat();
+    let tests = [claude::TESTS, claude_confined::TESTS, codex::TESTS, first_run::TESTS].concat();
     libtest_mimic::run(&Arguments::from_args(), tests.iter().map(trial).collect()).exit_code()
 }

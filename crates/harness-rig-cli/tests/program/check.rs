@@ -13,10 +13,10 @@ fn the_exit_status_is_the_decision_and_the_text_is_the_path_to_it() {
     for (command, code, path) in [
         ("git status", 0, &["guard", "rule", "classifier", "policy"][..]),
         ("rm -r src", 1, &["guard", "rule", "classifier", "policy"]),
-        ("make deploy | tail", 0, &["guard", "rule"]),
-        ("git log -3", 1, &["guard", "rule"]),
+        ("make deploy | tail", 0, &["guard", "rule", "written"]),
+        ("git log -3", 1, &["guard", "rule", "written"]),
         ("cat .env", 1, &["guard"]),
-        ("ls && A=1 nice git push origin --force", 2, &["rule"]),
+        ("ls && A=1 nice git push origin --force", 2, &["rule", "written"]),
     ] {
         let run = home.attempt(&["check", command]);
         let steps = run.out.lines().skip(1).filter_map(|line| line.split_whitespace().next());
@@ -94,7 +94,9 @@ fn a_mistake_in_usage_is_no_decision() {
 #[test]
 fn a_command_past_the_limits_goes_to_a_person() {
     let home = Home::new("");
-    let long = format!("echo {}", "a".repeat(65 << 10));
+    let long = format!("echo {}", "a".repeat(129 << 10));
     let deep = format!("{}ls{}", "( ".repeat(40), " )".repeat(40));
-    assert_eq!([long, deep].map(|command| home.decision(&[], &command)), ["ask", "ask"]);
+    let input = [long, deep].map(|it| format!("{}\n", serde_json::json!({ "command": it })));
+    let rows = crate::run::lines(&home.feed(&["check", "--jsonl"], input.concat()).out);
+    assert_eq!(crate::run::column(&rows, "decision"), ["ask", "ask"]);
 }

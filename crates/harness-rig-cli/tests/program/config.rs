@@ -42,7 +42,7 @@ fn a_file_that_cannot_be_read_is_never_taken_for_none() {
     let home = Home::new("");
     home.attempt(&["check", "--config", "gone.toml", "ls"]).assert_failed("gone.toml");
     for (bytes, cause) in
-        [(b"\n# \xe9".to_vec(), "line 2 is not UTF-8"), (vec![b'#'; 2 << 20], "limit of 1 MiB")]
+        [(b"\n# \xe9".to_vec(), "line 2 is not UTF-8"), (vec![b'#'; 5 << 20], "limit of 4 MiB")]
     {
         fs::write(home.config(), bytes).unwrap();
         home.attempt(&["check", "ls"]).assert_failed(cause);

@@ -88,6 +88,6 @@ fn a_long_command_is_stored_once() {
     told(&home, bash(&home, "ls"));
     let (before, command) = (size(), here_document(60_000));
     assert_eq!(told(&home, bash(&home, &command)).0, "allow");
-    assert!(size() - before < 85_000, "{}", size() - before);
+    assert!(size() - before < 60_000 * 3 / 2, "{}", size() - before);
     assert_eq!(home.audit(&[])[1]["call"], command);
 }

@@ -136,3 +136,14 @@ fn a_hook_takes_a_models_approval_in_every_process_and_asks_it_no_second_time_af
         assert_eq!((model.requests().len(), home.audit(&[]).len()), (requests, 1));
     }
 }
+
+#[test]
+fn a_parameter_that_an_endpoint_refuses_can_be_left_out() {
+    for (omitted, is_sent) in [("", true), (", omit_parameters = ['max_completion_tokens']", false)]
+    {
+        let model = Model::allowing(&[]);
+        let home = Home::new(&model.config.replace(" }", &format!("{omitted} }}")));
+        home.attempt(&["check", "frobnicate"]);
+        assert_eq!(model.requests()[0].contains("max_completion_tokens"), is_sent);
+    }
+}

@@ -22,10 +22,17 @@ fn claude_entry(folder: &str, tool: &str, input: Value) -> String {
 fn the_sample_saves_more_prompts_at_each_level_and_stores_nothing() {
     let home = Home::new("");
     fs::write(home.workspace().join("sample.json"), SAMPLE).unwrap();
-    for (level, saved) in [("read", 7), ("edit", 8), ("build", 9)] {
-        let text = home.run(&["replay", "--level", level, "sample.json"]);
-        assert!(text.contains(&format!("{saved} of 12 prompts saved at level {level}")), "{text}");
+    let text = home.run(&["replay", "sample.json"]);
+    for part in [
+        "Calls: 12. Plain reads, which Claude Code and Codex run unasked anyway: 8.",
+        "We would have asked:\n  Bash: ls && cat .env\n",
+        "Prompts saved, of the other 4",
+    ] {
+        assert!(text.contains(part), "{text}");
     }
+    let table = text.lines().skip_while(|line| !line.contains("no sandbox")).skip(1).take(3);
+    let unconfined: Vec<_> = table.filter_map(|line| line.split_whitespace().nth(1)).collect();
+    assert_eq!(unconfined, ["0*", "1", "2"]);
     assert!(!home.data().exists());
 }
 
@@ -62,13 +69,51 @@ fn a_long_run_of_prompts_does_not_stop_later_approvals() {
 }
 
 #[test]
-fn a_bad_line_or_call_is_denied_and_the_rest_go_on() {
+fn what_cannot_be_read_is_named_and_counts_as_no_call() {
     let good = claude_entry("/srv/app", "Bash", json!({ "command": "ls" }));
     let log = [&good, "{\"cut\n", &claude_entry("/srv/app", "Bash", json!({})), &good].concat();
-    let rows = lines(&Home::new("").feed(&["replay", "--jsonl", "-"], log).out);
-    assert_eq!(column(&rows, "decision"), ["allow", "deny", "deny", "allow"]);
-    let reasons = column(&rows, "reason");
-    assert!(reasons[1].starts_with("line 2: ") && reasons[2].contains("`command`"), "{reasons:?}");
+    // A running agent has written the first byte of a character.
+    let log = [log.as_bytes(), b"{\"cwd\": \"\xc3"].concat();
+    let run = Home::new("").feed(&["replay", "--jsonl", "-"], log);
+    assert_eq!(column(&lines(&run.out), "decision"), ["allow", "allow"]);
+    assert!(["line 2: ", "`command`", "line 5: "].iter().all(|it| run.err.contains(it)), "{run:?}");
+}
+
+#[test]
+fn with_no_argument_it_finds_the_recent_logs_of_both_agents() {
+    let home = Home::new("");
+    home.attempt(&["replay"]).assert_failed("no transcript of the last 30 days");
+    let write = |name: &str, text: String| {
+        let file = home.workspace().with_file_name(name);
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(&file, text).unwrap();
+        file
+    };
+    let bash = |command| claude_entry("/srv/app", "Bash", json!({ "command": command }));
+    write(".claude/projects/app/new.jsonl", bash("ls"));
+    let old = fs::File::open(write(".claude/projects/app/old.jsonl", bash("pwd"))).unwrap();
+    old.set_modified(std::time::UNIX_EPOCH).unwrap();
+    let call = json!({ "type": "function_call", "name": "exec_command", "call_id": "1",
+        "arguments": json!({ "cmd": "git push" }).to_string() });
+    let rollout = [
+        json!({ "type": "session_meta", "payload": { "cwd": "/srv/app" } }),
+        json!({ "type": "response_item", "payload": call }),
+    ];
+    let rollout = write(
+        ".codex/sessions/2026/01/rollout.jsonl",
+        rollout.map(|it| format!("{it}\n")).concat(),
+    );
+
+    let calls = |arguments: &[&str]| {
+        let rows = lines(&home.run(&[&["replay", "--jsonl"], arguments].concat()));
+        let mut calls: Vec<_> =
+            rows.iter().map(|it| format!("{} {}", it["decision"], it["call"])).collect();
+        calls.sort();
+        calls
+    };
+    assert_eq!(calls(&[]), [r#""allow" "ls""#, r#""ask" "git push""#]);
+    let folder = rollout.ancestors().nth(3).unwrap().to_str().unwrap();
+    assert_eq!(calls(&[folder]), [r#""ask" "git push""#]);
 }
 
 #[test]

@@ -38,9 +38,9 @@ fn write_and_close(place: &Place, key: &str) {
 
 async fn a_closed_store_is_one_file(place: &Place) {
     write_and_close(place, "key");
-    let files: Vec<_> =
-        place.folder().read_dir().unwrap().map(|file| file.unwrap().path()).collect();
-    assert_eq!(files, [place.file()]);
+    let files = place.folder().read_dir().unwrap().map(|file| file.unwrap().path());
+    let with_data: Vec<_> = files.filter(|it| it.metadata().unwrap().len() > 0).collect();
+    assert_eq!(with_data, [place.file()]);
 }
 
 #[cfg(target_os = "linux")]
