@@ -14,6 +14,7 @@ use crate::host::interface::Host;
 use crate::mcp::McpSession;
 use crate::policy::Policy;
 use crate::server_name::ServerName;
+use crate::service::Service;
 use crate::session::SessionDraft;
 use crate::suggest::{self, History, Suggestions};
 use crate::workspace::Workspace;
@@ -25,6 +26,7 @@ use crate::workspace::Workspace;
 /// | gate the tools of your own agent | [`session`](Self::session) |
 /// | stand before an MCP server | [`mcp_session`](Self::mcp_session) |
 /// | answer another agent's hook | [`answer_hook`](Self::answer_hook) |
+/// | decide for agents that call over a network | [`service`](Self::service) |
 /// | see what would be decided | [`dry_run`](Self::dry_run) |
 #[derive(Clone)]
 pub struct Engine(Arc<Policy>);
@@ -65,6 +67,14 @@ impl Engine {
     /// As [`SessionDraft::open`].
     pub async fn mcp_session(&self, workspace: &Path, server: ServerName) -> Result<McpSession> {
         McpSession::open(self.session(workspace), server).await
+    }
+
+    /// Opens the store for a server, whose agents each send their calls whole and wait elsewhere.
+    ///
+    /// # Errors
+    /// If the store cannot be opened.
+    pub async fn service(&self) -> Result<Service> {
+        Service::open(self.0.clone()).await
     }
 
     /// Decides or records the call that a hook's event is about. Any number of processes can, at once.

@@ -14,7 +14,7 @@ use harness_hook::Outcome;
 use harness_rig::store::Store;
 use harness_rig::{
     Answer, AnswerError, Approval, Approved, Execution, Gate, GateEvent, GateId, Gates,
-    HostDecision, Ledger, Refusal, Scope, ToolCall, Turn,
+    HostDecision, Ledger, Refusal, Scope, Turn,
 };
 use tokio::sync::Mutex;
 
@@ -28,12 +28,7 @@ use crate::rules::objection::Objection;
 use crate::rules::saved;
 use crate::sandbox::shell::Shell;
 use crate::workspace::Workspace;
-use crate::{folder, mask, placement, presence, request, user};
-
-/// The rig's limit. A larger call can still be allowed by a rule.
-const MAX_PREVIEW_BYTES: usize = 1 << 20;
-const REPEAT: &str =
-    "It may already have run: the same call started before, and its outcome is unknown.";
+use crate::{folder, mask, placement, presence, request, tool_call, user};
 
 /// A [`Session`] that has not been opened yet.
 #[must_use]
@@ -247,7 +242,7 @@ impl Session {
         let needs_preview = call.action.effect == Effect::Unknown && !self.identity.is_headless;
         let is_repeat =
             needs_preview && may_have_run(call, &fingerprint, &workspace, &turn).await?;
-        let tool_call = tool_call(call, &workspace, needs_preview, is_repeat).key(&key);
+        let tool_call = tool_call::of(call, &workspace, needs_preview, is_repeat).key(&key);
         let (mut gates, mut on_show) = (turn.session().gates(), None);
         let mut started = pin!(turn.start(tool_call.clone()));
         let execution = loop {
@@ -391,30 +386,6 @@ impl Identity {
         session.set_history(&[(EntryKind::UserMessage, &user_message)]);
         Ok(Current { workspace: Arc::new(workspace), turn, user_message })
     }
-}
-
-/// The request for an unknown tool says nothing of its arguments, so it `needs_preview` of those.
-fn tool_call(
-    call: &Call,
-    workspace: &Arc<Workspace>,
-    needs_preview: bool,
-    is_repeat: bool,
-) -> ToolCall {
-    let request = request::of(call, workspace);
-    let request = if is_repeat { request.summary(REPEAT) } else { request };
-    let plain = ToolCall::new(request, call.arguments.clone());
-    let made = match needs_preview.then(|| format!("{:#}", call.sorted_arguments())) {
-        Some(preview) if preview.len() > MAX_PREVIEW_BYTES => plain.headless(),
-        Some(preview) => plain.preview(preview),
-        None => plain,
-    };
-    if !call.accepts_changes {
-        return made;
-    }
-    let (call, workspace) = (call.clone(), workspace.clone());
-    made.accept_changes(move |arguments| {
-        Some(tool_call(&call.with_arguments(arguments), &workspace, needs_preview, false))
-    })
 }
 
 /// Whether the same call has started before, in any session of the workspace, with no outcome known.

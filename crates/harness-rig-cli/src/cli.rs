@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::options::Options;
 use crate::process::block_on;
 use crate::setup::{doctor, import, install};
-use crate::{confine, hook, mcp, output};
+use crate::{confine, hook, mcp, output, serve};
 
 /// Decides which of an AI agent's tool calls can run without asking you, and keeps the record.
 #[derive(Parser)]
@@ -54,6 +54,9 @@ enum Command {
     Confine(confine::Args),
     Hook(hook::Args),
     Mcp(mcp::Args),
+    Serve(serve::Args),
+    #[command(subcommand)]
+    Tokens(serve::tokens::Command),
     #[command(subcommand)]
     Gates(gates::Command),
     #[command(subcommand)]
@@ -85,6 +88,8 @@ pub(crate) fn run(Cli { options, command }: Cli) -> Result<ExitCode> {
         Command::Doctor => return block_on(doctor::run(&options)),
         Command::Install(args) => install::install(args, &options),
         Command::Uninstall(args) => install::uninstall(args),
+        Command::Serve(args) => serve::run(args, &options),
+        Command::Tokens(command) => block_on(serve::tokens::run(command, &options)),
         Command::Import(args) => import::run(args, &options),
         Command::Replay(args) => block_on(replay::run(args, options.load()?)),
         Command::Suggest(args) => block_on(suggest::run(args, &options)),

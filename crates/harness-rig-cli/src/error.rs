@@ -15,6 +15,8 @@ pub(crate) const OUR_FAULT: u8 = 3;
 pub(crate) enum Error {
     #[error(transparent)]
     Failed(#[from] harness_engine::Error),
+    #[error(transparent)]
+    Server(#[from] harness_server::Error),
     #[error("cannot write the output: {0}")]
     Output(io::Error),
 }

@@ -9,6 +9,7 @@ mod mcp;
 mod options;
 mod output;
 mod process;
+mod serve;
 mod setup;
 
 use std::io;

@@ -11,6 +11,7 @@ const CLASSIFIERS: &str = "harness-classifiers";
 const STORE: &str = "harness-store";
 const SANDBOX: &str = "harness-sandbox";
 const ENGINE: &str = "harness-engine";
+const SERVER: &str = "harness-server";
 const CLI: &str = "harness-rig-cli";
 
 const RUNTIMES: Names = &["tokio", "async-std", "smol"];
@@ -27,7 +28,8 @@ const LAYERS: &[(&str, Names, &[Names])] = &[
     (STORE, &[GATE, HOOK, RIG], &[]),
     (SANDBOX, &[], &[DATABASES, PROTOCOLS, LANGUAGES]),
     (ENGINE, &[GATE, HOOK, RIG, CLASSIFIERS, STORE, SANDBOX], &[PROTOCOLS]),
-    (CLI, &[GATE, HOOK, RIG, SANDBOX, ENGINE], &[DATABASES, LANGUAGES]),
+    (SERVER, &[GATE, HOOK, RIG, ENGINE], &[DATABASES, LANGUAGES]),
+    (CLI, &[GATE, HOOK, RIG, SANDBOX, ENGINE, SERVER], &[DATABASES, LANGUAGES]),
 ];
 
 pub(crate) fn breaches(packages: &[Package]) -> Vec<String> {

@@ -37,6 +37,10 @@ fn run(args: &[String]) -> Result {
     if std::env::var_os("HARNESS_TEST_AGENTS").is_none() {
         eprintln!("skipped: the tests inside Claude Code and Codex; .ci/run installs those");
     }
+    match std::env::var_os(super::clients::TOOLS) {
+        Some(_) => (super::clients::TASK.run)(&[])?,
+        None => eprintln!("skipped: the clients and the inbox; .ci/run installs their tools"),
+    }
     super::table::short_run()?;
     super::soak::short_run()?;
     packages.iter().filter(|package| package.published).try_for_each(check_features_alone)?;

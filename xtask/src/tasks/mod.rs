@@ -3,6 +3,7 @@
 mod api;
 mod bench;
 mod ci;
+mod clients;
 mod compare;
 mod crash;
 mod examples;
@@ -23,6 +24,7 @@ pub(crate) const TASKS: &[Task] = &[
     api::TASK,
     proptest::TASK,
     examples::TASK,
+    clients::TASK,
     crash::TASK,
     bench::TASK,
     compare::TASK,

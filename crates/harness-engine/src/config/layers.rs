@@ -173,6 +173,7 @@ impl File {
         named([
             ("model", self.model.is_some()),
             ("review", self.review.is_some()),
+            ("webhooks", !self.webhooks.is_empty()),
             ("store", self.store.path.is_some() || self.store.postgres_url_env.is_some()),
             ("mcp.trusted_servers", !self.mcp.trusted_servers.is_empty()),
         ])

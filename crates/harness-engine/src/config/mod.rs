@@ -5,6 +5,7 @@ pub(crate) mod places;
 pub(crate) mod schema;
 mod sources;
 mod store;
+pub(crate) mod webhooks;
 
 use std::fmt::{self, Display};
 use std::io::Write;
@@ -151,11 +152,16 @@ impl Config {
         self.file.max_level.map_or(wanted, |most| wanted.min(most))
     }
 
-    /// The environment variables that hold the model's key and the store's URL. Keep them from the
+    /// The environment variables that hold the model's key, the store's URL and the webhooks' secrets. Keep them from the
     /// programs that you start.
     pub fn secret_variables(&self) -> impl Iterator<Item = &str> {
         let key = self.file.model.as_ref().and_then(|model| model.api_key_env.as_ref());
-        key.into_iter().chain(&self.file.store.postgres_url_env).map(|name| &**name.get_ref())
+        let hooks = self.file.webhooks.iter().map(Spanned::get_ref);
+        let hooks = hooks.flat_map(|it| it.url_env.iter().chain(&it.secret_env));
+        key.into_iter()
+            .chain(&self.file.store.postgres_url_env)
+            .chain(hooks)
+            .map(|name| &**name.get_ref())
     }
 
     /// The answer as that of this person, with the roles that `[roles]` gives them. You authenticate
@@ -223,7 +229,6 @@ impl Config {
     }
 
     /// The value of the environment variable that a key names.
-    #[cfg(any(feature = "model", feature = "postgres"))]
     pub(crate) fn variable(&self, name: &Text) -> Result<String> {
         // The name is not quoted, in case it is the secret itself.
         let unset = "expected the name of an environment variable that is set";

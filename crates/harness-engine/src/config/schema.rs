@@ -39,6 +39,7 @@ pub(crate) struct File {
     pub(crate) mcp: Mcp,
     pub(crate) tools: Vec<Tool>,
     pub(crate) budgets: Vec<Spanned<Budget>>,
+    pub(crate) webhooks: Vec<Spanned<Webhook>>,
     /// The people who have each.
     pub(crate) roles: BTreeMap<String, Vec<String>>,
 }
@@ -269,6 +270,25 @@ impl Mcp {
     pub(crate) fn idle(&self) -> Duration {
         self.idle.map_or(Duration::from_mins(1), |idle| idle.0)
     }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with `url` or `url_env`")]
+pub(crate) struct Webhook {
+    pub(crate) url: Option<String>,
+    pub(crate) url_env: Option<Text>,
+    pub(crate) secret_env: Option<Text>,
+    pub(crate) scope: Option<String>,
+    #[serde(default)]
+    pub(crate) format: WebhookFormat,
+}
+
+#[derive(Default, Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum WebhookFormat {
+    #[default]
+    Standard,
+    Slack,
 }
 
 /// A length of time above zero.

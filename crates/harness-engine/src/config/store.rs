@@ -31,14 +31,18 @@ impl Config {
         }
     }
 
-    /// For a process that may only read. A store that does not exist yet reads as empty.
     pub(crate) async fn ledger(&self) -> Result<Ledger> {
+        self.store_to_read().await.map(Ledger::new)
+    }
+
+    /// For a process that may only read. A store that does not exist yet reads as empty.
+    pub(crate) async fn store_to_read(&self) -> Result<Arc<dyn Store>> {
         if self.file.store.postgres_url_env.is_some() {
-            return self.open_store().await.map(Ledger::new);
+            return self.open_store().await;
         }
         let path = self.sqlite_path()?;
         if !path.exists() {
-            return Ok(Ledger::new(MemoryStore::new()));
+            return Ok(Arc::new(MemoryStore::new()));
         }
         let store = match SqliteStore::open(&path).await {
             Err(error)
@@ -51,7 +55,7 @@ impl Config {
             }
             opened => opened,
         };
-        Ok(Ledger::new(store?))
+        Ok(Arc::new(store?))
     }
 
     pub(crate) fn sqlite_path(&self) -> Result<PathBuf> {

@@ -6,6 +6,7 @@ pub(crate) mod settings;
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
+use std::time::Duration;
 
 use harness_classifiers::{Settings, ShellClassifier, ShellRules, workspace_evidence};
 use harness_gate::{
@@ -32,6 +33,9 @@ const CONTEXT_LIMITS: [(ContextLimit, usize); 5] = [
     (ContextLimit::ActiveActionBytes, 768 << 10),
 ];
 
+/// Both stores wake a session, and thousands that polled often would keep a server busy.
+const SERVED_POLL: Duration = Duration::from_secs(15);
+
 pub(crate) struct Policy {
     pub(crate) config: Config,
     pub(crate) settings: Settings,
@@ -55,6 +59,10 @@ pub(crate) enum Audience {
     /// The agent, which asks by itself.
     Agent,
     Nobody,
+    /// A person, for an agent whose calls come over a network. Without its disk nothing is reviewed.
+    Service {
+        has_disk: bool,
+    },
 }
 
 impl Policy {
@@ -100,19 +108,25 @@ impl Policy {
             true => format!("{level}; a request with `process.confined` runs confined to it"),
             false => level.to_string(),
         };
-        let define = Rig::define()
+        let is_served = matches!(audience, Audience::Service { .. });
+        let timeouts = timeouts(&config.file.limits);
+        let mut define = Rig::define()
             .access(access)
             .call_rules(self.call_rules.clone())
-            .permission_classifiers(self.classifiers.clone())
-            .permission_review_policy(self.review.clone())
-            .permission_review_security_ceiling(ceiling)
-            .permission_review_evidence(workspace_evidence(settings))
-            .permission_review_evidence_limits(EvidenceLimits::default().max_bytes(EVIDENCE_BYTES))
-            .permission_review_limits(self.breaker(audience))
-            .permission_review_context_limits(self.context_limits.clone())
             .gate_caps(caps(&config.file.caps))
-            .timeouts(timeouts(&config.file.limits))
+            .timeouts(if is_served { timeouts.poll(SERVED_POLL) } else { timeouts })
             .store(store);
+        if audience != (Audience::Service { has_disk: false }) {
+            let evidence_limits = EvidenceLimits::default().max_bytes(EVIDENCE_BYTES);
+            define = define
+                .permission_classifiers(self.classifiers.clone())
+                .permission_review_policy(self.review.clone())
+                .permission_review_security_ceiling(ceiling)
+                .permission_review_evidence(workspace_evidence(settings))
+                .permission_review_evidence_limits(evidence_limits)
+                .permission_review_limits(self.breaker(audience))
+                .permission_review_context_limits(self.context_limits.clone());
+        }
         // A dry run's record is in memory, and nobody reads it.
         let is_read = audience != Audience::Nobody;
         Ok(if is_read { define.mask_secrets(crate::mask::masker(settings)) } else { define }
@@ -143,7 +157,9 @@ impl Policy {
             // An agent's session is long, and a run of prompts in it is ordinary work.
             (Audience::Agent, None) => PermissionReviewLimits::all(None)
                 .per_session(BreakerCounter::Failed, Some(PermissionReviewLimits::DEFAULT_LIMIT)),
-            (Audience::Session, None) => PermissionReviewLimits::default(),
+            (Audience::Session | Audience::Service { .. }, None) => {
+                PermissionReviewLimits::default()
+            }
         }
     }
 }

@@ -76,8 +76,11 @@ impl Calls {
     /// Takes the next record, and gives back a call that has left the window.
     pub(super) fn add(&mut self, record: &Record) -> Option<AuditedCall> {
         let (recorded, event) = (record.call()?, record.event());
-        let is_same =
-            |call: &AuditedCall| call.key == recorded.key() && call.session == session(record);
+        let is_same = |call: &AuditedCall| {
+            call.key == recorded.key()
+                && call.session == session(record)
+                && call.workspace == record.scope()
+        };
         let request = match event {
             Event::CallDecided { request, .. } | Event::GateOpened { request, .. } => Some(request),
             _ => None,

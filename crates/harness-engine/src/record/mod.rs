@@ -2,15 +2,20 @@
 
 pub(crate) mod calls;
 pub(crate) mod prune;
+pub(crate) mod waiting;
 
 use std::path::PathBuf;
 use std::time::SystemTime;
+use std::{fmt, sync::Arc};
 
 use harness_classifiers::Settings;
-use harness_rig::{AuditQuery, Event, Gate, GateId, Ledger, Record, Scope};
+use harness_gate::Digest;
+use harness_rig::store::Store;
+use harness_rig::{AuditQuery, Event, Gate, GateId, Ledger, ListedRule, Record, Scope};
 use serde_json::Value;
 
 use self::calls::{AuditedCall, Calls};
+use self::waiting::GateDetails;
 use crate::config::Config;
 use crate::error::{Context, Error, Result};
 use crate::policy::settings::settings;
@@ -21,8 +26,9 @@ const PAGE: usize = 1000;
 /// The gates, saved rules and record in a configuration's store. It needs no model and no session.
 ///
 /// What it gives of the record has its secrets masked, even if they were stored.
-#[derive(Debug)]
+#[derive(Clone)]
 pub struct Records {
+    store: Arc<dyn Store>,
     ledger: Ledger,
     settings: Settings,
 }
@@ -35,6 +41,8 @@ pub struct Selection {
     pub since: Option<SystemTime>,
     /// Only in the workspace in this folder, however that was spelt.
     pub workspace: Option<PathBuf>,
+    /// Only in the scope with exactly this name, whatever `workspace` is.
+    pub scope: Option<String>,
     /// Only in the sessions whose names start like this.
     pub session: String,
 }
@@ -45,7 +53,7 @@ impl Records {
     /// # Errors
     /// If the store cannot be opened, or the protected files are not valid.
     pub async fn open(config: &Config) -> Result<Self> {
-        Self::of(config.ledger().await?, config)
+        Self::of(config.store_to_read().await?, config)
     }
 
     /// The same for a process that stays to watch the store, and so has to create it.
@@ -53,12 +61,18 @@ impl Records {
     /// # Errors
     /// As [`open`](Self::open).
     pub async fn open_or_create(config: &Config) -> Result<Self> {
-        Self::of(Ledger::new(config.open_store().await?), config)
+        Self::of(config.open_store().await?, config)
     }
 
-    fn of(ledger: Ledger, config: &Config) -> Result<Self> {
+    pub(crate) fn of(store: Arc<dyn Store>, config: &Config) -> Result<Self> {
         let settings = settings(config)?;
-        Ok(Self { ledger: ledger.with_mask(mask::masker(&settings)), settings })
+        let ledger = Ledger::new(store.clone()).with_mask(mask::masker(&settings));
+        Ok(Self { store, ledger, settings })
+    }
+
+    /// The store itself, for rows of your own.
+    pub fn store(&self) -> &Arc<dyn Store> {
+        &self.store
     }
 
     /// The ledger itself. What you read there is not masked.
@@ -76,7 +90,8 @@ impl Records {
     /// # Errors
     /// If the store fails.
     pub async fn tidy(&self) -> Result<Vec<GateId>> {
-        presence::tidy(&self.ledger).await
+        let ended = presence::tidy(&self.ledger).await?;
+        waiting::sweep(&*self.store, &self.ledger).await.map(|()| ended)
     }
 
     /// The gates of every scope that can be answered now, oldest first.
@@ -92,9 +107,30 @@ impl Records {
         Ok(gates)
     }
 
-    /// The arguments of the call at this gate, unescaped, if a process of this user's holds it.
-    pub fn arguments_at(&self, gate: &Gate) -> Option<String> {
-        presence::arguments_of(gate.id())
+    /// What a person should read at an open gate beside the gate itself, as far as this process can know.
+    ///
+    /// # Errors
+    /// If the store fails.
+    pub async fn details(&self, scope: &Scope, gate: &Gate) -> Result<GateDetails> {
+        let stored = waiting::read(&*self.store, scope, gate.id()).await?;
+        let local =
+            || GateDetails { arguments: presence::arguments_of(gate.id()), ..<_>::default() };
+        Ok(stored.unwrap_or_else(local))
+    }
+
+    /// Deletes the details of a gate that has ended, which [`tidy`](Self::tidy) would do later.
+    ///
+    /// # Errors
+    /// If the store fails.
+    pub async fn forget(&self, scope: &Scope, gate: GateId) -> Result<()> {
+        waiting::forget(&*self.store, scope, gate).await
+    }
+
+    /// A saved rule's id. The same rule can be saved in many scopes and sessions, so it starts as the
+    /// record names the rule, and goes on to say where.
+    pub fn rule_id(scope: &Scope, listed: &ListedRule) -> String {
+        let place = Digest::of_fields([scope.name(), listed.session().unwrap_or("")]);
+        format!("{:.12}-{place:.6}", listed.rule().id())
     }
 
     /// Gives `visit` each call, oldest first.
@@ -161,10 +197,19 @@ impl Records {
 
     /// None stands for all.
     async fn scopes(&self, selection: &Selection) -> Result<Vec<Scope>> {
+        if let Some(name) = &selection.scope {
+            return Ok(vec![self.ledger.scope(name)?]);
+        }
         let Some(workspace) = &selection.workspace else { return Ok(Vec::new()) };
         let root = folder::root(workspace)?;
         let mut scopes = folder::other_spellings(&self.ledger, &root).await?;
         scopes.push(self.ledger.scope(&root)?);
         Ok(scopes)
+    }
+}
+
+impl fmt::Debug for Records {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Records").finish_non_exhaustive()
     }
 }

@@ -8,6 +8,9 @@ use crate::config::Config;
 use crate::error::Result;
 use crate::presence;
 
+/// Starts the id of each session of a service, so that no agent can name a gateway's or a hook's.
+pub(crate) const SERVED: &str = "served:";
+
 /// Deletes the sessions that have recorded nothing for this long, and counts them. Saved rules and budgets
 /// stay, and so does a session that is running, has a gate open, or was made without the engine and not closed.
 ///
@@ -48,10 +51,11 @@ async fn delete(ledger: &Ledger, idle_for: Duration) -> Result<u64> {
     Ok(closed + ledger.delete_idle_headless_sessions(idle_for).await?)
 }
 
-/// Its access is named by a digest of the configuration, and it has our one classifier.
+/// Its access is named by a digest of the configuration, and it is served or has our one classifier.
 fn is_the_engines(session: &SessionInfo) -> bool {
     let manifest = serde_json::json!(session.manifest());
     let text = |place| manifest.pointer(place).and_then(|it| it.as_str()).unwrap_or("");
     let digits = text("/access_revision").bytes().take_while(u8::is_ascii_hexdigit).count();
-    digits == 64 && text("/review/classifiers/0/name") == "cascade"
+    let is_served = session.id().starts_with(SERVED);
+    digits == 64 && (is_served || text("/review/classifiers/0/name") == "cascade")
 }

@@ -1,6 +1,6 @@
 //! Prints a gate, for a person or as JSON.
 
-use harness_engine::Records;
+use harness_engine::{GateDetails, Records};
 use harness_gate::Escaped;
 use harness_rig::{Answer, Ending, Gate, GateId, Scope};
 use serde_json::json;
@@ -14,7 +14,7 @@ pub(super) struct View<'a> {
 }
 
 impl View<'_> {
-    pub(super) fn gate(
+    pub(super) async fn gate(
         &self,
         scope: &Scope,
         gate: &Gate,
@@ -24,8 +24,9 @@ impl View<'_> {
         let session = gate.session_label().unwrap_or(gate.session());
         let (opened, deadline) =
             (output::time(gate.opened_at()), gate.deadline().map(output::time));
-        let arguments = self.records.arguments_at(gate);
-        let gate = &arguments.iter().fold(gate.clone(), |gate, text| gate.with_preview(text));
+        let GateDetails { arguments, diff, .. } = self.records.details(scope, gate).await?;
+        let gate =
+            &arguments.iter().chain(&diff).fold(gate.clone(), |gate, text| gate.with_preview(text));
         if self.jsonl {
             return output::json_line(&json!({
                 "event": event,

@@ -93,7 +93,7 @@ pub(crate) async fn run(command: Command, options: &Options) -> Result<()> {
         Command::Watch { jsonl } => return watch(view(jsonl)).await,
         Command::Show { id, jsonl } => {
             let (scope, gate, ending) = find(&records, &id).await?;
-            return view(jsonl).gate(&scope, &gate, ending.as_ref(), None);
+            return view(jsonl).gate(&scope, &gate, ending.as_ref(), None).await;
         }
         Command::Approve { target, approval } => {
             let found = find(&records, &target.id).await?;
@@ -135,7 +135,10 @@ async fn list(view: View<'_>) -> Result<()> {
     if gates.is_empty() && !view.jsonl {
         return output::line("No gate is open.");
     }
-    gates.iter().try_for_each(|(scope, gate)| view.gate(scope, gate, None, None))
+    for (scope, gate) in &gates {
+        view.gate(scope, gate, None, None).await?;
+    }
+    Ok(())
 }
 
 async fn watch(view: View<'_>) -> Result<()> {
@@ -147,10 +150,10 @@ async fn watch(view: View<'_>) -> Result<()> {
         };
         match news {
             Ok((scope, GateEvent::Opened(gate))) => {
-                view.gate(&scope, &gate, None, Some("opened"))?
+                view.gate(&scope, &gate, None, Some("opened")).await?
             }
             Ok((scope, GateEvent::PartlyApproved(gate))) => {
-                view.gate(&scope, &gate, None, Some("partly_approved"))?
+                view.gate(&scope, &gate, None, Some("partly_approved")).await?
             }
             Ok((_, GateEvent::Ended(id, ending))) => view.ending(id, &ending)?,
             Ok(_) => {}

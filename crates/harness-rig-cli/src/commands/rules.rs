@@ -1,7 +1,7 @@
 //! `rules`: the allow rules that people have saved by answering gates.
 
 use harness_engine::Records;
-use harness_gate::{Digest, Escaped};
+use harness_gate::Escaped;
 use harness_rig::{ListedRule, Scope};
 use serde_json::json;
 
@@ -47,11 +47,8 @@ pub(crate) async fn run(command: Command, options: &Options) -> Result<()> {
     }
 }
 
-/// The same rule can be saved in many workspaces and sessions, so the id goes on to say where.
-/// It starts as the record names the rule.
 fn id((scope, listed): &(Scope, ListedRule)) -> String {
-    let place = Digest::of_fields([scope.name(), listed.session().unwrap_or("")]);
-    format!("{:.12}-{place:.6}", listed.rule().id())
+    Records::rule_id(scope, listed)
 }
 
 fn print(records: &Records, saved @ (scope, listed): &(Scope, ListedRule)) -> Result<()> {

@@ -85,20 +85,21 @@ impl Snapshot {
         // A draft is left to those who wait for it, who can approve and start in one commit. So is
         // another process's gate, since its rules may be stricter, and would only open it again.
         let is_left = open.is_none() || held.interest == Interest::Foreign;
-        Some(match (stored.progress, &held.review) {
+        Some(match &held.review {
             _ if let Some(stop) = stored.stop => refuse(Refusal::Session(stop.into())),
             // Before the next, because a suspended session still stores its abandonments.
             _ if undecided.is_some() && held.interest == Interest::Abandoned => {
                 end(Ending::Abandoned)
             }
             _ if let Some(stop) = held.marks.stop => refuse(Refusal::Session(stop.into())),
-            (Progress::Started, _) => refuse(Refusal::OutcomeUnknown),
-            (Progress::Finished(outcome), _) => refuse(Refusal::AlreadyRan(outcome)),
+            _ if let Some(refusal) = refusal_as_begun(stored.progress) => refusal,
             _ if undecided.is_some_and(|gate| gate.is_overdue(now)) => end(Ending::TimedOut),
             _ if open.is_some_and(|gate| gate.headless) => end(Ending::Unattended),
-            (_, Reviewing::Declined(_)) if open.is_some() => Step::Commit(Action::Report, THE_CALL),
+            Reviewing::Declined(_) if open.is_some() => Step::Commit(Action::Report, THE_CALL),
             _ if is_left && self.goal == Goal::Settle => Step::Wait(None),
             _ if let Some(refusal) = self.refused_at_gate() => refusal,
+            // After that, since the rival may be the call that a person put in this one's place.
+            _ if let Some(refusal) = refusal_as_begun(stored.rival) => refusal,
             // Checking takes time, in which rules can change, so it comes before them.
             _ if needs_check && self.observations_hold.is_none() => Step::NeedObservations,
             _ => return None,
@@ -280,6 +281,14 @@ impl Snapshot {
 
     fn refuse_and_record(&self, refusal: Refusal, ruling: Ruling) -> Step {
         Step::Refuse(refusal, (self.goal != Goal::Settle).then_some(Action::Record(ruling)))
+    }
+}
+
+fn refusal_as_begun(progress: Progress) -> Option<Step> {
+    match progress {
+        Progress::Unstarted => None,
+        Progress::Started => Some(refuse(Refusal::OutcomeUnknown)),
+        Progress::Finished(outcome) => Some(refuse(Refusal::AlreadyRan(outcome))),
     }
 }
 

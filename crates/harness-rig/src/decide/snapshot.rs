@@ -49,6 +49,8 @@ pub(crate) enum Goal {
 pub(crate) struct Stored {
     pub(crate) stop: Option<Stop>,
     pub(crate) progress: Progress,
+    /// That of another call which has claimed its key, if it has an attempt.
+    pub(crate) rival: Progress,
     /// The call's latest gate.
     pub(crate) gate: Option<StoredGate>,
     /// Of this call or an identical one, since the user last spoke.

@@ -3,6 +3,7 @@
 
 mod absent;
 mod answer;
+mod attempt;
 mod audit;
 mod budget;
 mod change;

@@ -52,6 +52,10 @@ pub(crate) mod key {
         ["call/", &id.to_string()].concat()
     }
 
+    pub(crate) fn claim(key: &str, session: &str) -> String {
+        format!("claim/{}/{session}", Digest::of_fields([key]))
+    }
+
     pub(crate) fn gate(id: GateId) -> String {
         format!("gate/{id}")
     }
@@ -141,6 +145,14 @@ pub struct StartedCall {
     pub(crate) call: RecordedCall,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) spent: Vec<Spent>,
+}
+
+/// The latest start under one key by an attempt. It is in force while its row and the call's have one
+/// version, and once that call has finished.
+#[derive(Deserialize, Serialize)]
+pub(super) struct Claim {
+    pub(super) call: Digest,
+    pub(super) attempt: Digest,
 }
 
 /// What a start took from the budget with this key.

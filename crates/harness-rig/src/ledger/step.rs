@@ -8,7 +8,8 @@ use harness_gate::Charge;
 
 use super::budget::{Charges, give_back};
 use super::{
-    change::Change, rows::CallState, rows::Known, rows::Rows, rows::Spent, rows::StartedCall,
+    change::Change, rows::CallState, rows::Claim, rows::Known, rows::Rows, rows::Spent,
+    rows::StartedCall,
 };
 use super::{rows::key, rows::shelf, session::News, session::SessionLedger};
 use crate::decide::{Action, Fact, Held, Progress, Reviewing, Snapshot, Stored};
@@ -62,8 +63,10 @@ impl SessionLedger {
         let (mut keys, more) = (Cow::from(&fixed), breakers.iter().cloned());
         more.chain(known_id.map(key::gate)).for_each(|key| keys.to_mut().push(key));
         Charges::of(call, None, id).keys().for_each(|key| keys.to_mut().push(key.clone()));
+        let claim = call.attempt.map(|_| key::claim(&call.site.key, id));
+        claim.iter().for_each(|key| keys.to_mut().push(key.clone()));
         // The call's row names its gate, and both name budgets, so all are read again together.
-        let (rows, state, gate, charges, budgets) = loop {
+        let (rows, state, gate, charges, budgets, rival) = loop {
             let rows = self.scope.get(&keys).await?;
             let state: CallState = rows.value(own)?.unwrap_or_default();
             let gate = state.gate().map_or(Ok(None), |id| rows.gate(id, known))?;
@@ -71,8 +74,12 @@ impl SessionLedger {
             let spent = state.spent().iter().map(|(key, _)| key);
             let budgets: BTreeSet<_> = charges.keys().chain(spent).cloned().collect();
             let wanted = budgets.iter().cloned().chain(state.gate().map(key::gate));
-            match Vec::from_iter(wanted.filter(|key| !keys.contains(key))) {
-                missing if missing.is_empty() => break (rows, state, gate, charges, budgets),
+            let claimed = claim.as_ref().map_or(Ok(None), |key| rows.value::<Claim>(key))?;
+            let rival = claimed.filter(|it| it.call != call.id).map(|it| key::call(it.call));
+            match Vec::from_iter(wanted.chain(rival.clone()).filter(|key| !keys.contains(key))) {
+                missing if missing.is_empty() => {
+                    break (rows, state, gate, charges, budgets, rival);
+                }
                 missing => keys.to_mut().extend(missing),
             }
         };
@@ -82,19 +89,15 @@ impl SessionLedger {
         let known_gate = if known_id == state.gate() { gate.clone() } else { gate_of(known_id)? };
         let stored = Stored {
             stop: self.stop(rows.get(session))?,
-            progress: match state {
-                CallState::Unstarted | CallState::Gated(_) | CallState::GatedOnTerms(_) => {
-                    Progress::Unstarted
-                }
-                CallState::Started(_) => Progress::Started,
-                CallState::Finished(outcome) => Progress::Finished(outcome),
-            },
+            progress: progress(&state),
+            rival: progress(&rival.map_or(Ok(None), |key| rows.value(&key))?.unwrap_or_default()),
             gate,
             denial: rows.value(denial)?,
             breaker_has_tripped: news.breakers.iter().any(|(_, tripped)| tripped.is_some()),
         };
         let gate_key = state.gate().map(|gate| (Fact::Gate, key::gate(gate)));
-        let keys = facts.into_iter().zip(fixed).chain(gate_key);
+        let keys =
+            facts.into_iter().zip(fixed).chain(gate_key).chain(claim.map(|key| (Fact::Call, key)));
         let keys = keys.chain(budgets.into_iter().map(|key| (Fact::Budgets, key)));
         let versions = keys.map(|(fact, key)| (fact, rows.versioned(key))).collect();
         let known_ending = known_gate.and_then(|gate| Some(gate.ended()?.ending.clone()));
@@ -132,6 +135,7 @@ impl SessionLedger {
                 // First, since that row shows whether a write with no reply has arrived.
                 change.put(own, shelf::STARTED_CALLS, &CallState::Started(start.clone()));
                 change.batch.puts.rotate_right(1);
+                change.claim(call);
                 (started, change.decision) = (Some(start), Some(Decision::Allowed));
             }
             (Action::Record(ruling), _) => _ = change.record_ruling(call, ruling.clone()),
@@ -152,6 +156,16 @@ impl SessionLedger {
         change.index(call);
         let review = review.filter(|review| *review.result() != ReviewResult::Approved);
         Ok(Planned { change, review, started })
+    }
+}
+
+fn progress(state: &CallState) -> Progress {
+    match state {
+        CallState::Unstarted | CallState::Gated(_) | CallState::GatedOnTerms(_) => {
+            Progress::Unstarted
+        }
+        CallState::Started(_) => Progress::Started,
+        CallState::Finished(outcome) => Progress::Finished(*outcome),
     }
 }
 

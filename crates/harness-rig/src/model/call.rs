@@ -39,6 +39,7 @@ pub struct ToolCall {
     arguments: Arc<Value>,
     key: Option<String>,
     names: BTreeSet<String>,
+    attempt: Option<Digest>,
     preview: Option<Arc<str>>,
     pub(crate) wait: Wait,
     rebuild: Option<Rebuild>,
@@ -52,9 +53,9 @@ impl ToolCall {
     /// arguments. Otherwise only [call rules](crate::Define::call_rules) read or show them, so the
     /// request has to describe all that they do.
     pub fn new(request: impl Into<RequestDraft>, arguments: impl Into<Arc<Value>>) -> Self {
-        let (key, names, preview, wait, rebuild, replaces) = Default::default();
+        let (key, names, attempt, preview, wait, rebuild, replaces) = Default::default();
         let (request, arguments) = (request.into(), arguments.into());
-        Self { request, arguments, key, names, preview, wait, rebuild, replaces }
+        Self { request, arguments, key, names, attempt, preview, wait, rebuild, replaces }
     }
 
     setters! {
@@ -76,6 +77,12 @@ impl ToolCall {
     }
 
     setters! {
+        /// Names one worker's try at running it, for a worker that is told over a network and may never
+        /// hear the reply. That attempt, and no other, can [`resume`](crate::Turn::resume) the start.
+        ///
+        /// Among the calls that have an attempt, a [key](Self::key) starts once, whatever else differs.
+        attempt(id: &str) => attempt = Some(Digest::of_fields([id]));
+
         /// Adds up to 1 MiB for the person to read, such as a diff. It is never stored.
         preview(preview: impl Into<Arc<str>>) => preview = Some(preview.into());
 
@@ -122,7 +129,8 @@ impl ToolCall {
         };
         let tool = Tool::new(&*site.key, request.tool_name(), arguments.value().clone());
         let (id, terms) = (site.id(origin.session()), rules.judge(&request, &arguments));
-        let facts = Arc::new(CallFacts { id, site, request, terms, names: self.names });
+        let (names, attempt) = (self.names, self.attempt);
+        let facts = Arc::new(CallFacts { id, site, request, terms, names, attempt });
         let (origin, preview, wait, rebuild) =
             (origin.clone(), self.preview, self.wait, self.rebuild);
         Ok(Prepared { facts, origin, tool, execution_id, wait, arguments, preview, rebuild })
@@ -158,13 +166,14 @@ fn digest(request: &Request, arguments: &str, preview: &str) -> Digest {
     Digest::of_fields(text.map(str::as_bytes).into_iter().chain([&*requirements]))
 }
 
-/// What it takes to decide a call. An open gate has all of it but the names.
+/// What it takes to decide a call. An open gate has all of it but the names and the attempt.
 pub(crate) struct CallFacts {
     pub(crate) id: Digest,
     pub(crate) site: CallSite,
     pub(crate) request: Request,
     pub(crate) terms: CallTerms,
     pub(crate) names: BTreeSet<String>,
+    pub(crate) attempt: Option<Digest>,
 }
 
 /// A checked call, with the parts that are never stored.
@@ -202,8 +211,16 @@ impl Prepared {
         let call = self.rebuild.as_ref().and_then(|rebuild| rebuild(arguments));
         let CallFacts { site, names, .. } = &*self.facts;
         let (key, rebuild, names) = (Some(site.key.clone()), self.rebuild.clone(), names.clone());
-        let (wait, replaces) = (self.wait, Some(gate));
-        Ok(ToolCall { key, names, wait, rebuild, replaces, ..call.ok_or(Changes::UNUSABLE)? })
+        let (wait, replaces, attempt) = (self.wait, Some(gate), self.facts.attempt);
+        Ok(ToolCall {
+            key,
+            names,
+            attempt,
+            wait,
+            rebuild,
+            replaces,
+            ..call.ok_or(Changes::UNUSABLE)?
+        })
     }
 }
 

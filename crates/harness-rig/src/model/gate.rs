@@ -226,7 +226,7 @@ impl GateFacts {
     pub(crate) fn call(&self) -> Arc<CallFacts> {
         let (site, request, terms) = (self.site.clone(), self.request.clone(), self.terms.clone());
         let (id, names) = (site.id(&self.owner.session), [].into());
-        Arc::new(CallFacts { id, site, request, terms, names })
+        Arc::new(CallFacts { id, site, request, terms, names, attempt: None })
     }
 
     pub(crate) fn choices(&self) -> &'static [Choice] {

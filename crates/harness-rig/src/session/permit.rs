@@ -217,8 +217,12 @@ impl Approved {
 
     /// If so, the text to add to the tool's result, or the model will think that its own call ran.
     pub fn note_for_model(&self) -> Option<String> {
-        const NOTE: &str = "A person changed the arguments, and the tool ran with these instead:";
-        self.changed_by().map(|_| format!("{NOTE} {}", self.arguments()))
+        self.changed_by().map(|_| Self::note_for(self.arguments()))
+    }
+
+    /// The same text, for a start that was [resumed](crate::Turn::resume) with other arguments.
+    pub fn note_for(changed: &Value) -> String {
+        format!("A person changed the arguments, and the tool ran with these instead: {changed}")
     }
 }
 

@@ -4,6 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use harness_gate::Request;
 use harness_hook::{Blocked, Call, Outcome};
+use serde_json::Value;
 use tracing::Instrument;
 
 use super::drive::Reached;
@@ -74,6 +75,29 @@ impl Turn {
     pub async fn submit(&self, call: ToolCall) -> Result<Submitted, Refusal> {
         let (call, reached) = self.pursue(call, Goal::Submit).await?;
         call.permit(reached)
+    }
+
+    /// Repeats a start for the [attempt](ToolCall::attempt) that made it and never heard so. Gives the
+    /// arguments to run with, which a person may have changed, or `None` if this attempt has no
+    /// unfinished start of this call. It approves nothing anew.
+    ///
+    /// Ask it only for a worker that has not run the tool, and report with
+    /// [`Scope::finish_attempt`](crate::Scope::finish_attempt).
+    ///
+    /// # Errors
+    ///
+    /// If the call is malformed, or the store fails.
+    pub async fn resume(&self, call: ToolCall) -> Result<Option<Value>, Refusal> {
+        let (ledger, mut call, mut seen) = (&self.shared().ledger, self.prepare(call)?, Vec::new());
+        while !ledger.resume(&call.facts).await? {
+            let (stored, ..) = ledger.read(&call.facts, None).await?;
+            let gate = stored.ended_gate().filter(|_| !seen.contains(&call.facts.id));
+            let change = gate.and_then(|it| Some((it.facts.id, it.ending.change()?.changes()?)));
+            let Some((gate, changes)) = change else { return Ok(None) };
+            seen.push(call.facts.id);
+            call = self.prepare(call.changed(gate, changes)?)?;
+        }
+        Ok(Some(Value::clone(call.arguments.value())))
     }
 
     /// Records that a call ran with no permit, for a host that has approvals of its own as well.

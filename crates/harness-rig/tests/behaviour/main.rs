@@ -4,6 +4,7 @@
 
 mod admission;
 mod answers;
+mod attempts;
 mod breaker;
 mod budgets;
 mod call_rules;

@@ -127,7 +127,8 @@ impl Case {
 
         let (terms, rules) = judged(&facts.request, self.now);
         let (site, request) = (facts.site.clone(), facts.request.clone());
-        let call = CallFacts { id: site.digest, site, request, terms, names: [].into() };
+        let call =
+            CallFacts { id: site.digest, site, request, terms, names: [].into(), attempt: None };
         let mut snapshot = Snapshot {
             goal: Goal::Start,
             rules: Some(rules),

@@ -1,0 +1,41 @@
+//! Reads a request's JSON, within limits.
+
+use std::time::Duration;
+
+use axum::body::{HttpBody, to_bytes};
+use axum::extract::{FromRequest, Request};
+use axum::http::StatusCode;
+use serde::de::DeserializeOwned;
+
+use crate::problem::{Problem, Result};
+
+const MAX_BYTES: usize = 1 << 20;
+const TIME_LIMIT: Duration = Duration::from_secs(10);
+
+pub(super) struct Body<T>(pub(super) T);
+
+impl<T: DeserializeOwned, S: Sync> FromRequest<S> for Body<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self> {
+        let too_large =
+            || Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "The body is over the limit of 1 MiB.");
+        let too_slow =
+            |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "The body took over 10 seconds.");
+        if request.body().size_hint().lower() > MAX_BYTES as u64 {
+            return Err(too_large());
+        }
+        let read = tokio::time::timeout(TIME_LIMIT, to_bytes(request.into_body(), MAX_BYTES));
+        let bytes = read.await.map_err(too_slow)?.map_err(|_| too_large())?;
+        let unreadable =
+            |cause: String| Problem::new(StatusCode::BAD_REQUEST, format!("The body: {cause}"));
+        let text = str::from_utf8(&bytes).map_err(|error| unreadable(error.to_string()))?;
+        let value =
+            harness_engine::parse_arguments(text).map_err(|error| unreadable(error.to_string()))?;
+        // serde would take a list for a struct's fields in order.
+        if !value.is_object() {
+            return Err(Problem::invalid("The body must be a JSON object."));
+        }
+        serde_json::from_value(value).map(Self).map_err(Problem::invalid)
+    }
+}

@@ -1,0 +1,14 @@
+//! The server as its clients see it, on loopback.
+
+#![allow(
+    clippy::indexing_slicing,
+    clippy::panic,
+    clippy::unwrap_used,
+    reason = "a test fails by panicking"
+)]
+
+mod access;
+mod approvers;
+mod calls;
+mod limits;
+mod support;
