@@ -65,6 +65,8 @@ async fn refuse(mut stream: TcpStream, limit: usize) -> io::Result<u64> {
         format!("content-type: {MEDIA_TYPE}\r\ncontent-length: {}\r\nretry-after: 1", body.len());
     let response =
         format!("HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\n{head}\r\n\r\n{body}");
+    // A client takes an answer that comes before its request for a broken connection.
+    stream.readable().await?;
     stream.write_all(response.as_bytes()).await?;
     stream.shutdown().await?;
     // To close with the request unread would reset the connection, and lose the answer.

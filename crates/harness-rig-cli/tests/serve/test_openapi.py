@@ -8,9 +8,10 @@ CHECKS = "not_a_server_error,content_type_conformance,response_schema_conformanc
 
 
 @pytest.mark.parametrize("kind", ["agent", "approver"])
-def test_schemathesis_finds_no_fault(server, tmp_path, kind):
-    server.submit("open", tool="refund", arguments={"amount": 90}, accept_changes=True)
-    gate = server.ask("gates")[0]["id"]
+def test_schemathesis_finds_no_fault(serve, tmp_path, kind):
+    # An agent's long poll ends with its gate.
+    server = serve(config="caps.max_timeout = '20ms'" if kind == "agent" else "")
+    gate = server.submit("open", tool="refund", arguments={"amount": 90}, accept_changes=True).get("gate")
     # With a real gate among the ids, so that answers get past the search for it.
     settings = [
         f"dictionaries.gates.values = ['{gate}']",

@@ -58,7 +58,8 @@ impl Served {
     }
 
     async fn start(folder: Arc<TempDir>, set: impl FnOnce(Server) -> Server) -> Self {
-        _ = rustls::crypto::ring::default_provider().install_default();
+        #[allow(deprecated, reason = "nothing here is encrypted")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
         let engine = Engine::load(Some(&folder.path().join("config.toml"))).unwrap();
         let server = Server::bind(&engine, (Ipv4Addr::LOCALHOST, 0).into()).await.unwrap();
         let (url, tokens, (stop, stopped)) =
