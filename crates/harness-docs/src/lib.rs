@@ -17,6 +17,9 @@ macro_rules! pages {
 
 pages! {
     readme: "README.md",
+    agent_hooks: "docs/agent-hooks.md",
+    agents: "docs/agents.md",
+    api: "docs/api.md",
     approvals: "docs/approvals.md",
     architecture: "docs/architecture.md",
     changelog: "docs/changelog.md",
@@ -33,8 +36,10 @@ pages! {
     review_policies: "docs/review-policies.md",
     sandbox: "docs/sandbox.md",
     security: "docs/security.md",
+    server: "docs/server.md",
     sessions: "docs/sessions.md",
     stores: "docs/stores.md",
+    team: "docs/team.md",
 }
 
 #[cfg(test)]
@@ -60,6 +65,30 @@ mod tests {
                 assert!(!skipped, "{page:?} has a `{info}` fence: use `rust` or `rust,no_run`");
             }
         }
+    }
+
+    #[test]
+    fn every_link_leads_to_a_file_and_its_heading() {
+        let anchor = |heading: &str| {
+            let kept =
+                heading.trim().replace(|c: char| !c.is_alphanumeric() && !" -_".contains(c), "");
+            kept.to_lowercase().replace(' ', "-")
+        };
+        let mut broken = Vec::new();
+        for page in pages_on_disk() {
+            let text = std::fs::read_to_string(&page).unwrap();
+            let links = text.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
+            for link in links.filter(|link| !link.starts_with("https:")) {
+                let (path, heading) = link.split_once('#').unwrap_or((link, ""));
+                let target = if path.is_empty() { page.clone() } else { page.with_file_name(path) };
+                let text = std::fs::read_to_string(&target).unwrap_or_default();
+                let mut headings = text.lines().filter(|line| line.starts_with('#'));
+                let is_there = heading.is_empty()
+                    || headings.any(|it| anchor(it.trim_start_matches('#')) == heading);
+                broken.extend((!target.exists() || !is_there).then(|| format!("{page:?}: {link}")));
+            }
+        }
+        assert_eq!(broken, [""; 0]);
     }
 
     fn root() -> &'static Path {

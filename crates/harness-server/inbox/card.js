@@ -2,7 +2,7 @@
 
 import { answers } from "./answers.js";
 import { Problem, ask, detail } from "./api.js";
-import { argumentList, capitalised, fill, make } from "./dom.js";
+import { argumentList, fill, make, prose } from "./dom.js";
 
 /**
  * @typedef {import("./api.js").Gate} Gate
@@ -34,7 +34,7 @@ export class Card {
       make("header", {}, make("h2", {}, gate.tool), this.#time),
       make("p", { className: "who" }, who(gate, me)),
       ...call(gate),
-      make("p", { className: "why" }, gate.reasons.join(" "), ...gate.approvers.map((it) => ` It needs ${it}.`)),
+      make("p", { className: "why" }, [...gate.reasons, ...gate.approvers.map((it) => `It needs ${it}.`)].map(prose).join(" ")),
       gate.approvers.length > 0 && this.#approvals,
       make("footer", {}, this.answers.controls, this.#fault, this.#ending),
     );
@@ -58,7 +58,7 @@ export class Card {
   end(ending) {
     this.gate.ending = ending;
     this.element.dataset.ending = ending.kind;
-    fill(this.#ending, capitalised(ending.text));
+    fill(this.#ending, prose(ending.text));
     fill(this.#time, "Ended");
     this.onEnd();
   }
@@ -88,7 +88,7 @@ export class Card {
       this.update(await ask("POST", `gates/${this.gate.id}/answer`, json));
     } catch (error) {
       const isUnsure = !(error instanceof Problem) || error.status === 0 || error.status >= 500;
-      this.#complain(isUnsure ? "Your answer is not confirmed. It is safe to send it again." : capitalised(detail(error)));
+      this.#complain(isUnsure ? "Your answer is not confirmed. It is safe to send it again." : prose(detail(error)));
       await this.refresh();
     }
     this.answers.controls.disabled = false;

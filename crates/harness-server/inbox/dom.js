@@ -103,9 +103,10 @@ export function localTime(time) {
 }
 
 /**
+ * One of the server's own sentences, which are written for a terminal. Never a call's text.
  * @param {string} text
  * @returns {string}
  */
-export function capitalised(text) {
-  return text.charAt(0).toUpperCase() + text.slice(1);
+export function prose(text) {
+  return (text.charAt(0).toUpperCase() + text.slice(1)).replace(/`([^`]*)`/g, "“$1”");
 }

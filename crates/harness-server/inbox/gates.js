@@ -2,7 +2,7 @@
 
 import { Problem, ask, detail, follow } from "./api.js";
 import { Card } from "./card.js";
-import { button, byId, capitalised, fill, make, notice } from "./dom.js";
+import { button, byId, fill, make, notice, prose } from "./dom.js";
 
 const BETWEEN_TRIES_MS = 1000;
 
@@ -44,7 +44,7 @@ export class Gates {
       fill(this.#fault);
       element.focus();
     } catch (error) {
-      fill(this.#fault, capitalised(detail(error)));
+      fill(this.#fault, prose(detail(error)));
     }
   }
 

@@ -2,7 +2,7 @@
 
 import { ask, detail } from "./api.js";
 import { chart } from "./chart.js";
-import { argumentList, button, capitalised, fill, localTime, make, notice, select } from "./dom.js";
+import { argumentList, button, fill, localTime, make, notice, prose, select } from "./dom.js";
 
 /**
  * @typedef {{
@@ -29,7 +29,7 @@ export function historyPage() {
     within_seconds: select([["86400", "Last day"], ["3600", "Last hour"], ["604800", "Last week"], ["2592000", "Last 30 days"]]),
     decision: select([["", "Any"], ...DECISIONS]),
     by_person: select([["", "Either"], ["true", "With a person"], ["false", "Without"]]),
-    search: make("input", { type: "search", placeholder: "Tool, session or person" }),
+    search: make("input", { type: "search", placeholder: "Tool or name" }),
   };
   const [results, list] = [make("div", {}, "Loading…"), make("ol", { className: "rows" })];
   let latest = 0;
@@ -69,7 +69,7 @@ export function historyPage() {
 function row(call) {
   const word = DECISIONS.find(([name]) => name === call.decision)?.[1] ?? call.decision;
   const facts = [
-    capitalised(call.reason),
+    prose(call.reason),
     call.approvers.length > 1 && `Approvers: ${call.approvers.join(", ")}`,
     call.outcome && `Outcome: ${call.outcome}`,
   ];
