@@ -43,7 +43,7 @@ pub struct Approver {
     pub roles: Vec<String>,
 }
 
-/// The tokens in a store. A change holds at once, on every server.
+/// The tokens in a store. Every server follows a change at once, or for an agent's token within a second.
 #[derive(Clone)]
 pub struct Tokens(Rows);
 

@@ -3,6 +3,7 @@
 //! Invariant: only [`Reply::Started`] lets a tool run, and one attempt alone is ever told that of a key.
 
 mod sessions;
+mod starts;
 mod submission;
 
 use std::future::ready;
@@ -11,8 +12,10 @@ use std::{fmt, sync::Arc};
 
 use harness_hook::Outcome;
 use harness_rig::{Gate, Refusal, SessionError, Submitted, ToolCall, Turn};
+use serde_json::Value;
 
 use self::sessions::{Joined, Sessions};
+use self::starts::Starts;
 pub use self::submission::{Caller, Reply, Submission};
 use crate::action::Effect;
 use crate::call::Call;
@@ -47,6 +50,7 @@ const MAX_ROUNDS: usize = 8;
 /// The easy mistake is to give two workers one attempt. Both are then told to run.
 pub struct Service {
     sessions: Sessions,
+    starts: Starts,
     records: Records,
 }
 
@@ -54,7 +58,7 @@ impl Service {
     pub(crate) async fn open(policy: Arc<Policy>) -> Result<Self> {
         let store = policy.config.open_store().await?;
         let records = Records::of(store.clone(), &policy.config)?;
-        Ok(Self { sessions: Sessions::new(policy, store), records })
+        Ok(Self { sessions: Sessions::new(policy, store), starts: Starts::default(), records })
     }
 
     /// The gates, saved rules and record of its store.
@@ -77,7 +81,7 @@ impl Service {
         let (mut patience, mut rounds) = (pin!(patience), 0..MAX_ROUNDS);
         loop {
             let joined = self.sessions.join(caller, submission).await?;
-            let gate = match decide(&joined, caller, submission, attempt).await {
+            let gate = match self.decide(&joined, caller, submission, attempt).await {
                 Ok(Reply::Pending(gate)) => gate,
                 Err(Refusal::Stale) if rounds.next().is_some() => continue,
                 // The session has been pruned since it was joined.
@@ -111,6 +115,11 @@ impl Service {
         outcome: Outcome,
     ) -> Result<Option<Outcome>> {
         let scope = self.records.ledger().scope(&caller.scope)?;
+        if let Some(started) = self.starts.take([&caller.scope, session, key, attempt])
+            && scope.finish(&started, outcome).await?
+        {
+            return Ok(Some(outcome));
+        }
         Ok(scope.finish_attempt(&sessions::id(session), key, attempt, outcome).await?)
     }
 
@@ -122,49 +131,52 @@ impl Service {
         self.sessions.leave_idle();
         self.records.tidy().await.map(drop)
     }
-}
 
-async fn decide(
-    joined: &Joined,
-    caller: &Caller,
-    submission: &Submission,
-    attempt: Option<&str>,
-) -> Result<Reply, Refusal> {
-    let (Joined { workspace, turn, .. }, call) = (joined, &submission.call);
-    // Nobody here confines it, so review approves only what it would without the sandbox's help.
-    let is_outside = caller.shares_disk && placement::applies(call, workspace);
-    let outside = is_outside.then(|| placement::outside(call));
-    let call = outside.as_ref().unwrap_or(call);
-    let tool_call = || prepared(call, joined, submission).attempt(attempt.unwrap_or(""));
-    let changed =
-        |arguments: &serde_json::Value| (*arguments != *call.arguments).then(|| arguments.clone());
+    async fn decide(
+        &self,
+        joined: &Joined,
+        caller: &Caller,
+        submission: &Submission,
+        attempt: Option<&str>,
+    ) -> Result<Reply, Refusal> {
+        let (Joined { workspace, turn, .. }, call) = (joined, &submission.call);
+        // Nobody here confines it, so review approves only what it would without the sandbox's help.
+        let is_outside = caller.shares_disk && placement::applies(call, workspace);
+        let outside = is_outside.then(|| placement::outside(call));
+        let call = outside.as_ref().unwrap_or(call);
+        let tool_call = prepared(call, joined, submission).attempt(attempt.unwrap_or(""));
+        let changed =
+            |arguments: &Value| (*arguments != *call.arguments).then(|| arguments.clone());
 
-    if attempt.is_none()
-        && caller.shares_disk
-        && review_would_approve(call, joined, submission).await?
-    {
-        return Ok(Reply::Allowed);
-    }
-    let started = match turn.submit(tool_call()).await {
-        Ok(Submitted::Pending(gate)) => return Ok(Reply::Pending(gate)),
-        Ok(Submitted::Permitted(_)) if attempt.is_none() => return Ok(Reply::Allowed),
-        Ok(Submitted::Permitted(permit)) => permit.start().await,
-        Err(refusal) => Err(refusal),
-    };
-    match started {
-        Ok(execution) => {
-            let arguments = changed(execution.approved().arguments());
-            execution.detach();
-            Ok(Reply::Started(arguments))
+        if attempt.is_none()
+            && caller.shares_disk
+            && review_would_approve(call, joined, submission).await?
+        {
+            return Ok(Reply::Allowed);
         }
-        Err(Refusal::OutcomeUnknown) if attempt.is_some() => {
-            match turn.resume(tool_call()).await? {
-                Some(arguments) => Ok(Reply::Started(changed(&arguments))),
-                // A start of this attempt's that was being given back may be gone by now.
-                None => Err(turn.submit(tool_call()).await.err().unwrap_or(Refusal::Stale)),
+        let started = match (turn.submit(tool_call.clone()).await, attempt) {
+            (Ok(Submitted::Pending(gate)), _) => return Ok(Reply::Pending(gate)),
+            (Ok(Submitted::Permitted(_)), None) => return Ok(Reply::Allowed),
+            (Ok(Submitted::Permitted(permit)), Some(_)) => permit.start().await,
+            (Err(refusal), _) => Err(refusal),
+        };
+        match (started, attempt) {
+            (Ok(execution), _) => {
+                let arguments = changed(execution.approved().arguments());
+                let name =
+                    [&caller.scope, &submission.session, &submission.key, attempt.unwrap_or("")];
+                self.starts.keep(name, execution.detach());
+                Ok(Reply::Started(arguments))
             }
+            (Err(Refusal::OutcomeUnknown), Some(_)) => {
+                match turn.resume(tool_call.clone()).await? {
+                    Some(arguments) => Ok(Reply::Started(changed(&arguments))),
+                    // A start of this attempt's that was being given back may be gone by now.
+                    None => Err(turn.submit(tool_call).await.err().unwrap_or(Refusal::Stale)),
+                }
+            }
+            (Err(refusal), _) => Err(refusal),
         }
-        Err(refusal) => Err(refusal),
     }
 }
 

@@ -47,7 +47,7 @@ pub(crate) enum Command {
     },
     /// Show the tokens, without their secrets
     List,
-    /// Delete a token. Every server refuses it from then on
+    /// Delete a token. Every server refuses it within a second
     Revoke { name: String },
 }
 

@@ -57,7 +57,7 @@ async fn holder(app: &App, headers: &HeaderMap) -> Result<(Holder, String)> {
     let unknown = |detail| Problem::new(StatusCode::UNAUTHORIZED, detail);
     let secret =
         secret(headers).ok_or_else(|| unknown("Send a token, as `Authorization: Bearer …`."))?;
-    let holder = app.tokens.holder(&secret).await?;
+    let holder = app.holder(&secret).await?;
     Ok((
         holder.ok_or_else(|| unknown("This token is not known. It may have been revoked."))?,
         secret,

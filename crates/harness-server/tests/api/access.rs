@@ -160,3 +160,12 @@ async fn tokens_are_stored_hashed_under_names_of_their_own() {
     // Or revoking every token would have the next start print new ones.
     assert_eq!(served.tokens.create_first(&[agent("first")]).await.unwrap(), None);
 }
+
+#[tokio::test]
+async fn an_agent_at_work_is_stopped_by_revoking_its_token() {
+    let served = Served::new(SHOP).await;
+    served.submit(call("look", json!({}))).await;
+    served.tokens.revoke(&format!("agent {}", served.scope)).await.unwrap();
+    tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+    assert_eq!(served.ask(&served.agent, "POST /v1/calls", claim("look", "a")).await.0, 401);
+}
