@@ -20,8 +20,8 @@ type Result<T = ()> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 /// Makes this process the baseline, on the store at this path.
 const BASELINE: &str = "HARNESS_BENCH_BASELINE";
 const WORKSPACE: &str = env!("CARGO_MANIFEST_DIR");
-const COMMAND: &str = "git status";
-const RUNS: usize = 101;
+const COMMAND: &str = "cat Cargo.toml";
+const RUNS: usize = 31;
 
 fn main() -> Result {
     if let Some(path) = env::var_os(BASELINE) {
@@ -44,7 +44,15 @@ fn one() -> Result {
     let (before, bare) = (home.store().metadata()?.len(), home.0.path().join("bare.db"));
     let baseline = || succeed(Command::new(env::current_exe()?).env(BASELINE, &bare).spawn()?);
     compare("a hook, beside only opening a store and one commit", || home.hook(), baseline)?;
-    (RUNS..1000).try_for_each(|_| home.hook())?;
+    // To approve this, the classifier has to ask git what it would run.
+    let git = || {
+        expect_allow(send(
+            home.start(&["hook", "claude"])?,
+            &event("Bash", json!({ "command": "git status" })),
+        )?)
+    };
+    compare("the same for `git status`", git, baseline)?;
+    (2 * RUNS..1000).try_for_each(|_| home.hook())?;
     println!("it stores {} bytes", (home.store().metadata()?.len() - before) / 1000);
 
     // While another connection is open, each commit stays in the log.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use harness_engine::{Error, GateDetails, Records};
+use harness_engine::{Error, GateDetails, Records, session_name};
 use harness_gate::{Requirement, SavedRule, ShownArguments};
 use harness_rig::{Answer, Choice, Ending, Gate, Scope};
 use serde::{Deserialize, Serialize};
@@ -122,7 +122,7 @@ impl GateView {
         Ok(Self {
             id: gate.id().to_string(),
             scope: scope.name().to_owned(),
-            session: gate.session_label().unwrap_or(gate.session()).to_owned(),
+            session: session_name(gate).into_owned(),
             requester: gate.requester().map(str::to_owned),
             machine: gate.machine().map(str::to_owned),
             sub_agent: gate.agent().map(str::to_owned),

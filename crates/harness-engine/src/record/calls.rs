@@ -10,7 +10,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
 use crate::action::Effect;
-use crate::verdict;
+use crate::{session_name, verdict};
 
 /// A call whose events lie further apart than this many other calls is shown in two parts.
 const WINDOW: usize = 10_000;
@@ -24,7 +24,7 @@ pub struct AuditedCall {
     pub time: SystemTime,
     /// Its scope.
     pub workspace: String,
-    /// Its session's label, or else that session's id.
+    /// Its session's [name](crate::session_name()).
     pub session: String,
     /// The sub-agent that made it.
     pub sub_agent: Option<String>,
@@ -76,9 +76,10 @@ impl Calls {
     /// Takes the next record, and gives back a call that has left the window.
     pub(super) fn add(&mut self, record: &Record) -> Option<AuditedCall> {
         let (recorded, event) = (record.call()?, record.event());
+        let session = session_name::in_record(record);
         let is_same = |call: &AuditedCall| {
             call.key == recorded.key()
-                && call.session == session(record)
+                && call.session == session
                 && call.workspace == record.scope()
         };
         let request = match event {
@@ -129,7 +130,7 @@ impl AuditedCall {
         Self {
             time: record.time(),
             workspace: record.scope().to_owned(),
-            session: session(record).to_owned(),
+            session: session_name::in_record(record).into_owned(),
             sub_agent: recorded.agent().map(str::to_owned),
             key: recorded.key().to_owned(),
             tool: recorded.tool().to_owned(),
@@ -209,10 +210,6 @@ impl AuditedCall {
             _ => self.reason = ending.to_string(),
         }
     }
-}
-
-pub(super) fn session(record: &Record) -> &str {
-    record.session_label().or(record.session()).unwrap_or("")
 }
 
 /// A summary leaves out a long command, and all but one of many paths.

@@ -19,7 +19,7 @@ use self::waiting::GateDetails;
 use crate::config::Config;
 use crate::error::{Context, Error, Result};
 use crate::policy::settings::settings;
-use crate::{folder, mask, presence};
+use crate::{folder, mask, presence, session_name};
 
 const PAGE: usize = 1000;
 
@@ -178,7 +178,7 @@ impl Records {
     ) -> Result<(), E> {
         let scopes = self.scopes(selection).await?;
         let is_selected = |record: &&Record| {
-            calls::session(record).starts_with(&selection.session)
+            session_name::in_record(record).starts_with(&selection.session)
                 && (scopes.is_empty() || scopes.iter().any(|scope| scope.name() == record.scope()))
         };
         let mut query =

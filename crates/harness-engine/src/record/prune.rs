@@ -7,9 +7,7 @@ use harness_rig::{Ledger, SessionInfo};
 use crate::config::Config;
 use crate::error::Result;
 use crate::presence;
-
-/// Starts the id of each session of a service, so that no agent can name a gateway's or a hook's.
-pub(crate) const SERVED: &str = "served:";
+use crate::session_name::SERVED;
 
 /// Deletes the sessions that have recorded nothing for this long, and counts them. Saved rules and budgets
 /// stay, and so does a session that is running, has a gate open, or was made without the engine and not closed.

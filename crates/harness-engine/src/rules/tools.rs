@@ -52,12 +52,22 @@ impl ToolRules {
                 objections.push(Rule { effect, text: text.trim().to_owned(), pattern });
                 continue;
             }
-            let rules = [Requirement::TOOL_INVOKE, READ_ONLY_TOOL].map(|kind| (effect, kind, text));
-            config.check(spanned, GlobRules::new(rules))?;
-            allowed.extend(rules);
+            allowed.push(spanned);
             warn_if_allows_nothing(config, spanned);
         }
-        let allowed = GlobRules::new(allowed).context("rules.tools")?;
+        let compile = |texts: &[&Text]| {
+            let kinds = [Requirement::TOOL_INVOKE, READ_ONLY_TOOL];
+            GlobRules::new(
+                texts
+                    .iter()
+                    .flat_map(|text| kinds.map(|kind| (RuleEffect::Allow, kind, text.get_ref()))),
+            )
+        };
+        let allowed = compile(&allowed).or_else(|error| {
+            // The error does not say which rule it was.
+            allowed.iter().try_for_each(|text| config.check(text, compile(&[text])).map(drop))?;
+            Err(error).context("rules.tools")
+        })?;
         Ok(Self { allowed, objections: objections.into() })
     }
 

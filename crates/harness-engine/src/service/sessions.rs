@@ -14,7 +14,7 @@ use super::submission::{Caller, Submission};
 use crate::error::Result;
 use crate::folder;
 use crate::policy::{Audience, Policy};
-use crate::record::prune::SERVED;
+use crate::session_name::SERVED;
 use crate::workspace::Workspace;
 
 const UNKNOWN_WORKSPACE: &str = "/workspace";
@@ -56,8 +56,7 @@ impl Sessions {
             Some(joined) => joined.turn.session().clone(),
             None => {
                 let session = rig.session(&workspace.root).scope(&caller.scope);
-                let label = format!("{}/{}", caller.name, submission.session);
-                let session = session.id(id(&submission.session)).label(label);
+                let session = session.id(id(&submission.session)).label(&caller.name);
                 let requester = submission.requester.as_ref().unwrap_or(&caller.name);
                 session.requester(requester).accept_drift(|_| true).join().await?
             }

@@ -1,16 +1,17 @@
 //! Checks, compiles and matches one rule's glob pattern.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use globset::{GlobBuilder, GlobSet};
 
 use super::rules::RuleEffect;
-use crate::error::{Checked, Violation, max_bytes, must, normal};
+use crate::error::{Checked, max_bytes, must, normal};
 use crate::path;
 use crate::requirement::{Requirement, is_path_kind};
 
 const FIELD: &str = "rule pattern";
 const MAX_BYTES: usize = 4096;
+const MAX_PLAIN_BYTES: usize = 256;
 
 #[derive(Clone, Debug)]
 pub(super) struct Pattern {
@@ -20,7 +21,8 @@ pub(super) struct Pattern {
     /// Set if the glob is for [`narrowed`] text: the start of the pattern, to be compared exactly.
     narrowed_prefix: Option<String>,
     /// A set of one, since a lone matcher always builds a regex, and panics if it cannot.
-    glob: GlobSet,
+    glob: OnceLock<Option<GlobSet>>,
+    allows: bool,
 }
 
 impl Pattern {
@@ -46,9 +48,11 @@ impl Pattern {
     }
 
     pub(super) fn matches(&self, text: &str) -> bool {
+        // One that is too large to compile objects to all that comes close, and allows nothing.
+        let Some(glob) = self.glob() else { return !self.allows };
         match &self.narrowed_prefix {
-            Some(prefix) => text.starts_with(prefix) && self.glob.is_match(narrowed(text)),
-            None => self.glob.is_match(text),
+            Some(prefix) => text.starts_with(prefix) && glob.is_match(narrowed(text)),
+            None => glob.is_match(text),
         }
     }
 
@@ -62,7 +66,7 @@ impl Pattern {
         pieces.map(|piece| piece.trim_start_matches('/'))
     }
 
-    fn compile(rule: &Arc<str>, pattern: &str, stops_at_slash: bool) -> Checked<Self> {
+    fn compile(rule: &Arc<str>, pattern: &str, allows: bool) -> Checked<Self> {
         let literal = pattern.find(['*', '?', '[', '{', '\\']).unwrap_or(pattern.len());
         let (prefix, rest) = pattern.split_at(literal);
         let is_narrowed = wildcards(pattern).any(|c| matches!(c, '?' | '['));
@@ -71,16 +75,30 @@ impl Pattern {
             "rule pattern with `?` or `[`",
             "have only ASCII after its first wildcard or backslash",
         )?;
-        let source = if is_narrowed { &narrowed(pattern) } else { pattern };
-        let glob = GlobBuilder::new(source)
-            .literal_separator(stops_at_slash)
-            .backslash_escape(true)
-            .empty_alternates(true)
-            .build()
-            .and_then(|glob| GlobSet::new([glob]))
-            .map_err(|_| Violation::Must("be a well-formed glob").at(FIELD))?;
-        let narrowed_prefix = is_narrowed.then(|| prefix.to_owned());
-        Ok(Self { rule: rule.clone(), source: pattern.to_owned(), narrowed_prefix, glob })
+        let (rule, source, glob) = (rule.clone(), pattern.to_owned(), OnceLock::new());
+        let compiled = Self {
+            rule,
+            source,
+            narrowed_prefix: is_narrowed.then(|| prefix.to_owned()),
+            glob,
+            allows,
+        };
+        // A short one with only stars cannot fail, so it waits until a text comes close.
+        let is_plain =
+            pattern.len() <= MAX_PLAIN_BYTES && !pattern.contains(['?', '[', ']', '{', '}', '\\']);
+        must(is_plain || compiled.glob().is_some(), FIELD, "be a well-formed glob")
+            .map(|()| compiled)
+    }
+
+    fn glob(&self) -> Option<&GlobSet> {
+        let compile = || {
+            let source =
+                if self.narrowed_prefix.is_some() { &narrowed(&self.source) } else { &self.source };
+            let mut builder = GlobBuilder::new(source);
+            builder.literal_separator(self.allows).backslash_escape(true).empty_alternates(true);
+            GlobSet::new([builder.build().ok()?]).ok()
+        };
+        self.glob.get_or_init(compile).as_ref()
     }
 }
 

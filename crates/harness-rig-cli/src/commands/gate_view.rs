@@ -1,6 +1,6 @@
 //! Prints a gate, for a person or as JSON.
 
-use harness_engine::{GateDetails, Records};
+use harness_engine::{GateDetails, Records, session_name};
 use harness_gate::Escaped;
 use harness_rig::{Answer, Ending, Gate, GateId, Scope};
 use serde_json::json;
@@ -21,7 +21,7 @@ impl View<'_> {
         ending: Option<&Ending>,
         event: Option<&str>,
     ) -> Result<()> {
-        let session = gate.session_label().unwrap_or(gate.session());
+        let session = session_name(gate);
         let (opened, deadline) =
             (output::time(gate.opened_at()), gate.deadline().map(output::time));
         let GateDetails { arguments, diff, .. } = self.records.details(scope, gate).await?;
@@ -57,7 +57,7 @@ impl View<'_> {
         let title = output::styled(BOLD, format_args!("Gate {}", gate.id()));
         output::line(format_args!(
             "{title}\nSession: {}\n{state}\n{gate}\n",
-            Escaped::line(session)
+            Escaped::line(&session)
         ))
     }
 

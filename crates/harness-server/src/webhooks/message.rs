@@ -22,7 +22,7 @@ pub(super) fn of(
     is_slack: bool,
 ) -> (String, Value) {
     let (request, url) = (gate.request(), app.origin.link_to(gate.id()));
-    let session = gate.session_label().unwrap_or(gate.session());
+    let session = harness_engine::session_name(gate);
     // A summary can end in the middle of a secret, where no mask would know it.
     let call = match request.command() {
         "" => {
