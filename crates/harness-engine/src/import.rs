@@ -47,7 +47,8 @@ impl Import {
             config.text().unwrap_or("").parse().context(config.path().display())?;
         let mut entries = Vec::new();
         for effect in RuleEffect::ALL.iter().copied() {
-            for entry in json["permissions"][effect.as_str()].as_array().into_iter().flatten() {
+            let list = json.pointer(&format!("/permissions/{effect}")).and_then(Value::as_array);
+            for entry in list.into_iter().flatten() {
                 let text =
                     entry.as_str().map_or_else(|| entry.to_string(), |it| it.trim().to_owned());
                 let rule = match entry.is_string() {

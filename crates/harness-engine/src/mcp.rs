@@ -27,7 +27,7 @@ pub struct McpSession {
 impl McpSession {
     pub(crate) async fn open(draft: SessionDraft, server: ServerName) -> Result<Self> {
         let session =
-            draft.label(format!("mcp:{server}")).as_gateway(&server.to_string()).open().await?;
+            draft.label(format!("mcp:{server}")).for_gateway(&server.to_string()).open().await?;
         Ok(Self { session, server, last_activity: watch::Sender::new(Instant::now()) })
     }
 

@@ -8,9 +8,10 @@ use harness_rig::Decision;
 
 use crate::action::Effect;
 use crate::call::Call;
+use crate::config::Config;
 use crate::dry_run::DryRun;
-use crate::engine::Engine;
 use crate::error::Result;
+use crate::policy::Policy;
 use crate::request;
 
 const LEVELS: [Level; 3] = [Level::Read, Level::Edit, Level::Build];
@@ -45,16 +46,16 @@ impl Savings {
     /// Tries this configuration at each level, with and without the sandbox. No model is asked.
     ///
     /// # Errors
-    /// As [`Engine::dry_run`].
-    pub async fn new(engine: &Engine) -> Result<Self> {
-        let (config, mut trials) = (engine.config(), Vec::new());
+    /// As [`Engine::dry_run`](crate::Engine::dry_run).
+    pub async fn new(config: &Config) -> Result<Self> {
+        let mut trials = Vec::new();
         for level in
             LEVELS.into_iter().filter(|it| config.file.max_level.is_none_or(|most| *it <= most))
         {
             let trial = async |has_sandbox| -> Result<Trial> {
                 let mut config = config.again()?.without_model().with_level(level);
                 config.sandbox = Some(has_sandbox);
-                Ok(Trial { dry_run: Engine::new(config)?.dry_run().await?, saved: 0 })
+                Ok(Trial { dry_run: DryRun::new(Policy::new(config)?.into()).await?, saved: 0 })
             };
             trials.push((level, [trial(false).await?, trial(true).await?]));
         }

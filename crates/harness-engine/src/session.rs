@@ -97,7 +97,7 @@ impl SessionDraft {
     }
 
     /// Lets a hook of the same agent know that this session decides that server's calls.
-    pub(crate) fn as_gateway(self, server: &str) -> Self {
+    pub(crate) fn for_gateway(self, server: &str) -> Self {
         Self { gateway: Gateway::of(server, self.policy.config.path()), ..self }
     }
 

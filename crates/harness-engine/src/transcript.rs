@@ -155,7 +155,7 @@ impl Transcript {
         match kind {
             "function_call" | "custom_tool_call" => self.add_call(&item["call_id"], item, place),
             "local_shell_call" => {
-                let arguments = json!({ "command": item["action"]["command"], "workdir": item["action"]["working_directory"] });
+                let arguments = json!({ "command": item.pointer("/action/command"), "workdir": item.pointer("/action/working_directory") });
                 self.add_call(
                     &item["call_id"],
                     &json!({ "name": "shell", "arguments": arguments }),

@@ -32,8 +32,13 @@ fn main() -> Result {
         });
     }
     let only = env::args().skip(1).find(|word| !word.starts_with('-'));
-    let parts: [(&str, fn() -> Result); 5] =
-        [("one", one), ("full", full), ("rules", rules), ("crowd", crowd), ("memory", memory)];
+    let parts = [
+        ("one", one as fn() -> Result),
+        ("full", full),
+        ("rules", rules),
+        ("crowd", crowd),
+        ("memory", memory),
+    ];
     let mut wanted = parts.iter().filter(|(name, _)| only.as_ref().is_none_or(|it| it == name));
     wanted.try_for_each(|(_, part)| part())
 }

@@ -43,7 +43,7 @@ pub(crate) async fn run(args: Args, config: Config) -> Result<()> {
     let files = transcripts::find(&args.files)?;
     let is_one = files.len() == 1 && files == args.files;
     let mut dry_run = engine.dry_run().await?;
-    let mut savings = if args.jsonl { None } else { Some(Savings::new(&engine).await?) };
+    let mut savings = if args.jsonl { None } else { Some(Savings::new(engine.config()).await?) };
     let (mut reported_at, mut replayed, mut calls) = (Instant::now(), 0, 0_u64);
     for (done, file) in files.iter().enumerate() {
         let mut replay = match transcripts::read(file, args.root.as_deref()) {

@@ -96,7 +96,7 @@ async fn check_configuration(engine: &Engine, report: &mut Report) -> Result<()>
 }
 
 async fn check_hooks(agent: Agent, file: &HookFile, options: &Options) -> Result<()> {
-    if file.json["disableAllHooks"] == true {
+    if file.json.get("disableAllHooks") == Some(&Value::Bool(true)) {
         return Err(Error::new("the file sets `disableAllHooks`, which you have to remove"));
     }
     let ours = file.our_hooks();

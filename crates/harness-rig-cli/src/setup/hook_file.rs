@@ -53,7 +53,9 @@ impl HookFile {
     pub(super) fn our_hooks(&self) -> Vec<(&str, &Value, &Value)> {
         let items = |list: &'_ Value| list.as_array().map_or(0, Vec::len);
         let mut ours = Vec::new();
-        for (event, groups) in self.json["hooks"].as_object().into_iter().flatten() {
+        for (event, groups) in
+            self.json.get("hooks").and_then(Value::as_object).into_iter().flatten()
+        {
             for group in (0..items(groups)).map(|at| &groups[at]) {
                 let hooks = group["hooks"].as_array().into_iter().flatten();
                 ours.extend(hooks.filter(|it| is_our_hook(it)).map(|hook| (&**event, group, hook)));

@@ -6,7 +6,7 @@ use crate::support::*;
 
 #[tokio::test(start_paused = true)]
 async fn deny_beats_ask_beats_allow_in_any_order() {
-    let mut all = vec![
+    let mut all = [
         CallRule::allow("ref*").when(up_to(5000)),
         CallRule::ask("refund").when(above(50)).named("large"),
         CallRule::deny("refund").when(above(500)).named("huge"),

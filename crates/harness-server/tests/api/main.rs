@@ -10,5 +10,6 @@
 mod access;
 mod approvers;
 mod calls;
+mod format;
 mod limits;
 mod support;

@@ -57,7 +57,7 @@ impl Served {
         Self { scope, agent, approver, ..Self::start(self.folder.clone(), |server| server).await }
     }
 
-    async fn start(folder: Arc<TempDir>, set: impl FnOnce(Server) -> Server) -> Self {
+    pub(crate) async fn start(folder: Arc<TempDir>, set: impl FnOnce(Server) -> Server) -> Self {
         #[allow(deprecated, reason = "nothing here is encrypted")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let engine = Engine::load(Some(&folder.path().join("config.toml"))).unwrap();

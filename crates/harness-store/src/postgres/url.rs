@@ -83,7 +83,7 @@ fn without_empty_host(address: &str, parameters: &mut Vec<String>) -> String {
         address.strip_prefix('@').or_else(|| Some(address.split_once("://")?.1)).unwrap_or(address);
     let Some(rest) = start.strip_prefix(':') else { return address.to_owned() };
     let (port, database) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-    parameters.push(format!("port={port}").into());
+    parameters.push(format!("port={port}"));
     [address.strip_suffix(start).unwrap_or(""), database].concat()
 }
 
