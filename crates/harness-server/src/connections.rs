@@ -9,7 +9,7 @@ use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use hyper_util::service::TowerToHyperService;
-use tokio::io::{self, AsyncWriteExt};
+use tokio::io::{self, AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
@@ -66,7 +66,7 @@ async fn refuse(mut stream: TcpStream, limit: usize) -> io::Result<u64> {
     let response =
         format!("HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\n{head}\r\n\r\n{body}");
     // A client takes an answer that comes before its request for a broken connection.
-    stream.readable().await?;
+    stream.read_u8().await?;
     stream.write_all(response.as_bytes()).await?;
     stream.shutdown().await?;
     // To close with the request unread would reset the connection, and lose the answer.

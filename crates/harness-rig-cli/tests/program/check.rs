@@ -96,7 +96,9 @@ fn a_command_past_the_limits_goes_to_a_person() {
     let home = Home::new("");
     let long = format!("echo {}", "a".repeat(129 << 10));
     let deep = format!("{}ls{}", "( ".repeat(40), " )".repeat(40));
-    let input = [long, deep].map(|it| format!("{}\n", serde_json::json!({ "command": it })));
+    let input = [long, deep].map(|it| {
+        format!("{}\n", serde_json::json!({ "command": it, "workspace_root": home.workspace() }))
+    });
     let rows = crate::run::lines(&home.feed(&["check", "--jsonl"], input.concat()).out);
     assert_eq!(crate::run::column(&rows, "decision"), ["ask", "ask"]);
 }

@@ -66,8 +66,8 @@ impl Store for MemoryStore {
         if !rows.hold(&batch.expects) {
             return Box::pin(ready(Err(StoreError::conflict())));
         }
-        batch.deletes.iter().for_each(|key| rows.remove(key));
-        batch.puts.iter().for_each(|row| rows.put(row.clone()));
+        batch.deletes.iter().for_each(|key| _ = rows.remove(key));
+        batch.puts.iter().for_each(|row| rows.put(row));
         let written = batch.puts.iter().map(|row| &row.key).chain(&batch.deletes);
         written.filter_map(|key| listeners.get(key)?.upgrade()).for_each(|it| it.notify_waiters());
         for entry in batch.entries.iter().cloned() {
@@ -97,7 +97,8 @@ impl Store for MemoryStore {
         self.with(|Contents { scopes, journal, .. }| {
             let owner = |it: &StoredEntry| (it.scope.clone(), it.entry.tags.session.clone());
             let mut doomed = HashSet::new();
-            for (scope, rows) in scopes.iter() {
+            for (scope, rows) in scopes.iter_mut() {
+                rows.listings.values_mut().for_each(|it| it.retain(|_, keys| !keys.is_empty()));
                 let sessions = rows.listings.get(shelf).into_iter().flat_map(BTreeMap::keys);
                 doomed.extend(sessions.flatten().map(|it| (scope.clone(), Some(it.clone()))));
             }
@@ -109,7 +110,7 @@ impl Store for MemoryStore {
             scopes.retain(|scope, rows| {
                 let is_doomed = |row: &&Row| doomed.contains(&(scope.clone(), row.session.clone()));
                 let keys = rows.by_key.values().filter(is_doomed).map(|row| row.key.clone());
-                Vec::from_iter(keys).iter().for_each(|key| rows.remove(key));
+                Vec::from_iter(keys).iter().for_each(|key| _ = rows.remove(key));
                 !rows.by_key.is_empty()
             });
             doomed.len() as u64
@@ -156,24 +157,29 @@ impl Rows {
         page.map(|key| self.by_key.get(key).cloned()).collect()
     }
 
-    fn put(&mut self, row: Row) {
-        let (key, shelf) = (Arc::<str>::from(&*row.key), &row.shelf);
-        self.remove(&key);
-        let listings = self.listings.entry(shelf.clone()).or_default();
+    fn put(&mut self, row: &Row) {
+        if let Some(old) = self.by_key.get_mut(&*row.key)
+            && (&old.shelf, &old.session) == (&row.shelf, &row.session)
+        {
+            (old.version, old.bytes) = (row.version, row.bytes.clone());
+            return;
+        }
+        let key = self.remove(&row.key).unwrap_or_else(|| row.key.as_str().into());
+        let listings = self.listings.entry(row.shelf.clone()).or_default();
         for session in [None, row.session.clone()] {
             listings.entry(session).or_default().insert(key.clone());
         }
-        self.by_key.insert(key, row);
+        self.by_key.insert(key, row.clone());
     }
 
-    fn remove(&mut self, key: &str) {
-        let Some(Row { shelf, session, .. }) = self.by_key.remove(key) else { return };
-        let Some(listings) = self.listings.get_mut(&shelf) else { return };
-        for session in [None, session] {
-            if listings.get_mut(&session).is_some_and(|keys| keys.remove(key) && keys.is_empty()) {
-                listings.remove(&session);
-            }
-        }
+    fn remove(&mut self, key: &str) -> Option<Arc<str>> {
+        let (key, Row { shelf, session, .. }) = self.by_key.remove_entry(key)?;
+        let listings = self.listings.get_mut(&shelf)?;
+        // An empty listing stays, since a shelf such as that of started calls is soon filled again.
+        [None, session]
+            .iter()
+            .for_each(|it| _ = listings.get_mut(it).map(|keys| keys.remove(&key)));
+        Some(key)
     }
 }
 

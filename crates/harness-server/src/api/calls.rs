@@ -18,6 +18,8 @@ use crate::state::State;
 use crate::text::{self, check_name};
 
 const MAX_NAME_BYTES: usize = 128;
+/// Each session keeps its latest in memory.
+const MAX_MESSAGE_BYTES: usize = 64 << 10;
 const MAX_WAIT_SECONDS: u32 = 60;
 const MAX_TIMEOUT_SECONDS: u32 = 30 * 24 * 3600;
 
@@ -203,6 +205,9 @@ impl CallBody {
         }
         let fault = match self.timeout_seconds {
             _ if self.wait_seconds > MAX_WAIT_SECONDS => "`wait_seconds` is over the limit of 60",
+            _ if self.user_message.as_ref().is_some_and(|it| it.len() > MAX_MESSAGE_BYTES) => {
+                "`user_message` is over the limit of 64 KiB"
+            }
             Some(seconds) if !(1..=MAX_TIMEOUT_SECONDS).contains(&seconds) => {
                 "`timeout_seconds` must be from a second to 30 days"
             }

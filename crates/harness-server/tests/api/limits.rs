@@ -15,6 +15,7 @@ async fn a_bad_request_is_refused_with_its_cause() {
         (look(json!({ "command": "ls" })), 422, "exactly one"),
         (look(json!({ "session": "a\0" })), 422, "`session`"),
         (look(json!({ "key": "k".repeat(129) })), 422, "128 bytes"),
+        (look(json!({ "user_message": "a".repeat(65 << 10) })), 422, "64 KiB"),
         (look(json!({ "wait_seconds": 61 })), 422, "limit of 60"),
         (look(json!({ "arguments": { "all": vec![0; 50_000] } })), 400, "50000 JSON values"),
         (look(json!({ "user_message": "a".repeat(1 << 20) })), 413, "1 MiB"),

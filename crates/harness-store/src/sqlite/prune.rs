@@ -6,6 +6,7 @@ use harness_rig::store::StoreErrorKind::Full;
 use rusqlite::{Connection, Transaction};
 
 use super::failure::Failure;
+use super::read::rows_on;
 use super::write::begin;
 use crate::sql::PRUNE_STEP;
 
@@ -36,8 +37,9 @@ pub(super) fn step(
 ) -> Result<Step, Failure> {
     let mut page: Vec<Listed> = db
         .prepare_cached(&format!(
-            "SELECT scope, key, session FROM rows INDEXED BY rows_by_shelf
-             WHERE shelf = ?1 AND (scope, key) >= (?2, ?3) ORDER BY scope, key LIMIT {PRUNE_STEP} + 1"
+            "SELECT scope, key, session FROM {}
+             WHERE shelf = ?1 AND (scope, key) >= (?2, ?3) ORDER BY scope, key LIMIT {PRUNE_STEP} + 1",
+            rows_on(shelf)
         ))?
         .query_map((shelf, &from.scope, &from.key), |found| found.try_into())?
         .collect::<Result<_, _>>()?;

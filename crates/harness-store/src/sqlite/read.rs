@@ -18,8 +18,20 @@ pub(super) fn get(db: &mut Connection, scope: &str, keys: &[String]) -> Result<V
 }
 
 pub(super) fn scan(db: &Connection, scan: &Scan) -> Result<Vec<Row>, Failure> {
-    let index = if scan.session.is_some() { "rows_by_session" } else { "rows_by_shelf" };
-    all(db, &Select::rows(&format!("rows INDEXED BY {index}"), scan), row)
+    let table = if scan.session.is_some() {
+        "rows INDEXED BY rows_by_session"
+    } else {
+        rows_on(&scan.shelf)
+    };
+    all(db, &Select::rows(table, scan), row)
+}
+
+/// The table in which to look for a shelf's rows. The index has all but those of one shelf.
+pub(super) fn rows_on(shelf: &str) -> &'static str {
+    match shelf {
+        "unlisted" => "rows",
+        _ => "(SELECT * FROM rows INDEXED BY rows_by_shelf WHERE shelf <> 'unlisted')",
+    }
 }
 
 pub(super) fn entries(db: &Connection, filter: &EntryFilter) -> Result<Vec<StoredEntry>, Failure> {
