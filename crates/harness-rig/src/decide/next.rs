@@ -81,7 +81,7 @@ impl Snapshot {
         let Self { stored, held, .. } = self;
         let (undecided, open) = (self.undecided_gate(), stored.open_gate());
         // A permit for a gate that has been approved needs no check, since starting makes one.
-        let needs_check = held.is_review_current && (undecided.is_some() || self.starts());
+        let needs_check = held.is_review_current && (undecided.is_some() || self.goal.starts());
         // A draft is left to those who wait for it, who can approve and start in one commit. So is
         // another process's gate, since its rules may be stricter, and would only open it again.
         let is_left = open.is_none() || held.interest == Interest::Foreign;
@@ -255,10 +255,6 @@ impl Snapshot {
         if let Some(AccessDecision::Gate(unmet)) = &self.rules { Some(unmet) } else { None }
     }
 
-    fn starts(&self) -> bool {
-        matches!(self.goal, Goal::Start | Goal::Redeem)
-    }
-
     /// A later expiry does not prolong what was approved under an earlier one.
     fn lapses_at(&self, approved_at: Time, gate: Option<&GateFacts>) -> Time {
         let shown = gate.map_or(self.expires_at, |gate| Time(gate.request.expires_at_unix_milli()));
@@ -266,7 +262,7 @@ impl Snapshot {
     }
 
     fn approve(&self, approval: Approval, lapses_at: Time, basis: &'static [Fact]) -> Step {
-        if !self.starts() {
+        if !self.goal.starts() {
             return Step::Permit(approval, lapses_at);
         }
         Step::Commit(Action::Start(approval, lapses_at), basis)

@@ -44,6 +44,12 @@ pub(crate) enum Goal {
     Redeem,
 }
 
+impl Goal {
+    pub(crate) fn starts(self) -> bool {
+        matches!(self, Self::Start | Self::Redeem)
+    }
+}
+
 /// What the store says. Each part has a version, which a commit can insist on.
 #[derive(Default)]
 pub(crate) struct Stored {

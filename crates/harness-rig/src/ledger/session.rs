@@ -24,7 +24,7 @@ pub(crate) struct SessionLedger {
     /// It opened or restored the session, and did not join it.
     pub(crate) is_holder: bool,
     /// A version of the session's row that lets this handle go on, which saves decoding it.
-    good_version: AtomicI64,
+    pub(super) good_version: AtomicI64,
 }
 
 /// What a read showed of the session as a whole, for a handle to remember.

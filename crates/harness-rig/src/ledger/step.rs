@@ -2,7 +2,7 @@
 //!
 //! Invariant: a commit expects every row of its step's basis to be as it was read.
 
-use std::{borrow::Cow, collections::BTreeSet, sync::Arc};
+use std::{borrow::Cow, collections::BTreeSet, sync::Arc, sync::atomic::Ordering::Relaxed};
 
 use harness_gate::Charge;
 
@@ -48,17 +48,21 @@ impl Reading {
 
 impl SessionLedger {
     /// Reads all that is stored about a call, as of one instant. `known` is its gate as last seen.
+    ///
+    /// If it `is_guess`, nothing is read: the session is taken to be as last seen, and the call to be new.
     pub(crate) async fn read(
         &self,
         call: &CallFacts,
         known: Known<'_>,
+        is_guess: bool,
     ) -> StoreResult<(Stored, Reading, News)> {
         let id = self.id();
         let facts = [Fact::Session, Fact::Call, Fact::Denial, Fact::Conversation];
         let denial = key::denial(call.site.digest, id);
         let fixed = [key::session(id), key::call(call.id), denial, key::conversation(id)];
         let ([session, own, denial, _], known_id) = (&fixed, known.map(|gate| gate.id));
-        let breakers = self.has_classifiers.then(|| key::breakers(&call.site.turn, id));
+        let breakers =
+            (self.has_classifiers && !is_guess).then(|| key::breakers(&call.site.turn, id));
         let breakers = breakers.map(Vec::from).unwrap_or_default();
         let (mut keys, more) = (Cow::from(&fixed), breakers.iter().cloned());
         more.chain(known_id.map(key::gate)).for_each(|key| keys.to_mut().push(key));
@@ -67,7 +71,7 @@ impl SessionLedger {
         claim.iter().for_each(|key| keys.to_mut().push(key.clone()));
         // The call's row names its gate, and both name budgets, so all are read again together.
         let (rows, state, gate, charges, budgets, rival) = loop {
-            let rows = self.scope.get(&keys).await?;
+            let rows = if is_guess { Rows::default() } else { self.scope.get(&keys).await? };
             let state: CallState = rows.value(own)?.unwrap_or_default();
             let gate = state.gate().map_or(Ok(None), |id| rows.gate(id, known))?;
             let charges = Charges::of(call, gate.as_ref(), id);
@@ -88,7 +92,7 @@ impl SessionLedger {
         let news = self.news(&rows, breakers)?;
         let known_gate = if known_id == state.gate() { gate.clone() } else { gate_of(known_id)? };
         let stored = Stored {
-            stop: self.stop(rows.get(session))?,
+            stop: if is_guess { None } else { self.stop(rows.get(session))? },
             progress: progress(&state),
             rival: progress(&rival.map_or(Ok(None), |key| rows.value(&key))?.unwrap_or_default()),
             gate,
@@ -99,7 +103,11 @@ impl SessionLedger {
         let keys =
             facts.into_iter().zip(fixed).chain(gate_key).chain(claim.map(|key| (Fact::Call, key)));
         let keys = keys.chain(budgets.into_iter().map(|key| (Fact::Budgets, key)));
-        let versions = keys.map(|(fact, key)| (fact, rows.versioned(key))).collect();
+        let versioned = |(fact, key)| match fact {
+            Fact::Session if is_guess => (fact, (key, Some(self.good_version.load(Relaxed)))),
+            _ => (fact, rows.versioned(key)),
+        };
+        let versions = keys.map(versioned).collect();
         let known_ending = known_gate.and_then(|gate| Some(gate.ended()?.ending.clone()));
         Ok((stored, Reading { rows, state, charges, versions, known_ending }, news))
     }

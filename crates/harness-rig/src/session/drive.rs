@@ -70,11 +70,20 @@ pub(super) async fn drive(
         if round == 1 && !call.terms.charges().is_empty() {
             _turn = Some(config.spending.lock().await);
         }
-        let known = visit.edit(|local, _| Some(local.undecided()?.gate.facts.clone()));
-        let (stored, mut reading, news) = shared.ledger.read(call, known.as_ref()).await?;
-        shared.remember(news);
-        visit.observe(&stored, &reading);
-        stored.stop.inspect(|stop| shared.memory.release(*stop));
+        let may_guess = room.is_none() && call.terms.charges().is_empty();
+        let may_guess = may_guess && asker.as_ref().is_some_and(|it| it.goal.starts());
+        let (known, is_guess) = visit.edit(|local, session| {
+            let is_new = may_guess && local.gate.is_none() && local.write.is_none();
+            let known = local.undecided().map(|it| it.gate.facts.clone());
+            (known, is_new && round == 0 && session.rules_started_last)
+        });
+        let (stored, mut reading, news) =
+            shared.ledger.read(call, known.as_ref(), is_guess).await?;
+        if !is_guess {
+            shared.remember(news);
+            visit.observe(&stored, &reading);
+            stored.stop.inspect(|stop| shared.memory.release(*stop));
+        }
         // A count is good for one reading.
         let (room, mail) = room.take().unzip();
         reading.versions.extend(mail.map(|mail| (Fact::OpenGates, mail)));
@@ -90,9 +99,10 @@ pub(super) async fn drive(
             ..Snapshot::default()
         };
         let round = Round { shared, visit: &visit, asker: asker.as_deref_mut(), snapshot, reading };
-        if let Some(reached) = round.run().await? {
+        if let Some(reached) = round.run(is_guess).await? {
             return Ok(reached);
         }
+        shared.memory.state().session.rules_started_last = false;
     }
     Err(StoreError::conflict())
 }
@@ -108,7 +118,10 @@ struct Round<'a> {
 
 impl Round<'_> {
     /// `None` means that the store has to be read again.
-    async fn run(mut self) -> StoreResult<Option<Reached>> {
+    ///
+    /// A start by rules expects every row that it rests on, so its commit checks a guess at them, and a
+    /// run of allowed calls needs no reads. No other step is taken on a guess.
+    async fn run(mut self, is_guess: bool) -> StoreResult<Option<Reached>> {
         let (shared, visit) = (self.shared, self.visit);
         Ok(loop {
             // Memory is read afresh for each step, since fetching a fact takes time.
@@ -123,6 +136,10 @@ impl Round<'_> {
                     let rules = authorize(shared, visit.call, &mut self.reading).await?;
                     self.snapshot.rules = Some(rules);
                 }
+                Step::Commit(action @ Action::Start(Approval::Rules(_), _), basis) => {
+                    break self.commit(&action, basis).await?;
+                }
+                _ if is_guess => break None,
                 Step::NeedObservations => {
                     let proof = visit.edit(|local, _| local.proof().cloned());
                     let Some(proof) = proof else { break None };
@@ -213,6 +230,7 @@ impl Round<'_> {
                 (Ok(_), Action::End(_) | Action::Overrule(..), _) => local.refusal = None,
                 (Ok(_), Action::Start(approval, at), _) if let Some((started, asker)) = granted => {
                     local.write = unconfirmed(asker.presence.clone());
+                    session.rules_started_last = matches!(approval, Approval::Rules(_));
                     local.end_gate(session, Some(&Ending::ApprovedByReview));
                     let granted = self.grant(approval.clone(), *at);
                     return Ok(Some(Reached::Start(granted, started, self.snapshot.held.marks)));

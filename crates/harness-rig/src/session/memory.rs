@@ -30,6 +30,8 @@ pub(super) struct State {
 pub(super) struct LocalSession {
     pub(super) board: Arc<Board>,
     pub(super) marks: Marks,
+    /// Whether rules started its latest call, and so may well start the next.
+    pub(super) rules_started_last: bool,
     /// By the digest of what they refuse, with their marks. Each is alive while it is being stored
     /// or is owed.
     pub(super) denials: Vec<(Digest, u64, Weak<Denial>)>,

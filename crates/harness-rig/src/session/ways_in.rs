@@ -90,7 +90,7 @@ impl Turn {
     pub async fn resume(&self, call: ToolCall) -> Result<Option<Value>, Refusal> {
         let (ledger, mut call, mut seen) = (&self.shared().ledger, self.prepare(call)?, Vec::new());
         while !ledger.resume(&call.facts).await? {
-            let (stored, ..) = ledger.read(&call.facts, None).await?;
+            let (stored, ..) = ledger.read(&call.facts, None, false).await?;
             let gate = stored.ended_gate().filter(|_| !seen.contains(&call.facts.id));
             let change = gate.and_then(|it| Some((it.facts.id, it.ending.change()?.changes()?)));
             let Some((gate, changes)) = change else { return Ok(None) };

@@ -197,3 +197,23 @@ async fn denying_a_twin_voids_a_review_that_has_not_started_but_not_a_persons_an
     assert_is!(by_review.start().await, Err(Refusal::Stale));
     assert_is!(by_person.start().await, Ok(_));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_run_of_allowed_calls_needs_no_reads_and_misses_nothing_that_is_stored() {
+    let store = Flaky::default();
+    let (agent, strict) =
+        (join(define().access(allow_all()), &store).await, join(define(), &store).await);
+    let warm = async || agent.run(call("warm")).await.unwrap();
+    warm().await;
+    let reads = store.reads();
+    agent.run(keyed("x")).await.unwrap();
+    assert_eq!(store.reads(), reads);
+
+    assert_is!(agent.run(keyed("x")).await, Err(Refusal::AlreadyRan(_)));
+    strict.answer(&strict.pending(keyed("denied")).await, Choice::Deny).await;
+    warm().await;
+    assert_is!(agent.run(call("denied")).await, Err(Refusal::User(_)));
+    warm().await;
+    strict.session.close().await.unwrap();
+    assert_is!(agent.run(call("late")).await, Err(Refusal::Session(SessionError::Closed)));
+}
