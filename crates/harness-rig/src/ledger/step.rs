@@ -139,12 +139,18 @@ impl SessionLedger {
                 let (version, owner) = (change.version, self.owner.clone());
                 let by_person = gate.filter(|_| matches!(approval, Approval::User(_)));
                 let spent = use_up(&mut change, reading, by_person)?;
-                let start = StartedCall { id: call.id, version, owner, call: recorded, spent };
+                let state = CallState::Started(StartedCall {
+                    id: call.id,
+                    version,
+                    owner,
+                    call: recorded,
+                    spent,
+                });
                 // First, since that row shows whether a write with no reply has arrived.
-                change.put(own, shelf::STARTED_CALLS, &CallState::Started(start.clone()));
+                change.put(own, shelf::STARTED_CALLS, &state);
                 change.batch.puts.rotate_right(1);
                 change.claim(call);
-                (started, change.decision) = (Some(start), Some(Decision::Allowed));
+                (started, change.decision) = (state.started(), Some(Decision::Allowed));
             }
             (Action::Record(ruling), _) => _ = change.record_ruling(call, ruling.clone()),
             (Spend, _) if ended.is_some_and(|gate| gate.ending.is_approval()) => {

@@ -165,9 +165,17 @@ impl Rows {
             return;
         }
         let key = self.remove(&row.key).unwrap_or_else(|| row.key.as_str().into());
-        let listings = self.listings.entry(row.shelf.clone()).or_default();
-        for session in [None, row.session.clone()] {
-            listings.entry(session).or_default().insert(key.clone());
+        for session in [&None, &row.session] {
+            match self.listings.get_mut(&row.shelf).and_then(|it| it.get_mut(session)) {
+                Some(keys) => keys,
+                None => self
+                    .listings
+                    .entry(row.shelf.clone())
+                    .or_default()
+                    .entry(session.clone())
+                    .or_default(),
+            }
+            .insert(key.clone());
         }
         self.by_key.insert(key, row.clone());
     }
