@@ -7,9 +7,7 @@ use std::path::PathBuf;
 use std::pin::pin;
 use std::sync::Arc;
 
-use harness_gate::{
-    AccessDecision, DecidedBy, EntryKind, Escaped, Uuid, ValidationError, Violation,
-};
+use harness_gate::{DecidedBy, EntryKind, Escaped, Uuid, ValidationError, Violation};
 use harness_hook::Outcome;
 use harness_rig::store::Store;
 use harness_rig::{
@@ -396,11 +394,7 @@ async fn may_have_run(
     turn: &Turn,
 ) -> Result<bool> {
     // Only a person would be told, and looking costs time for each such call.
-    let judged = workspace.terms(request::of(call, workspace), &call.arguments);
-    let decision = judged.map(|(request, terms)| {
-        (terms.authorize(&workspace.access, &request, &[], &|_| false), terms)
-    });
-    if matches!(decision, Some((AccessDecision::Allow(_), terms)) if terms.charges().is_empty()) {
+    if workspace.allows_outright(request::of(call, workspace), &call.arguments) {
         return Ok(false);
     }
     let started = turn.session().scope().started_calls(None).await?;

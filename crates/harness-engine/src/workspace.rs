@@ -111,6 +111,14 @@ impl Workspace {
         }
     }
 
+    /// Whether the configuration allows the call whatever the store holds: with no saved rule or budget.
+    pub(crate) fn allows_outright(&self, request: RequestDraft, arguments: &Arc<Value>) -> bool {
+        self.terms(request, arguments).is_some_and(|(request, terms)| {
+            let decision = terms.authorize(&self.access, &request, &[], &|_| false);
+            matches!(decision, AccessDecision::Allow(_)) && terms.charges().is_empty()
+        })
+    }
+
     pub(crate) fn terms(
         &self,
         request: RequestDraft,

@@ -25,7 +25,8 @@ use crate::policy::Policy;
 use crate::record::Records;
 use crate::record::waiting::{self, GateDetails};
 use crate::verdict::Kind;
-use crate::{placement, tool_call};
+use crate::workspace::Workspace;
+use crate::{placement, request, tool_call};
 
 /// How often one request decides again, after something changed under it.
 const MAX_ROUNDS: usize = 8;
@@ -154,11 +155,18 @@ impl Service {
         {
             return Ok(Reply::Allowed);
         }
-        let started = match (turn.submit(tool_call.clone()).await, attempt) {
-            (Ok(Submitted::Pending(gate)), _) => return Ok(Reply::Pending(gate)),
-            (Ok(Submitted::Permitted(_)), None) => return Ok(Reply::Allowed),
-            (Ok(Submitted::Permitted(permit)), Some(_)) => permit.start().await,
-            (Err(refusal), _) => Err(refusal),
+        // What rules allow outright needs no look before its start, unless a gate is open for it after all.
+        let is_outright = attempt.is_some() && is_allowed_outright(call, workspace);
+        let outright =
+            if is_outright { Some(turn.start(tool_call.clone().headless()).await) } else { None };
+        let started = match outright.filter(|it| !matches!(it, Err(Refusal::ApprovalRequired(_)))) {
+            Some(started) => started,
+            None => match turn.submit(tool_call.clone()).await {
+                Ok(Submitted::Pending(gate)) => return Ok(Reply::Pending(gate)),
+                Ok(Submitted::Permitted(_)) if attempt.is_none() => return Ok(Reply::Allowed),
+                Ok(Submitted::Permitted(permit)) => permit.start().await,
+                Err(refusal) => Err(refusal),
+            },
         };
         match (started, attempt) {
             (Ok(execution), _) => {
@@ -178,6 +186,12 @@ impl Service {
             (Err(refusal), _) => Err(refusal),
         }
     }
+}
+
+/// To ask twice costs little for a tool. For a command or a file it can mean a walk of the disk.
+fn is_allowed_outright(call: &Call, workspace: &Workspace) -> bool {
+    call.action.effect == Effect::Unknown
+        && workspace.allows_outright(request::of(call, workspace), &call.arguments)
 }
 
 /// A review's approval is good only in the process that made it, and the claim may go to another. So

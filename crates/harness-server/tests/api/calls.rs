@@ -166,3 +166,14 @@ async fn a_session_goes_on_after_it_is_pruned() {
         "started"
     );
 }
+
+#[tokio::test]
+async fn a_gate_that_demands_people_outlasts_a_rule_that_allows_its_call() {
+    let served =
+        Served::new("rules.calls = [{ tool = 'look', effect = 'ask', approvers = 1 }]").await;
+    let pending = served.submit(claim("look", "a")).await;
+    fs::write(served.file("config.toml"), format!("store.path = 'store.db'\n{SHOP}")).unwrap();
+    assert_eq!(served.submit(claim("look", "a")).await, pending);
+    served.answer(&pending["gate"], "approve_once").await;
+    assert_eq!(served.submit(claim("look", "a")).await["status"], "started");
+}
