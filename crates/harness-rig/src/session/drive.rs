@@ -72,16 +72,16 @@ pub(super) async fn drive(
         }
         let may_guess = room.is_none() && call.terms.charges().is_empty();
         let may_guess = may_guess && asker.as_ref().is_some_and(|it| it.goal.starts());
-        let (known, is_guess) = visit.edit(|local, session| {
+        let (known, is_guess, looks) = visit.edit(|local, session| {
             let is_new = may_guess && local.gate.is_none() && local.write.is_none();
             let known = local.undecided().map(|it| it.gate.facts.clone());
-            (known, is_new && round == 0 && session.rules_started_last)
+            (known, is_new && round == 0 && session.rules_started_last, session.looks)
         });
         let (stored, mut reading, news) =
             shared.ledger.read(call, known.as_ref(), is_guess).await?;
         if !is_guess {
             shared.remember(news);
-            visit.observe(&stored, &reading);
+            visit.observe(&stored, &reading, looks);
             stored.stop.inspect(|stop| shared.memory.release(*stop));
         }
         // A count is good for one reading.

@@ -32,6 +32,10 @@ pub(super) struct LocalSession {
     pub(super) marks: Marks,
     /// Whether rules started its latest call, and so may well start the next.
     pub(super) rules_started_last: bool,
+    /// How often it has compared its open gates with the store's.
+    pub(super) looks: u64,
+    /// A gate has opened here on a read that may be older than the last look, and so may have ended.
+    pub(super) must_look_again: bool,
     /// By the digest of what they refuse, with their marks. Each is alive while it is being stored
     /// or is owed.
     pub(super) denials: Vec<(Digest, u64, Weak<Denial>)>,

@@ -31,11 +31,15 @@ impl<'a> Visit<'a> {
         self.memory.edit(self.call, change)
     }
 
-    /// Makes memory agree with what has just been read under the call's lock.
-    pub(super) fn observe(&self, stored: &Stored, reading: &Reading) {
+    /// Makes memory agree with what has just been read under the call's lock. `looks` is the session's
+    /// count from before that read.
+    pub(super) fn observe(&self, stored: &Stored, reading: &Reading, looks: u64) {
         let version = reading.version(Fact::Call);
         let is_unstarted = stored.progress == Progress::Unstarted;
         self.edit(|local, session| {
+            let was_watched = local.open().map(|known| known.gate.id()) == stored.gate_id();
+            session.must_look_again |=
+                stored.open_gate().is_some() && !was_watched && session.looks != looks;
             if let Some(known) = local.undecided_mut() {
                 if let Some(open) = stored.open_gate().filter(|open| open.id == known.gate.id()) {
                     known.open(&session.board);

@@ -1,6 +1,6 @@
 //! Keeps a session's memory in step with its store: the one task that runs between calls.
 
-use std::{collections::HashMap, sync::Arc, sync::Weak, time::Duration};
+use std::{collections::HashMap, mem::take, sync::Arc, sync::Weak, time::Duration};
 
 use tokio::{sync::MutexGuard, sync::Notify, time::sleep};
 
@@ -89,6 +89,9 @@ pub(super) async fn catch_up(shared: &Arc<Shared>) -> StoreResult<MutexGuard<'_,
     let flushed = flush(shared).await;
     // Twice, since settling a gate can end it, and that changes the count.
     for _ in 0..2 {
+        if take(&mut shared.memory.state().session.must_look_again) {
+            caught_up.0 = Mail::default();
+        }
         // Before the gates, so that one which opens in between leaves this mail out of date.
         let (stop, mail) = ledger.mail().await?;
         stop.inspect(|stop| shared.memory.release(*stop));
@@ -96,7 +99,11 @@ pub(super) async fn catch_up(shared: &Arc<Shared>) -> StoreResult<MutexGuard<'_,
             break;
         }
         let open = |it: &LocalCall| it.open().map(|it| (it.gate.id(), it.gate.facts.clone()));
-        let mut known = HashMap::from_iter(shared.memory.state().calls.values().filter_map(open));
+        let mut known = {
+            let State { session, calls, .. } = &mut *shared.memory.state();
+            session.looks += 1;
+            HashMap::from_iter(calls.values().filter_map(open))
+        };
         let stored = ledger.scope.unended(shelf::OPEN_GATES, Some(ledger.id()), &known).await?;
         // A rule that was saved may cover any of them.
         let has_new_rule = mail.last() != caught_up.0.last();

@@ -32,6 +32,21 @@ async fn an_approved_call_starts_in_only_one_process() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_gate_that_ends_while_the_news_of_it_is_on_its_way_is_not_waited_at() {
+    let store = Flaky::default();
+    let (p, q) = (join(&store.beside(), define()).await, join(&store, never_polling()).await);
+    let gate = p.pending(keyed("x")).await;
+    store.set(Fault::OneSlowRead);
+    let waiting = q.spawn(keyed("x")).await;
+    p.answer(&gate, Choice::ApproveOnce).await;
+    // For this gate, it catches up with all that has been stored.
+    let other = q.pending(keyed("y")).await;
+    sleep(secs(2)).await;
+    assert!(waiting.is_finished());
+    assert_eq!((q.runs(), q.only_gate().id()), (1, other.id()));
+}
+
+#[tokio::test(start_paused = true)]
 async fn processes_that_race_to_create_a_session_all_join_it() {
     let store = Flaky::default();
     store.set(Fault::Slow);

@@ -28,6 +28,8 @@ pub(crate) enum Fault {
     NoDenials,
     /// Only those hang.
     DenialsHang,
+    /// The next read of a gate is made at once, and its reply takes a second.
+    OneSlowRead,
 }
 
 /// A memory store whose commits go wrong on request.
@@ -83,6 +85,14 @@ impl Store for Flaky {
         *self.reads.lock().unwrap() += 1;
         match self.fault() {
             Fault::LostReplyAndDown => Box::pin(async { Err(StoreErrorKind::Unreachable.into()) }),
+            Fault::OneSlowRead if keys.iter().any(|key| key.starts_with("gate/")) => {
+                Box::pin(async move {
+                    self.set(Fault::None);
+                    let rows = self.sound.get(scope, keys).await;
+                    sleep(Duration::from_secs(1)).await;
+                    rows
+                })
+            }
             _ => self.sound.get(scope, keys),
         }
     }
@@ -93,7 +103,9 @@ impl Store for Flaky {
             match self.fault() {
                 Fault::NoDenials if denies => Err(StoreErrorKind::Full.into()),
                 Fault::DenialsHang if denies => std::future::pending().await,
-                Fault::None | Fault::NoDenials | Fault::DenialsHang => self.store(batch).await,
+                Fault::None | Fault::OneSlowRead | Fault::NoDenials | Fault::DenialsHang => {
+                    self.store(batch).await
+                }
                 Fault::SlowReply => {
                     let result = self.store(batch).await;
                     sleep(Duration::from_secs(1)).await;
