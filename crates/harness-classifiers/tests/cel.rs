@@ -49,6 +49,32 @@ fn a_missing_argument_or_a_wrong_type_gives_no_answer() {
 }
 
 #[test]
+fn what_a_tool_could_read_in_another_way_gives_no_answer() {
+    for (expression, sound, answer, odd) in [
+        ("args.to.all(it, it == 'a')", json!({ "to": ["a"] }), true, json!({ "to": { "a": "b" } })),
+        (
+            "args.to.exists(it, it == 'b')",
+            json!({ "to": ["a"] }),
+            false,
+            json!({ "to": { "a": "b" } }),
+        ),
+        ("'b' in args.to", json!({ "to": ["a", null] }), false, json!({ "to": { "a": "b" } })),
+        ("!has(args.bcc)", json!({ "To": 1 }), true, json!({ "Bcc": 1 })),
+        ("has(args.a.keys)", json!({ "a": {} }), false, json!({ "a": { "\u{212a}eys": 1 } })),
+        ("'force' in args", json!({ "force": 1 }), true, json!({ "Force": 1 })),
+        ("double(args.n) > 1.0", json!({ "n": "2" }), true, json!({ "n": "NaN" })),
+        ("args.n / args.n > 1.0", json!({ "n": 0.5 }), false, json!({ "n": 0.0 })),
+        ("args.c in ['USD', null]", json!({ "c": "EUR" }), false, json!({ "c": 1 })),
+    ] {
+        assert_eq!(
+            [sound, odd].map(|it| holds(expression, it)),
+            [Some(answer), None],
+            "{expression}"
+        );
+    }
+}
+
+#[test]
 fn what_may_be_absent_can_be_tested_for() {
     for (test, expected) in [
         ("has(args.cc)", false),

@@ -8,11 +8,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use harness_classifiers::Level;
-use harness_gate::{Arguments, EntryKind, RequestDraft, Uuid};
+use harness_gate::{Arguments, EntryKind, Uuid};
 use harness_hook::Outcome;
 use harness_rig::{Decision, HostDecision, Ledger, PastCall, Refusal, Rig, ToolCall, Turn};
 use tokio::time::{Instant, timeout_at};
 
+use crate::action::Effect;
 use crate::call::Call;
 use crate::dry_run::Stage;
 use crate::error::{Error, Result};
@@ -20,11 +21,11 @@ use crate::host::event::{HookEvent, HookStage};
 use crate::host::interface::Host;
 use crate::policy::{Audience, Policy};
 use crate::presence::Gateway;
-use crate::rules::objection::{Objection, reserved};
+use crate::rules::objection::Objection;
 use crate::rules::saved;
 use crate::verdict::{self, Kind, Verdict};
 use crate::workspace::Workspace;
-use crate::{folder, placement, request, user};
+use crate::{folder, past_limit, placement, request, user};
 
 /// Hooks are not told what the user says, so an agent's session has one turn.
 const TURN: &str = "hooks";
@@ -32,6 +33,7 @@ const TURN: &str = "hooks";
 const UNNAMED: &str = "unnamed:";
 /// A PermissionRequest follows its PreToolUse within the hosts' own time limit for hooks.
 const BEFORE_PROMPT: Duration = Duration::from_mins(10);
+const MAX_READ_COMMAND_BYTES: usize = 128 << 10;
 
 /// What a hook tells its agent about a call.
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -92,14 +94,23 @@ pub(crate) async fn answer(
     if matches!(event.stage, HookStage::SessionStart | HookStage::Other) {
         return Ok(HookAnswer::Silence);
     }
-    let (policy, action) = (policy.in_workspace(&root)?, host.hook_action(event)?);
+    let policy = policy.in_workspace(&root)?;
+    let past_limit = event.tool_input.as_ref().err();
+    let action =
+        past_limit.map_or_else(|| host.hook_action(event), |_| Ok(Effect::Unknown.into()))?;
     let saved = saved::read(&folder::other_spellings(&ledger, &root).await?).await?;
     let workspace = Arc::new(Workspace::new(policy, root, saved)?);
     let rig = workspace.rig(store, Audience::Agent)?;
-    let call = Call::of(&event.tool_name, event.tool_input.clone(), action).in_folder(&event.cwd);
+    let call = Call::of(&event.tool_name, event.tool_input.clone().unwrap_or_default(), action)
+        .in_folder(&event.cwd);
     let fingerprint = call.fingerprint();
     let mut hook = Hook { host, event, call, fingerprint, workspace, rig, deadline, time_limit };
 
+    if let (Some(limit), HookStage::PreToolUse | HookStage::PermissionRequest) =
+        (past_limit, event.stage)
+    {
+        return Ok(hook.refuse_at(&hook.join().await?, limit).await);
+    }
     if let Some(answer) = hook.leave_to_gateway() {
         return Ok(answer);
     }
@@ -133,7 +144,8 @@ impl Hook<'_> {
         let Self { call, workspace, event, .. } = self;
         let (server, _) = call.tool.strip_prefix("mcp__")?.split_once("__")?;
         let is_plain = call.action.reservation.is_none() && call.action.ceiling.is_none();
-        let gateway = Gateway::of(server, workspace.policy.config.path()).filter(|_| is_plain)?;
+        let gateway =
+            Gateway::of(server, &workspace.policy.config, &workspace.root).filter(|_| is_plain)?;
         let objection =
             || workspace.objection_to_call(request::of(call, workspace), &call.arguments);
         if !gateway.is_running() || matches!(objection(), Some(Objection::Deny(_))) {
@@ -197,19 +209,15 @@ impl Hook<'_> {
     async fn tell(&self, turn: &Turn, (verdict, call): (Verdict, ToolCall)) -> Result<HookAnswer> {
         let is_prompt = self.event.stage == HookStage::PermissionRequest;
         Ok(match &verdict.kind {
-            Kind::Deny(refusal @ Refusal::Invalid(limit)) => {
-                // The rig records no call that it cannot take, so this stands in for it.
-                let needs = RequestDraft::new(self.call.tool.trim())
-                    .require(reserved("A call that is past a limit"));
-                let stand_in =
-                    ToolCall::new(needs, serde_json::Value::Null).key(new_key(&self.fingerprint));
-                if let Err(error) = turn
-                    .record_host_decision(stand_in, HostDecision::Denied(limit.to_string()))
-                    .await
-                {
-                    tracing::warn!(%error, "a refusal could not be recorded");
-                }
-                HookAnswer::Deny(refusal.message_for_model())
+            Kind::Deny(Refusal::Invalid(limit)) => {
+                let limit = match &self.call.action.effect {
+                    // A request holds its command several times, so its own limit would mislead.
+                    Effect::Run(command) if command.len() > MAX_READ_COMMAND_BYTES => {
+                        "the command is far over the limit of 128 KiB".to_owned()
+                    }
+                    _ => limit.to_string(),
+                };
+                self.refuse_at(turn, &limit).await
             }
             Kind::Deny(refusal) => HookAnswer::Deny(refusal.message_for_model()),
             Kind::Allow(_) if verdict.is_confined() => HookAnswer::AllowConfined {
@@ -244,6 +252,11 @@ impl Hook<'_> {
                 }
             }
         })
+    }
+
+    async fn refuse_at(&self, turn: &Turn, limit: &str) -> HookAnswer {
+        past_limit::record(turn, &self.call.tool, limit).await;
+        HookAnswer::Deny(format!("The tool did not run: {limit}."))
     }
 
     /// Decides a call that PreToolUse may have recorded, and records it only if that is news.

@@ -43,12 +43,16 @@ impl Import {
         let text = crate::text::read_all(json, 8).context("cannot read it")?;
         let json: Value = serde_json::from_str(&text).context("it is not JSON")?;
         let (config, settings) = (config.again()?.without_model(), settings(config)?);
-        let mut document: DocumentMut =
-            config.text().unwrap_or("").parse().context(config.path().display())?;
-        let mut entries = Vec::new();
+        let old = config.text().unwrap_or("");
+        let mut document: DocumentMut = old.parse().context(config.path().display())?;
+        let (unchanged, mut entries) = (document.to_string(), Vec::new());
         for effect in RuleEffect::ALL.iter().copied() {
-            let list = json.pointer(&format!("/permissions/{effect}")).and_then(Value::as_array);
-            for entry in list.into_iter().flatten() {
+            let list = json.pointer(&format!("/permissions/{effect}")).filter(|it| !it.is_null());
+            entries.extend(list.filter(|it| !it.is_array()).map(|it| ImportedEntry {
+                entry: format!("{effect} {it}"),
+                result: Err("it is not a list".to_owned()),
+            }));
+            for entry in list.and_then(Value::as_array).into_iter().flatten() {
                 let text =
                     entry.as_str().map_or_else(|| entry.to_string(), |it| it.trim().to_owned());
                 let rule = match entry.is_string() {
@@ -66,7 +70,12 @@ impl Import {
                 entries.push(ImportedEntry { entry: format!("{effect} {text}"), result });
             }
         }
-        let text = document.to_string();
+        // toml_edit ends every line with a line feed alone.
+        let text = match document.to_string() {
+            text if text == unchanged => old.to_owned(),
+            text if old.contains("\r\n") => text.replace("\r\n", "\n").replace('\n', "\r\n"),
+            text => text,
+        };
         Engine::new(config.with_text(text.clone())?)?;
         Ok(Self { text, entries })
     }
@@ -97,8 +106,11 @@ fn translate(
         "Read" | "Grep" | "Glob" | "LS" | "Edit" | "Write" | "MultiEdit" | "NotebookEdit" => {
             let table = if tool.contains("Edit") || tool == "Write" { "write" } else { "read" };
             match inside.strip_prefix('/') {
-                _ if is_whole || (allows && ["//**", "~/**"].contains(&inside)) => {
+                _ if is_whole || (allows && is_all_files(inside)) => {
                     wider("any of your files, in a project or not")
+                }
+                _ if allows && matches!(tool, "Glob" | "LS") => {
+                    wider("reading the files that it lists")
                 }
                 _ if inside.starts_with('!') => {
                     Err("we have no exceptions within a list".to_owned())
@@ -118,6 +130,12 @@ fn translate(
         } else {
             "any command at all"
         }),
+        _ if allows
+            && tool.contains('*')
+            && !tool.strip_prefix("mcp__").is_some_and(names_a_server) =>
+        {
+            wider("tools that it does not name, such as those that reach the network")
+        }
         _ if !is_whole => {
             Err("a rule for a tool covers any arguments: write it under `[[rules.calls]]`"
                 .to_owned())
@@ -130,6 +148,16 @@ fn translate(
         }
         _ => Ok(("tools", tool.to_owned())),
     }
+}
+
+fn is_all_files(pattern: &str) -> bool {
+    pattern.starts_with(['~', '/'])
+        && matches!(pattern.trim_end_matches(['/', '*', '.']), "~" | "")
+        && !pattern.starts_with("/*")
+}
+
+fn names_a_server(after_mcp: &str) -> bool {
+    after_mcp.split("__").next().is_some_and(|server| !server.contains('*'))
 }
 
 fn add(

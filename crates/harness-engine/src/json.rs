@@ -12,25 +12,40 @@ const MAX_VALUES: usize = 50_000;
 /// A tool's arguments, from their JSON. The size is checked before any memory is spent on them.
 ///
 /// # Errors
-/// If it is not JSON, or has over 50,000 values.
+/// If it is not JSON, has over 50,000 values, or has an integer that 64 bits cannot hold.
 pub fn parse_arguments(json: &str) -> Result<Value> {
-    check_size(json)?;
+    check_limits(json)?;
     serde_json::from_slice(&well_formed(json.as_bytes())).context("they are not JSON")
 }
 
-pub(crate) fn check_size(json: &str) -> Result<()> {
-    let (mut in_text, mut is_escaped, mut values) = (false, false, 0);
-    for byte in json.bytes() {
+/// A larger integer would be rounded, and so what is judged and shown would not be what was asked for.
+fn check_limits(json: &str) -> Result<()> {
+    let (mut in_text, mut is_escaped, mut values, mut start) = (false, false, 0, 0);
+    for (at, byte) in json.bytes().chain([b' ']).enumerate() {
         match byte {
             _ if is_escaped => is_escaped = false,
             b'\\' => is_escaped = true,
             b'"' => in_text = !in_text,
-            b',' | b'[' | b'{' if !in_text => values += 1,
+            _ if in_text => {}
+            b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E' => continue,
+            _ if json.get(start..at).is_some_and(is_too_large) => {
+                return Err(Error::new(
+                    "it has an integer over the limit of 64 bits: send that as text",
+                ));
+            }
+            b',' | b'[' | b'{' => values += 1,
             _ => {}
         }
+        start = at + 1;
     }
     let too_many = || Error::new(format_args!("it is over the limit of {MAX_VALUES} JSON values"));
     (values <= MAX_VALUES).then_some(()).ok_or_else(too_many)
+}
+
+fn is_too_large(number: &str) -> bool {
+    let digits = number.trim_start_matches('-');
+    let is_integer = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
+    is_integer && number.parse::<i64>().is_err() && number.parse::<u64>().is_err()
 }
 
 /// With U+FFFD for each half of a surrogate pair that stands alone. JavaScript writes those when it cuts
@@ -64,6 +79,24 @@ mod tests {
     fn only_a_lone_half_of_a_pair_is_replaced() {
         let parsed = parse_arguments(r#""\ud83d\ud83d\ude00 \ude00 \\ud83d \uD83D""#).unwrap();
         assert_eq!(parsed, "\u{fffd}😀 \u{fffd} \\ud83d \u{fffd}");
+    }
+
+    #[test]
+    fn an_integer_is_taken_exactly_or_not_at_all() {
+        let huge = "18446744073709551616";
+        for number in ["18446744073709551615", "-9223372036854775808", "1e30", "-0"] {
+            parse_arguments(&format!(
+                r#"{{"a": [{number}], "b": "{huge} ", "c": 0.{huge}, "d": true}}"#
+            ))
+            .unwrap();
+        }
+        for number in [huge, "-9223372036854775809"] {
+            for json in
+                [number.to_owned(), format!("[1,{number}]"), format!(r#"{{"a":{number} }}"#)]
+            {
+                assert!(parse_arguments(&json).unwrap_err().to_string().contains("64 bits"));
+            }
+        }
     }
 
     #[test]

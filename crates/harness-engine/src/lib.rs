@@ -16,6 +16,7 @@ mod json;
 mod mask;
 mod mcp;
 mod origin;
+mod past_limit;
 mod placement;
 mod policy;
 mod presence;

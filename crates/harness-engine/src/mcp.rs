@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::policy::Policy;
 use crate::server_name::ServerName;
 use crate::session::{Session, SessionDraft};
-use crate::user;
+use crate::{past_limit, user};
 
 /// A session for the calls to one MCP server, which runs in this process's folder.
 #[derive(Debug)]
@@ -92,6 +92,12 @@ impl McpSession {
                 tracing::warn!("{} is refused: {error}", Escaped::line(tool));
             }
         })
+    }
+
+    /// Records that a call was refused for arguments that [could not be parsed](crate::parse_arguments).
+    pub async fn note_unreadable(&self, tool: &str, why: &Error) {
+        let turn = self.session.turn().await;
+        past_limit::record(&turn, &self.server.tool(tool), &format!("its arguments: {why}")).await;
     }
 
     /// Says that the client has just had an answer, so that the time until then was no pause.

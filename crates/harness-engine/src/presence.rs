@@ -11,7 +11,7 @@ use harness_rig::{GateId, Ledger, SessionError};
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-use crate::config::places;
+use crate::config::{Config, places};
 use crate::error::{Context, Result};
 
 const SESSIONS: &str = "running";
@@ -25,12 +25,14 @@ pub(crate) struct Running {
     pub(crate) gateway: Option<Gateway>,
 }
 
-/// Whose calls a gateway decides, and by which file.
+/// Whose calls a gateway decides, and by which rules.
 #[derive(Deserialize, PartialEq, Serialize)]
 pub(crate) struct Gateway {
     agent: u32,
     server: String,
-    config: PathBuf,
+    files: Vec<PathBuf>,
+    /// Rules for paths start from it, and budgets are kept for it.
+    root: String,
 }
 
 /// A file that only the user can read. Dropping this unlocks it, and the next [`sweep`] removes it.
@@ -50,8 +52,9 @@ impl Running {
 
 impl Gateway {
     /// For this server of the agent that started this process. `None` where that cannot be told.
-    pub(crate) fn of(server: &str, config: &Path) -> Option<Self> {
-        Some(Self { agent: agent()?, server: server.to_owned(), config: config.to_owned() })
+    pub(crate) fn of(server: &str, config: &Config, root: &str) -> Option<Self> {
+        let files = config.files().map(Path::to_owned).collect();
+        Some(Self { agent: agent()?, server: server.to_owned(), files, root: root.to_owned() })
     }
 
     pub(crate) fn is_running(&self) -> bool {

@@ -34,7 +34,8 @@ pub struct SessionDraft {
     policy: Arc<Policy>,
     folder: PathBuf,
     identity: Identity,
-    gateway: Option<Gateway>,
+    /// The server whose gateway it is.
+    gateway: Option<String>,
 }
 
 /// One conversation of an agent in one workspace.
@@ -96,7 +97,7 @@ impl SessionDraft {
 
     /// Lets a hook of the same agent know that this session decides that server's calls.
     pub(crate) fn for_gateway(self, server: &str) -> Self {
-        Self { gateway: Gateway::of(server, self.policy.config.path()), ..self }
+        Self { gateway: Some(server.to_owned()), ..self }
     }
 
     /// Says that nobody can answer, so that what needs a person is refused at once. Without this it
@@ -134,6 +135,7 @@ impl SessionDraft {
             tracing::warn!(%error, "the sessions of dead processes could not be closed");
         }
         let other_spellings = folder::other_spellings(&ledger, &root).await?;
+        let gateway = gateway.and_then(|server| Gateway::of(&server, &policy.config, &root));
         let running = Running { scope: root.clone(), session: identity.id.clone(), gateway };
         let workspace = Workspace::new(policy, root, saved::read(&other_spellings).await?)?;
         let current =
@@ -256,9 +258,10 @@ impl Session {
         let execution = match execution {
             Err(Refusal::ApprovalRequired(_)) if !self.identity.is_headless => {
                 let too_long = Violation::Must("be at most 1 MiB, for a person to be asked");
-                return Err(
-                    Refusal::Invalid(ValidationError::new("its arguments", too_long)).into()
-                );
+                let limit = ValidationError::new("its arguments", too_long);
+                turn.record_host_decision(tool_call, HostDecision::Denied(limit.to_string()))
+                    .await?;
+                return Err(Refusal::Invalid(limit).into());
             }
             started => started?,
         };
@@ -315,7 +318,7 @@ impl Session {
         Ok(self.refreshed().await?.workspace.policy.clone())
     }
 
-    async fn turn(&self) -> Turn {
+    pub(crate) async fn turn(&self) -> Turn {
         self.current.lock().await.turn.clone()
     }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use harness_rig::ToolCall;
+use serde_json::Value;
 
 use crate::call::Call;
 use crate::request;
@@ -23,7 +24,12 @@ pub(crate) fn of(
     let request = request::of(call, workspace);
     let request = if is_repeat { request.summary(REPEAT) } else { request };
     let plain = ToolCall::new(request, call.arguments.clone());
-    let made = match needs_preview.then(|| format!("{:#}", call.sorted_arguments())) {
+    // Indented, arguments that nest deep are many times as long.
+    let preview = |arguments: Value| {
+        let indented = Some(format!("{arguments:#}")).filter(|it| it.len() <= MAX_PREVIEW_BYTES);
+        indented.unwrap_or_else(|| arguments.to_string())
+    };
+    let made = match needs_preview.then(|| preview(call.sorted_arguments())) {
         Some(preview) if preview.len() > MAX_PREVIEW_BYTES => plain.headless(),
         Some(preview) => plain.preview(preview),
         None => plain,

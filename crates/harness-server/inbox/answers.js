@@ -107,17 +107,19 @@ function saving(gate) {
  */
 function changing(gate) {
   // With some arguments unseen only a patch can be sent, which merges an object and does not replace it.
-  const isWhole = gate.left_out.length === 0;
+  const seesAll = gate.left_out.length === 0;
   const editors = gate.arguments.map(({ name, json }) => {
     const isText = json.startsWith('"');
     const editor = make("textarea", { value: isText ? String(JSON.parse(json)) : json, spellcheck: false });
     editor.rows = Math.min(editor.value.split("\n").length, 10);
-    editor.readOnly = !isWhole && json.startsWith("{");
+    editor.readOnly = !seesAll && json.startsWith("{");
     return { name, json, isText, editor, before: editor.value };
   });
   const read = () => {
     const changed = editors.filter(({ editor, before }) => editor.value !== before);
     if (changed.length === 0) throw new Error("Nothing is changed.");
+    // What is sent is kept in the record, so all is sent only where a patch would mean something else.
+    const isWhole = seesAll && changed.some(({ isText, editor }) => !isText && /^\s*(\{|null)/.test(editor.value));
     const pairs = (isWhole ? editors : changed).map(({ name, json, isText, editor, before }) => {
       const edited = isText ? JSON.stringify(editor.value) : checked(name, editor.value);
       return `${JSON.stringify(name)}:${editor.value === before ? json : edited}`;

@@ -61,7 +61,8 @@ impl Origin {
         }
         let is_same = |origin: &[u8]| {
             origin == self.url.as_bytes()
-                || origin.strip_prefix(b"http://") == Some(host.as_bytes())
+                || origin.strip_prefix(b"http://").or(origin.strip_prefix(b"https://"))
+                    == Some(host.as_bytes())
         };
         match headers.get_all(ORIGIN).iter().all(|origin| is_same(origin.as_bytes())) {
             true => Ok(()),

@@ -12,6 +12,8 @@ pub(super) const ARGS: &str = "args";
 pub(super) const EQUALS: &str = "@typed_equals";
 pub(super) const DIFFERS: &str = "@typed_differs";
 pub(super) const IS_IN: &str = "@typed_in";
+pub(super) const AS_LIST: &str = "@as_list";
+pub(super) const AS_NUMBER: &str = "@as_number";
 
 const MAX_TURNS: u64 = 2000;
 
@@ -26,6 +28,14 @@ static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
     for (name, function) in typed {
         // Without it, a comparison fails, and so decides nothing.
         _ = env.add_overload(name, name, vec![DYN_TYPE, DYN_TYPE], function);
+    }
+    let checks: [(_, Function); 2] = [
+        (AS_LIST, |value| only_if(value, |it| it.get_type().kind() == Kind::List)),
+        // Every comparison with NaN is false, so it would pass any deny rule.
+        (AS_NUMBER, |value| only_if(value, |it| it.equals(it))),
+    ];
+    for (name, function) in checks {
+        _ = env.add_overload(name, name, vec![DYN_TYPE], function);
     }
     Arc::new(env)
 });
@@ -51,6 +61,13 @@ fn answer<'b, 'v>(
     holds.map(|it| CowVal::owned(CelBool::from(it))).ok_or(ExecutionError::MissingArgumentOrTarget)
 }
 
+fn only_if<'b, 'v>(
+    mut value: Vec<CowVal<'b, 'v>>,
+    test: fn(&dyn Val) -> bool,
+) -> Result<CowVal<'b, 'v>, ExecutionError> {
+    value.pop().filter(|it| test(it.as_ref())).ok_or(ExecutionError::MissingArgumentOrTarget)
+}
+
 fn equals(one: &dyn Val, other: &dyn Val) -> Option<bool> {
     let kind = |value: &dyn Val| match value.get_type().kind() {
         Kind::Int | Kind::UInt => Kind::Double,
@@ -66,6 +83,7 @@ fn is_in(value: &dyn Val, members: &dyn Val) -> Option<bool> {
         match equals(value, member) {
             Some(true) => return Some(true),
             Some(false) => {}
+            None if member.get_type().kind() == Kind::NullType => {}
             None => answer = None,
         }
     }

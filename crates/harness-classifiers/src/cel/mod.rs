@@ -37,14 +37,13 @@ const PARSER_STACK_BYTES: usize = 32 << 20;
 /// or if the arguments that it names have over 1 MiB. Unlike plain CEL it takes `==`, `!=` and `in`
 /// between different types for a wrong type too, so that `["USD"]` does not slip past
 /// `args.currency == 'USD'`. Integers and floats are one type there, and anything can be compared
-/// with `null`.
+/// with `null`. An object in place of a list is a wrong type too, as is a key that it names in another case.
 ///
 /// The easy mistake is to test only the end of a text: `args.to.endsWith('@acme.example')` also holds
 /// for `x@other.example,a@acme.example`. Use `matches`, with `^` and `$`.
 pub struct Cel {
     expression: IdedExpr,
-    /// The arguments that it names, or `None` if it uses them as a whole.
-    reads: Option<Vec<String>>,
+    reads: values::Reads,
     needs: Vec<Need>,
 }
 
@@ -92,7 +91,7 @@ fn parse(source: &str) -> Result<IdedExpr, String> {
 impl Condition for Cel {
     fn holds(&self, arguments: &Value) -> Option<bool> {
         let mut context = environment::context();
-        context.add_variable_as_val(ARGS, values::of(arguments, self.reads.as_deref())?);
+        context.add_variable_as_val(ARGS, values::of(arguments, &self.reads)?);
         match context.resolve(&self.expression) {
             Ok(cel::Value::Bool(holds)) => Some(holds),
             _ => None,

@@ -4,16 +4,17 @@ use cel::IdedExpr;
 use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators};
 use harness_gate::Need;
 
-use super::environment::{self, ARGS, DIFFERS, EQUALS, IS_IN};
+use super::environment::{self, ARGS, AS_LIST, AS_NUMBER, DIFFERS, EQUALS, IS_IN};
+use super::values::Reads;
 
 /// Evaluation recurses as deep as the tree is.
 const MAX_DEPTH: usize = 32;
 const TYPES: [&str; 10] =
     ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
 
-/// Also puts the typed comparisons in. Gives the arguments that it names, unless it uses them whole.
-pub(super) fn check(expression: &mut IdedExpr) -> Result<Option<Vec<String>>, String> {
-    let mut reads = Some(Vec::new());
+/// Also puts the checks of types in.
+pub(super) fn check(expression: &mut IdedExpr) -> Result<Reads, String> {
+    let mut reads = Reads { arguments: Some(Vec::new()), keys: Vec::new() };
     walk(expression, &mut reads, 0)?;
     let references = expression.references();
     let mut variables = references.variables().into_iter();
@@ -25,7 +26,7 @@ pub(super) fn check(expression: &mut IdedExpr) -> Result<Option<Vec<String>>, St
     if cannot_be_a_test(&expression.expr) {
         return Err("the expression must be true or false, as `args.amount <= 50` is".to_owned());
     }
-    reads.iter_mut().for_each(|names| {
+    reads.arguments.iter_mut().chain([&mut reads.keys]).for_each(|names| {
         names.sort();
         names.dedup();
     });
@@ -87,17 +88,18 @@ fn argument_named(expression: &Expr) -> Option<&str> {
     matches!(&select.operand.expr, Expr::Ident(name) if name == ARGS).then_some(&select.field)
 }
 
-fn walk(node: &mut IdedExpr, reads: &mut Option<Vec<String>>, depth: usize) -> Result<(), String> {
+fn walk(node: &mut IdedExpr, reads: &mut Reads, depth: usize) -> Result<(), String> {
     if depth > MAX_DEPTH {
         return Err(format!("the expression nests past the limit of {MAX_DEPTH}: split the rule"));
     }
+    reads.keys.extend(key_named(&node.expr).map(str::to_owned));
     if let Some(name) = argument_named(&node.expr) {
-        reads.iter_mut().for_each(|names| names.push(name.to_owned()));
+        reads.arguments.iter_mut().for_each(|names| names.push(name.to_owned()));
         return Ok(());
     }
     let children: Vec<&mut IdedExpr> = match &mut node.expr {
         Expr::Ident(name) => {
-            reads.take_if(|_| name == ARGS);
+            reads.arguments.take_if(|_| name == ARGS);
             Vec::new()
         }
         Expr::Select(select) => vec![&mut select.operand],
@@ -124,7 +126,43 @@ fn walk(node: &mut IdedExpr, reads: &mut Option<Vec<String>>, depth: usize) -> R
         Expr::Struct(_) => return Err("there are no message types: write a map".to_owned()),
         Expr::Literal(_) | Expr::Unspecified => Vec::new(),
     };
-    children.into_iter().try_for_each(|child| walk(child, reads, depth + 1))
+    children.into_iter().try_for_each(|child| walk(child, reads, depth + 1))?;
+    match &mut node.expr {
+        Expr::Comprehension(it) => demand_list(&mut it.iter_range),
+        Expr::Call(call) if [IS_IN, operators::IN].contains(&&*call.func_name) => {
+            call.args.last_mut().into_iter().for_each(demand_list);
+        }
+        Expr::Call(call) if ["double", operators::DIVIDE].contains(&&*call.func_name) => {
+            pass_through(AS_NUMBER, node);
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+/// The key that it looks up or looks for, as `a.key`, `a['key']` and `'key' in a` do.
+fn key_named(expression: &Expr) -> Option<&str> {
+    let key = match expression {
+        Expr::Select(select) => return Some(&select.field),
+        Expr::Call(call) if call.func_name == operators::INDEX => call.args.last()?,
+        Expr::Call(call) if call.func_name == operators::IN => call.args.first()?,
+        _ => return None,
+    };
+    if let Expr::Literal(LiteralValue::String(key)) = &key.expr { Some(key.inner()) } else { None }
+}
+
+/// Of an object, CEL would go through the keys, and a test of a list's items would miss its values.
+fn demand_list(items: &mut IdedExpr) {
+    match &items.expr {
+        Expr::List(_) | Expr::Map(_) => {}
+        Expr::Ident(name) if name == ARGS => {}
+        _ => pass_through(AS_LIST, items),
+    }
+}
+
+fn pass_through(check: &str, node: &mut IdedExpr) {
+    let args = vec![std::mem::take(node)];
+    node.expr = Expr::Call(CallExpr { func_name: check.to_owned(), target: None, args });
 }
 
 fn check_call(call: &mut CallExpr) -> Result<(), String> {

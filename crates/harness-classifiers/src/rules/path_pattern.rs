@@ -16,8 +16,8 @@ use crate::wildcard::{self, fold};
 #[derive(Debug)]
 pub(super) struct PathGlob {
     source: String,
-    /// Text that every match holds.
-    needle: String,
+    /// Text that every match holds, or `None` if it has no wildcard.
+    needle: Option<String>,
     is_wide: bool,
     compiled: OnceLock<Option<GlobSet>>,
 }
@@ -151,20 +151,22 @@ impl PathGlob {
             let rule = "must be a well-formed glob, with `\\` before a `[`, `{` or `}` of a name";
             return Err(SettingError::new(FIELD, rule));
         }
-        // From the first bracket on, text may be optional.
-        let fixed = source.split(['[', '{']).next().unwrap_or_default();
-        let pieces = fixed.split(['*', '?', '\\']).map(|piece| piece.trim_matches('/'));
-        let needle = pieces.rev().find(|piece| !piece.is_empty()).unwrap_or_default().to_owned();
+        let needle = source.contains(SPECIAL).then(|| {
+            // From the first bracket on, text may be optional.
+            let fixed = source.split(['[', '{']).next().unwrap_or_default();
+            let pieces = fixed.split(['*', '?', '\\']).map(|piece| piece.trim_matches('/'));
+            pieces.rev().find(|piece| !piece.is_empty()).unwrap_or_default().to_owned()
+        });
         Ok(Self { source, needle, is_wide, compiled: OnceLock::new() })
     }
 
     /// `path` is clean, and for a deny or ask rule it has been through [`folded`].
     pub(super) fn matches(&self, path: &str) -> bool {
-        if !self.source.contains(SPECIAL) {
+        let Some(needle) = &self.needle else {
             return path == self.source
                 || (self.is_wide && paths::after(&self.source, path).is_some());
-        }
-        if !path.contains(&self.needle) {
+        };
+        if !path.contains(needle) {
             return false;
         }
         // To globset, `?` and `[…]` are one byte. An allow rule then matches less.

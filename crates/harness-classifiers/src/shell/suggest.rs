@@ -21,8 +21,10 @@ const RUNS_ANYTHING: &str = "add alias api bisect ci clone config dlx do eval ex
 const LOSES_WORK: &str =
     "branch checkout clean delete destroy drop purge remove reset rm stash switch worktree";
 /// By a flag, a script or a command of their own.
-const RUNS_PROGRAMS: &str =
-    "awk bun bundle command fd find gawk just make nice pip poetry rg sed tar time timeout uv";
+const RUNS_PROGRAMS: &str = "asdf awk bun bundle command conda direnv fd find gawk hatch just make mise nice nix nix-shell \
+    pdm pip pipenv pixi poetry rg sed tar time timeout uv";
+/// Whatever the program, what follows these is a command.
+const STARTS_A_COMMAND: &str = "dlx eval exec run sh shell x";
 const TAKES_NO_PATH: &str = "date echo false printf pwd sleep true uname which whoami";
 const GIVES_CODE: &str = "- -- -c -e --command --eval --exec --run";
 
@@ -78,6 +80,9 @@ pub fn hidden_reach(settings: &Settings, rule: &str) -> Option<String> {
     let concern = concerns.iter().find_map(|part| part.concern);
     let has_subcommands = WITH_SUBCOMMANDS.iter().any(|(programs, _)| is_listed(programs, program));
     let has_script = arguments.iter().any(|it| it.contains(['/', '.']) && !it.starts_with('-'));
+    let is_subcommand = |word: &&str| settings.programs.knows(&format!("{program} {word}"));
+    let is_bare = arguments.first().is_none_or(|it| it.starts_with('-'))
+        && !arguments.iter().any(is_subcommand);
     let why = match (concern, arguments) {
         (_, []) if !is_word => "is also the start of other programs' names",
         _ if !rest.trim().is_empty() => "can be followed by any flag where the `*` is",
@@ -87,10 +92,12 @@ pub fn hidden_reach(settings: &Settings, rule: &str) -> Option<String> {
         (Some(Concern::System | Concern::Environment), []) => {
             "can run other commands, or change the system"
         }
-        (_, []) if has_subcommands || is_listed(RUNS_PROGRAMS, program) => {
+        _ if is_bare && (has_subcommands || is_listed(RUNS_PROGRAMS, program)) => {
             "can be made to run any other program"
         }
-        (_, [.., last]) if has_subcommands && is_listed(RUNS_ANYTHING, last) => {
+        (_, [.., last])
+            if is_listed(if has_subcommands { RUNS_ANYTHING } else { STARTS_A_COMMAND }, last) =>
+        {
             "can run code that it is given, or that it fetches"
         }
         (Some(Concern::Deletes), _) => "can delete any of your files, outside the project too",

@@ -10,7 +10,7 @@ use harness_classifiers::Level;
 use harness_gate::{AccessLevel, RuleEffect};
 use toml::Spanned;
 
-use super::schema::{File, Patterns, Text};
+use super::schema::{Caps, File, Limits, Patterns, Rules, Text};
 
 const PROJECT_FILE: &str = ".harness-rig.toml";
 const MACHINE_FILE: &str = if cfg!(windows) {
@@ -35,16 +35,29 @@ pub(super) fn project_files(root: &Path) -> impl Iterator<Item = PathBuf> {
 }
 
 impl File {
-    /// Takes what tightens from a project's file, and names the keys that it passes over. `folder` is
-    /// where that file is, if not in the root.
+    /// Takes what tightens from a project's file. Names the user's keys that it passes over, and the
+    /// project's. `folder` is where that file is, if not in the root.
     pub(super) fn tighten(
         &mut self,
         mut project: Self,
         folder: Option<&Path>,
-    ) -> Vec<&'static str> {
-        for patterns in [&mut project.rules.read, &mut project.rules.write] {
-            let all = patterns.deny.iter_mut().chain(&mut patterns.ask);
-            all.for_each(|pattern| folder.into_iter().for_each(|it| anchor(pattern, it)));
+    ) -> [Vec<&'static str>; 2] {
+        let Self { rules: Rules { read, write, .. }, protected, .. } = &mut project;
+        let mut has_path_limits = !protected.files.is_empty();
+        for list in [&mut read.deny, &mut read.ask, &mut write.deny, &mut write.ask] {
+            has_path_limits |= !list.is_empty();
+            if let Some(folder) = folder {
+                *list = list.iter().flat_map(|pattern| anchored(pattern, folder)).collect();
+            }
+        }
+        // Less than under the machine's file. Without the user's programs, wrappers or folders, a deny
+        // rule could see less, and a clone must not bring that about.
+        let mut passed_over = Vec::from_iter(named([
+            ("tools.paths = []", has_path_limits && self.drop_pathless_tools()),
+            ("protected.except", !protected.files.is_empty() && clear(&mut self.protected.except)),
+        ]));
+        if let Some(cap) = project.cap().filter(|cap| *cap < Level::Build) {
+            passed_over.extend(self.drop_ways_round(cap == Level::Read));
         }
         // So that it can neither clash with a budget of the user's nor spend from one.
         project
@@ -55,7 +68,7 @@ impl File {
         let Self { rules, protected, access, .. } = &project;
         let lists = [&rules.commands, &rules.read, &rules.write, &rules.tools];
         let allows = lists.iter().any(|it| !it.allow.is_empty()) || !rules.calls.is_empty();
-        named([
+        let unused = named([
             ("allow rules", allows),
             ("sandbox", project.sandbox.enabled || project.require_sandbox),
             ("protected.except", !protected.except.is_empty() || protected.defaults == Some(false)),
@@ -66,18 +79,19 @@ impl File {
             ("tools", !project.tools.is_empty()),
             ("roles", !project.roles.is_empty()),
         ])
-        .chain(project.own_keys())
-        .collect()
+        .chain(project.own_keys());
+        [passed_over, unused.collect()]
     }
 
     /// Puts the user's file under the machine's. Names the user's keys that it passes over, and the
     /// machine's.
     pub(super) fn bind(&mut self, mut machine: Self) -> [Vec<&'static str>; 2] {
         let mut passed_over = self.drop_exceptions();
-        let cap = machine.max_level.into_iter().chain(machine.level).min();
+        let cap = machine.cap();
         machine.require_sandbox |= machine.sandbox.enabled;
         if machine.require_sandbox || cap.is_some_and(|cap| cap < Level::Build) {
             passed_over.extend(self.drop_ways_round(cap == Some(Level::Read)));
+            passed_over.extend(clear(&mut self.folders).then_some("folders"));
         }
         let demanded = machine.rules.calls.iter().filter_map(|rule| rule.get_ref().role.as_ref());
         let own: Vec<_> = demanded.chain(machine.roles.keys()).collect();
@@ -85,8 +99,8 @@ impl File {
         passed_over.extend((roles > 0).then_some("roles"));
         self.take_limits(&mut machine);
 
-        let has_store = machine.store.path.is_some() || machine.store.postgres_url_env.is_some();
-        if has_store {
+        if machine.has_store() {
+            passed_over.extend(self.has_store().then_some("store"));
             self.store = mem::take(&mut machine.store);
         }
         let unused =
@@ -128,21 +142,33 @@ impl File {
         self.rules.calls.extend(other.rules.calls.extract_if(.., objects));
         self.budgets.append(&mut other.budgets);
         self.protected.files.append(&mut other.protected.files);
-        self.max_level = [self.max_level, other.max_level, other.level].into_iter().flatten().min();
+        self.max_level = self.max_level.into_iter().chain(other.cap()).min();
     }
 
     /// What would hide a path from a rule or from the protected files.
     fn drop_exceptions(&mut self) -> Vec<&'static str> {
-        let pathless =
-            self.tools.iter_mut().filter_map(|it| it.paths.take_if(|paths| paths.is_empty()));
         named([
-            ("tools.paths = []", pathless.count() > 0),
+            ("tools.paths = []", self.drop_pathless_tools()),
             ("programs", clear(&mut self.programs)),
             ("wrappers", clear(&mut self.wrappers)),
             ("protected.except", clear(&mut self.protected.except)),
             ("protected.defaults", self.protected.defaults.take() == Some(false)),
         ])
         .collect()
+    }
+
+    fn drop_pathless_tools(&mut self) -> bool {
+        self.tools.iter_mut().filter_map(|it| it.paths.take_if(|paths| paths.is_empty())).count()
+            > 0
+    }
+
+    /// The highest level that it permits.
+    fn cap(&self) -> Option<Level> {
+        self.max_level.into_iter().chain(self.level).min()
+    }
+
+    fn has_store(&self) -> bool {
+        self.store.path.is_some() || self.store.postgres_url_env.is_some()
     }
 
     /// What would run a command above the highest level, or outside the sandbox.
@@ -162,7 +188,6 @@ impl File {
             ("what allows writing", writes),
             ("the sandbox's lists", is_wider),
             ("extras", clear(&mut self.extras)),
-            ("folders", clear(&mut self.folders)),
             ("model", self.model.take().is_some()),
         ])
         .collect()
@@ -174,19 +199,30 @@ impl File {
             ("model", self.model.is_some()),
             ("review", self.review.is_some()),
             ("webhooks", !self.webhooks.is_empty()),
-            ("store", self.store.path.is_some() || self.store.postgres_url_env.is_some()),
+            ("store", self.has_store()),
+            ("limits", self.limits != Limits::default()),
+            ("caps", self.caps != Caps::default()),
             ("mcp.trusted_servers", !self.mcp.trusted_servers.is_empty()),
         ])
     }
 }
 
-/// A pattern with a folder in it starts from the workspace, and its author meant from the file.
-fn anchor(pattern: &mut Text, folder: &Path) {
-    let text = pattern.get_ref().trim();
-    if text.trim_end_matches('/').contains('/') && !text.starts_with(['/', '~', '*', '$']) {
-        let start = globset::escape(&folder.to_string_lossy());
-        *pattern.get_mut() = format!("{start}/{}", text.trim_start_matches("./"));
+/// A pattern starts from the workspace, and its author meant from the file, which is in `folder`.
+fn anchored(pattern: &Text, folder: &Path) -> Vec<Text> {
+    let whole = pattern.get_ref().trim().trim_matches(['`', '"', '\'']);
+    let in_call = |tool| whole.strip_prefix(tool)?.strip_suffix(')');
+    let text = ["Read(", "Edit(", "Write("].into_iter().find_map(in_call).unwrap_or(whole).trim();
+    // One that is not valid stays so.
+    if text.is_empty() || text.starts_with(['~', '*', '$', '%', '!', '^']) || text.starts_with("//")
+    {
+        return vec![pattern.clone()];
     }
+    let is_name = !text.trim_end_matches('/').contains('/') && text != "./" && text != ".";
+    let start = globset::escape(&folder.to_string_lossy()) + if is_name { "/**/" } else { "/" };
+    let rest = text.trim_start_matches("./").trim_start_matches('/');
+    let from_file = Spanned::new(pattern.span(), start + rest);
+    // One slash can start from the top of the disk too.
+    [from_file].into_iter().chain(text.starts_with('/').then(|| pattern.clone())).collect()
 }
 
 fn clear<T>(list: &mut Vec<T>) -> bool {

@@ -233,7 +233,7 @@ pub(crate) struct Model {
     pub(crate) omit_parameters: Vec<Text>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, PartialEq)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
 pub(crate) struct Limits {
     pub(crate) breaker: Option<u32>,
@@ -244,7 +244,7 @@ pub(crate) struct Limits {
     pub(crate) context: BTreeMap<ContextLimit, Spanned<usize>>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, PartialEq)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
 pub(crate) struct Caps {
     pub(crate) max_open: Option<NonZeroUsize>,
@@ -292,7 +292,7 @@ pub(crate) enum WebhookFormat {
 }
 
 /// A length of time above zero.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, PartialEq)]
 #[serde(try_from = "toml::Value")]
 pub(crate) struct Span(pub(crate) Duration);
 

@@ -83,7 +83,9 @@ impl Sources {
         for (source, project) in self.project.iter().zip(parsed) {
             let folder =
                 source.path.parent().filter(|folder| Some(*folder) != self.root.as_deref());
-            note(source, file.tighten(project?, folder), "a project's file can only tighten");
+            let [users, unused] = file.tighten(project?, folder);
+            note(&self.user, users, &format!("{} limits it", source.path.display()));
+            note(source, unused, "a project's file can only tighten");
         }
         Ok((file, notes))
     }

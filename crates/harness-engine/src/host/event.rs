@@ -11,6 +11,8 @@ use serde_json::{Value, value::RawValue};
 use crate::error::{Context, Error, Result};
 use crate::json;
 
+type Input = Result<Arc<Value>, String>;
+
 /// The point at which an agent calls a hook. It serializes as the agents name it.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -44,8 +46,9 @@ pub struct HookEvent {
     /// Not empty, if the event is about a tool.
     #[serde(default)]
     pub(crate) tool_name: String,
-    #[serde(default, deserialize_with = "within_limits")]
-    pub(crate) tool_input: Arc<Value>,
+    /// Or else the limit that it is past, since that refusal is recorded too.
+    #[serde(default = "no_input", deserialize_with = "within_limits")]
+    pub(crate) tool_input: Input,
     pub(crate) tool_use_id: Option<String>,
 }
 
@@ -77,7 +80,10 @@ impl HookEvent {
         check(Path::new(&event.cwd).is_absolute(), "must have an absolute path as `cwd`")?;
         if !matches!(event.stage, HookStage::SessionStart | HookStage::Other) {
             check(!event.tool_name.is_empty(), "must have `tool_name`")?;
-            check(!event.tool_input.is_null(), "must have `tool_input`")?;
+            check(
+                !event.tool_input.as_ref().is_ok_and(|it| it.is_null()),
+                "must have `tool_input`",
+            )?;
         }
         Ok(event)
     }
@@ -92,9 +98,9 @@ impl HookEvent {
         &self.tool_name
     }
 
-    /// The tool's arguments, or null.
+    /// The tool's arguments. They are null if there are none, or if they are past [a limit](crate::parse_arguments).
     pub fn tool_input(&self) -> &Value {
-        &self.tool_input
+        self.tool_input.as_deref().unwrap_or(&Value::Null)
     }
 
     /// The agent's permission mode, such as `plan`, or empty.
@@ -113,11 +119,13 @@ impl fmt::Debug for HookEvent {
     }
 }
 
-fn within_limits<'de, D: Deserializer<'de>>(input: D) -> Result<Arc<Value>, D::Error> {
+fn no_input() -> Input {
+    Ok(Arc::default())
+}
+
+fn within_limits<'de, D: Deserializer<'de>>(input: D) -> Result<Input, D::Error> {
     let parsed = json::parse_arguments(<&RawValue>::deserialize(input)?.get());
-    parsed
-        .map(Arc::new)
-        .map_err(|error| serde::de::Error::custom(format_args!("`tool_input`: {error}")))
+    Ok(parsed.map(Arc::new).map_err(|error| format!("`tool_input`: {error}")))
 }
 
 /// Looks at the outermost keys only, since the model writes what is inside `tool_input`.

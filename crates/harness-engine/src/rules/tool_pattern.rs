@@ -3,15 +3,23 @@
 //! That is right only for what objects to a call. An allow rule takes a name exactly as it is.
 
 use globset::{GlobBuilder, GlobSet};
+use wildcard::Wildcard;
 
 use crate::host::usual::claude_name;
 use crate::server_name::is_unnamed;
 
 #[derive(Clone, Debug)]
 pub(crate) struct ToolPattern {
-    whole: GlobSet,
+    whole: Glob,
     /// What it says of the tool, if it names a server that the gateway may not know by that name.
-    after_server: Option<GlobSet>,
+    after_server: Option<Glob>,
+}
+
+#[derive(Clone, Debug)]
+enum Glob {
+    /// Nearly all are such, and a hook reads every one for each call, so they are not compiled.
+    WithOnlyStars(String),
+    Compiled(GlobSet),
 }
 
 /// The names by which a user may know one tool.
@@ -126,9 +134,29 @@ pub(crate) fn advice(text: &str) -> Option<String> {
     }
 }
 
-fn glob(pattern: &str) -> Result<GlobSet, String> {
+impl Glob {
+    fn is_match(&self, name: &str) -> bool {
+        match self {
+            Self::WithOnlyStars(pattern) => match pattern.split_once('*') {
+                None => pattern == name,
+                // With no escape in it, it is valid.
+                Some((start, _)) => {
+                    name.starts_with(start)
+                        && Wildcard::new(pattern.as_bytes())
+                            .map_or(true, |it| it.is_match(name.as_bytes()))
+                }
+            },
+            Self::Compiled(set) => set.is_match(name),
+        }
+    }
+}
+
+fn glob(pattern: &str) -> Result<Glob, String> {
+    if !pattern.contains(['?', '[', ']', '{', '}', '\\']) {
+        return Ok(Glob::WithOnlyStars(pattern.to_owned()));
+    }
     let glob = GlobBuilder::new(pattern).backslash_escape(true).empty_alternates(true).build();
-    let set = glob.and_then(|glob| GlobSet::new([glob]));
+    let set = glob.and_then(|glob| GlobSet::new([glob])).map(Glob::Compiled);
     set.map_err(|_| "it must be a well-formed glob, such as \"mcp__files__*\"".to_owned())
 }
 

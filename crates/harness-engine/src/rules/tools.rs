@@ -32,7 +32,7 @@ const DESCRIBED: &[&str] = &[
 /// that we know nothing else of, so that `*` does not approve every command.
 #[derive(Clone)]
 pub(crate) struct ToolRules {
-    allowed: GlobRules,
+    allowed: Arc<GlobRules>,
     objections: Arc<[Rule]>,
 }
 
@@ -68,7 +68,7 @@ impl ToolRules {
             allowed.iter().try_for_each(|text| config.check(text, compile(&[text])).map(drop))?;
             Err(error).context("rules.tools")
         })?;
-        Ok(Self { allowed, objections: objections.into() })
+        Ok(Self { allowed: allowed.into(), objections: objections.into() })
     }
 
     /// Warns of each deny or ask rule that may be meant for this server, and misses all its tools.

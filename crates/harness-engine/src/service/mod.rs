@@ -24,6 +24,7 @@ use crate::error::{Error, Result};
 use crate::policy::Policy;
 use crate::record::Records;
 use crate::record::waiting::{self, GateDetails};
+use crate::session_name::served_id;
 use crate::verdict::Kind;
 use crate::workspace::Workspace;
 use crate::{placement, request, tool_call};
@@ -115,13 +116,14 @@ impl Service {
         attempt: &str,
         outcome: Outcome,
     ) -> Result<Option<Outcome>> {
-        let scope = self.records.ledger().scope(&caller.scope)?;
-        if let Some(started) = self.starts.take([&caller.scope, session, key, attempt])
+        let (scope, session) =
+            (self.records.ledger().scope(&caller.scope)?, served_id(&caller.name, session));
+        if let Some(started) = self.starts.take([&caller.scope, &session, key, attempt])
             && scope.finish(&started, outcome).await?
         {
             return Ok(Some(outcome));
         }
-        Ok(scope.finish_attempt(&sessions::id(session), key, attempt, outcome).await?)
+        Ok(scope.finish_attempt(&session, key, attempt, outcome).await?)
     }
 
     /// Lets go of idle sessions, and [tidies](Records::tidy) the store. Call it about once a minute.
@@ -172,7 +174,7 @@ impl Service {
             (Ok(execution), _) => {
                 let arguments = changed(execution.approved().arguments());
                 let name =
-                    [&caller.scope, &submission.session, &submission.key, attempt.unwrap_or("")];
+                    [&caller.scope, turn.session().id(), &submission.key, attempt.unwrap_or("")];
                 self.starts.keep(name, execution.detach());
                 Ok(Reply::Started(arguments))
             }

@@ -14,7 +14,7 @@ use super::submission::{Caller, Submission};
 use crate::error::Result;
 use crate::folder;
 use crate::policy::{Audience, Policy};
-use crate::session_name::SERVED;
+use crate::session_name::served_id;
 use crate::workspace::Workspace;
 
 const UNKNOWN_WORKSPACE: &str = "/workspace";
@@ -56,7 +56,8 @@ impl Sessions {
             Some(joined) => joined.turn.session().clone(),
             None => {
                 let session = rig.session(&workspace.root).scope(&caller.scope);
-                let session = session.id(id(&submission.session)).label(&caller.name);
+                let session =
+                    session.id(served_id(&caller.name, &submission.session)).label(&caller.name);
                 let requester = submission.requester.as_ref().unwrap_or(&caller.name);
                 session.requester(requester).accept_drift(|_| true).join().await?
             }
@@ -101,11 +102,6 @@ impl Sessions {
         lock(&self.rigs).insert(caller.clone(), (workspace.clone(), rig.clone()));
         Ok((workspace, rig))
     }
-}
-
-/// It does not depend on the caller, so that a key stays used when a token is replaced.
-pub(super) fn id(session: &str) -> String {
-    [SERVED, session].concat()
 }
 
 fn name(caller: &Caller, submission: &Submission) -> Name {

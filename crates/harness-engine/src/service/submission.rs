@@ -13,7 +13,7 @@ use crate::call::Call;
 #[derive(Clone, Debug, Deserialize, Eq, Hash, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Caller {
-    /// What the record and the approvers know it by.
+    /// What the record and the approvers know it by. Its sessions and their keys are kept under it.
     pub name: String,
     /// What its gates, budgets and saved rules are confined to.
     pub scope: String,

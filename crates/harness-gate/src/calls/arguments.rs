@@ -1,7 +1,7 @@
 //! A call's arguments, within limits and in one spelling.
 
 use std::collections::{BTreeMap, HashSet};
-use std::{fmt, sync::Arc};
+use std::{fmt, sync::Arc, sync::LazyLock};
 
 use serde::{Serialize, Serializer, ser::Error};
 use serde_json::Value;
@@ -12,6 +12,9 @@ use crate::error::{ValidationError, Violation, max_bytes};
 const FIELD: &str = "call.arguments";
 const MAX_BYTES: usize = 16 << 20;
 const MAX_DEPTH: usize = 128;
+
+/// The digest of having no arguments.
+pub(super) static NONE: LazyLock<Digest> = LazyLock::new(|| digest_of("{}"));
 
 /// A tool's arguments: at most 16 MiB of JSON, nested 128 deep. `Debug` does not show them.
 pub struct Arguments {
@@ -42,10 +45,9 @@ impl Arguments {
         &self.json
     }
 
-    /// Stands for them, unless there are none. It is stored, so its input never changes.
-    pub(super) fn digest(&self) -> Option<Digest> {
-        let is_empty = matches!(&*self.json, "{}" | "null");
-        (!is_empty).then(|| Digest::of_fields(["arguments.v1", &self.json]))
+    /// Stands for them. It is stored, so its input never changes.
+    pub(super) fn digest(&self) -> Digest {
+        if matches!(&*self.json, "{}" | "null") { *NONE } else { digest_of(&self.json) }
     }
 
     /// Whether an object has two keys that differ only in case. Go's JSON reader, for one, takes
@@ -53,6 +55,10 @@ impl Arguments {
     pub(super) fn is_ambiguous(&self) -> bool {
         has_twin_keys(&self.value)
     }
+}
+
+fn digest_of(json: &str) -> Digest {
+    Digest::of_fields(["arguments.v1", json])
 }
 
 fn has_twin_keys(value: &Value) -> bool {

@@ -92,7 +92,7 @@ impl CallRules {
                 ..self.apply(&tool.rules, readable)
             })
         });
-        CallTerms { arguments: digest.flatten(), findings }
+        CallTerms { arguments: digest, findings }
     }
 
     fn of(draft: CallRulesDraft) -> Self {

@@ -6,7 +6,7 @@ use std::{fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use super::{arguments::Arguments, budget::Charge, shown::ShownArguments};
+use super::{arguments::Arguments, arguments::NONE, budget::Charge, shown::ShownArguments};
 use crate::access::{Access, AccessDecision, DecidedBy, RuleEffect, Unmet};
 use crate::approvers::Approvers;
 use crate::digest::Digest;
@@ -72,7 +72,8 @@ impl CallTerms {
             (AccessDecision::Gate(unmet), None) => unmet.ask_rule().map(Arc::from),
             (AccessDecision::Allow(_), None) => None,
         };
-        let budgets: Vec<Arc<str>> = exceeded.iter().map(|it| it.budget().into()).collect();
+        let mut budgets: Vec<Arc<str>> = exceeded.iter().map(|it| it.budget().into()).collect();
+        budgets.dedup();
         let over = || budgets.first().map(|budget| format!("over the budget {budget}").into());
         let ask_rule = other_ask.or_else(|| asks.first().cloned()).or_else(over);
         AccessDecision::Gate(Unmet::of_whole(request, ask_rule, approvers.clone(), budgets))
@@ -107,13 +108,13 @@ impl CallTerms {
 
     /// Whether these are known to be the call's own arguments.
     pub fn are_for(&self, arguments: &Arguments) -> bool {
-        self.arguments.is_some() && self.arguments == arguments.digest()
+        self.arguments == Some(arguments.digest())
     }
 
     /// Whether the call [uses a tool](crate::Requirement::tool), with arguments that its request
     /// says nothing of.
     pub fn has_undescribed_arguments(&self) -> bool {
-        self.arguments.is_some()
+        self.arguments.is_some_and(|digest| digest != *NONE)
     }
 
     /// The same, with each text of the shown arguments put through `mask`.

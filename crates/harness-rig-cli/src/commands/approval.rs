@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use harness_engine::parse_arguments;
 use harness_rig::{Answer, Choice, Gate};
 use serde_json::Value;
 
@@ -21,10 +22,10 @@ pub(crate) struct Approval {
     #[arg(long, value_name = "AGE", requires = "saving", value_parser = humantime::parse_duration)]
     expires_in: Option<Duration>,
     /// Replace these arguments, and keep the others. `null` removes one. The result is a new call
-    #[arg(long, value_name = "JSON", conflicts_with = "saving", value_parser = json)]
+    #[arg(long, value_name = "JSON", conflicts_with = "saving", value_parser = parse_arguments)]
     change: Option<Value>,
     /// Replace all the arguments
-    #[arg(long, value_name = "JSON", conflicts_with_all = ["saving", "change"], value_parser = json)]
+    #[arg(long, value_name = "JSON", conflicts_with_all = ["saving", "change"], value_parser = parse_arguments)]
     arguments: Option<Value>,
 }
 
@@ -41,8 +42,4 @@ impl Approval {
         let answer = if is_exact { answer.for_exact_arguments() } else { answer };
         self.expires_in.into_iter().fold(answer, Answer::lasting)
     }
-}
-
-fn json(text: &str) -> serde_json::Result<Value> {
-    serde_json::from_str(text)
 }

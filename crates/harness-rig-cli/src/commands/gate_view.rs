@@ -24,7 +24,11 @@ impl View<'_> {
         let session = session_name(gate);
         let (opened, deadline) =
             (output::time(gate.opened_at()), gate.deadline().map(output::time));
-        let GateDetails { arguments, diff, .. } = self.records.details(scope, gate).await?;
+        // News is piped to other systems, and so has only the arguments that may be stored.
+        let GateDetails { arguments, diff, .. } = match event {
+            Some(_) => GateDetails::default(),
+            None => self.records.details(scope, gate).await?,
+        };
         let gate =
             &arguments.iter().chain(&diff).fold(gate.clone(), |gate, text| gate.with_preview(text));
         if self.jsonl {

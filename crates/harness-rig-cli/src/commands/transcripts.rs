@@ -52,8 +52,12 @@ pub(super) fn read(path: &Path, root: Option<&Path>) -> Result<Replay> {
 }
 
 fn under(folder: &Path) -> Vec<PathBuf> {
-    let files =
-        WalkDir::new(folder).sort_by_file_name().into_iter().flatten().map(|it| it.into_path());
+    let files = WalkDir::new(folder)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter()
+        .flatten()
+        .map(|it| it.into_path());
     files
         .filter(|it| it.is_file() && it.extension().is_some_and(|it| it == "json" || it == "jsonl"))
         .collect()

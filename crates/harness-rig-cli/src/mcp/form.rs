@@ -66,7 +66,7 @@ pub(super) fn answer(gate: &Gate, result: &Body) -> Option<Answer> {
         (Choice::Deny, ..) | (_, _, None) => answer,
         // Whoever writes changes does not want the call as it is, whichever approval they choose.
         (_, _, Some(json)) => {
-            Answer::approve_with_changes(serde_json::from_str(json).unwrap_or_default())
+            Answer::approve_with_changes(harness_engine::parse_arguments(json).unwrap_or_default())
         }
     })
 }

@@ -74,7 +74,7 @@ pub(super) struct InputRequired {
 
 impl ToolRequest {
     /// The request, and the handle with which it continues an earlier one.
-    pub(super) fn read(
+    pub(super) async fn read(
         client: &Arc<Client>,
         id: RequestId,
         body: &Body,
@@ -82,6 +82,9 @@ impl ToolRequest {
         let params: Params<Body, Body> =
             body.parse().map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
         let arguments = parse_arguments(params.arguments.as_ref().map_or("{}", Body::text));
+        if let Err(why) = &arguments {
+            client.session.note_unreadable(&params.name, why).await;
+        }
         let arguments = arguments
             .map_err(|error| error.to_string())
             .and_then(|it| it.is_object().then_some(it).ok_or("expected an object".into()));

@@ -90,7 +90,7 @@ impl Gateway {
     }
 
     async fn take_call(self: &Arc<Self>, id: RequestId, params: &Body) {
-        match ToolRequest::read(&self.client, id.clone(), params) {
+        match ToolRequest::read(&self.client, id.clone(), params).await {
             Err(error) => self.client.peer.send(Message::error(id, error)).await,
             Ok((request, None)) => drop(self.calls.spawn(call::run(self.clone(), request))),
             Ok((request, Some(handle))) => {

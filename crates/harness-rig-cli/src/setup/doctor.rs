@@ -55,6 +55,12 @@ pub(crate) async fn run(options: &Options) -> Result<ExitCode> {
                         &format!("{install}, unless a fault above is the cause"),
                     )?,
                 }
+                if let Some(command) = file.other_command(&hook::settings(agent, options)?) {
+                    report.note(
+                        &part,
+                        &format!("its options can differ from those checked above: {command}"),
+                    )?;
+                }
                 let unconfined =
                     engine.as_ref().ok().and_then(|it| hook::why_unconfined(agent, it.config()));
                 unconfined.map_or(Ok(()), |why| {
@@ -81,10 +87,9 @@ async fn check_configuration(engine: &Engine, report: &mut Report) -> Result<()>
         async { engine.session(".").label("doctor").headless().open().await?.close().await };
     match write.await {
         Ok(()) => report.fine("store", "can be written")?,
-        Err(error) => report.fault("store", &error.into(), "if the disk is full, run `harness-rig prune`. Else mend its permissions, or name another under [store].")?,
+        Err(error) => report.fault("store", &error.into(), "if the disk is full, run `harness-rig prune`. If it is corrupt, move it away. Else mend its permissions, or name another under [store].")?,
     }
-    const REMEDY: &str =
-        "install bubblewrap, on Linux with user namespaces, or set `sandbox = false`";
+    const REMEDY: &str = "install bubblewrap, on Linux with user namespaces, or set `sandbox = false` if no team's file requires it";
     match (config.can_confine(), config.has_sandbox()) {
         (Ok(()), true) => report.fine("sandbox", "on, and a confined process starts"),
         (Ok(()), false) => {

@@ -10,10 +10,10 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
+use super::replace::MARK;
 use crate::error::{Context, Error, Result};
 use crate::hook::Agent;
 
-const MARK: &str = "\u{feff}";
 const MAX_BYTES: u64 = 8 << 20;
 
 pub(super) struct HookFile {
@@ -62,6 +62,16 @@ impl HookFile {
             }
         }
         ours
+    }
+
+    /// The command of a hook of ours, if that is not the one in `wanted`.
+    pub(super) fn other_command(&self, wanted: &serde_json::Map<String, Value>) -> Option<&str> {
+        let wanted = &wanted.values().next()?[0]["hooks"][0]["command"];
+        self.our_hooks()
+            .iter()
+            .map(|(.., hook)| &hook["command"])
+            .find(|it| *it != wanted)?
+            .as_str()
     }
 
     /// The text with these groups, by event, in place of any hooks of ours.

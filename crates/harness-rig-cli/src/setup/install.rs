@@ -43,7 +43,8 @@ pub(crate) fn install(Args { agent, dry_run }: Args, options: &Options) -> Resul
     }
     let engine = Engine::new(config)?;
     let config = engine.config();
-    let text = file.with(&hook::settings(agent, &flags)?)?;
+    let wanted = hook::settings(agent, &flags)?;
+    let text = file.with(&wanted)?;
     if is_new {
         let path = options.config.as_deref().unwrap_or(config.path()).to_string_lossy();
         if !dry_run {
@@ -60,6 +61,17 @@ pub(crate) fn install(Args { agent, dry_run }: Args, options: &Options) -> Resul
         ))?;
     }
     apply(&file, &text, dry_run, "Our hook is there already, in")?;
+    if let Some(old) = file.other_command(&wanted) {
+        output::line(format_args!(
+            "No option is kept of the hook that was there: {}",
+            Escaped::line(old)
+        ))?;
+    }
+    if flags.level.is_some() || flags.sandbox {
+        output::line(
+            "The options are in the hook's command, and outrank the configuration. Give `check` the same.",
+        )?;
+    }
     output::line(format_args!("\n{}", approves(config, agent)))?;
     hook::warn_if_unconfined(agent, config);
     output::line(match agent {

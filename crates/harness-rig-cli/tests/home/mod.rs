@@ -1,5 +1,8 @@
 //! A user's folders: the configuration, the store and a workspace.
 
+#[path = "../../../harness-store/tests/stores/support/unpacked.rs"]
+mod unpacked;
+
 use std::path::PathBuf;
 use std::process::Command;
 use std::{fs, io};
@@ -18,6 +21,18 @@ pub(crate) struct Home {
 impl Home {
     pub(crate) fn new(config: &str) -> Self {
         Self::within(TempDir::new().unwrap(), config)
+    }
+
+    /// All that is in the files of the program's data folder.
+    pub(crate) fn stored_text(&self) -> String {
+        let (mut text, mut unread) = (String::new(), vec![self.data()]);
+        while let Some(path) = unread.pop() {
+            match fs::read_dir(&path) {
+                Ok(entries) => unread.extend(entries.map(|entry| entry.unwrap().path())),
+                Err(_) => text += &unpacked::text_of(&path),
+            }
+        }
+        text
     }
 
     pub(crate) fn within(folder: TempDir, config: &str) -> Self {

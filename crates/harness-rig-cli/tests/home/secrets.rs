@@ -1,7 +1,5 @@
 //! Dummy secrets in their usual shapes. They are put together here, so that no scanner finds one in the source.
 
-use std::fs;
-
 use crate::home::Home;
 
 /// Each is a text as an agent would write it, and the part of it that must be found nowhere afterwards.
@@ -57,14 +55,7 @@ fn random(mut state: u32, length: usize) -> String {
 impl Home {
     /// Every byte in the program's data folder, and all that the program prints of it.
     pub(crate) fn everything_kept(&self) -> String {
-        let mut kept = String::new();
-        let mut unread = vec![self.data()];
-        while let Some(path) = unread.pop() {
-            match fs::read_dir(&path) {
-                Ok(entries) => unread.extend(entries.map(|entry| entry.unwrap().path())),
-                Err(_) => kept += &String::from_utf8_lossy(&fs::read(path).unwrap()),
-            }
-        }
+        let mut kept = self.stored_text();
         for arguments in
             [&["audit"][..], &["audit", "--jsonl"], &["audit", "--events"], &["rules", "list"]]
         {

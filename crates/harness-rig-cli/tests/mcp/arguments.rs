@@ -266,6 +266,7 @@ fn a_watch_follows_gates_with_no_session() {
     gateway.home.run(&["gates", "deny", opened["id"].as_str().unwrap()]);
     let ended = news.receive();
     watch.kill().and_then(|()| watch.wait()).unwrap();
+    assert!(opened["arguments"].is_null() && !opened["prompt"].as_str().unwrap().contains("4242"));
     assert_eq!(
         [&opened["event"], &opened["shown"], &ended["event"]],
         [&json!("opened"), &json!({ "amount": 900 }), &json!("ended")]

@@ -187,10 +187,8 @@ fn without_forms_the_gate_waits_for_the_gates_command() {
     // The arguments are in no file once their gates have ended.
     let waiting = gateway.home.data().join("waiting");
     eventually(|| fs::read_dir(&waiting).unwrap().next().is_none().then_some(()));
-    for file in fs::read_dir(gateway.home.data()).unwrap() {
-        let bytes = fs::read(file.unwrap().path()).unwrap_or_default();
-        assert!(!String::from_utf8_lossy(&bytes).contains("hello"));
-    }
+    let stored = gateway.home.stored_text();
+    assert!(stored.contains(r#""type":"gate_ended""#) && !stored.contains("hello"));
 }
 
 fn a_form_that_fails_leaves_the_gate_to_the_gates_command() {

@@ -17,6 +17,7 @@ trials![
     a_slow_server_gets_sigterm_first,
     behind_a_hook_a_call_is_asked_about_and_recorded_once,
     a_projects_file_holds_from_the_next_call,
+    a_call_past_a_limit_is_recorded_as_denied,
 ];
 
 fn killed_at_a_gate() -> (Gateway, String) {
@@ -129,6 +130,10 @@ fn behind_a_hook_a_call_is_asked_about_and_recorded_once() {
 
     assert!(hook(&gateway.home, "PreToolUse", "mcp__test__erase").contains("\"deny\""));
     assert!(hook(&gateway.home, "PreToolUse", "mcp__other__send").contains("\"ask\""));
+    // The gateway started without this file, and so may be one that cannot see it.
+    gateway.home.write(".harness-rig.toml", "");
+    assert!(hook(&gateway.home, "PreToolUse", "mcp__test__send").contains("\"ask\""));
+    fs::remove_file(gateway.home.workspace().join(".harness-rig.toml")).unwrap();
     gateway.process.kill().and_then(|()| gateway.process.wait()).unwrap();
     assert!(hook(&gateway.home, "PreToolUse", "mcp__test__send").contains("\"ask\""));
 }
@@ -141,4 +146,17 @@ fn a_projects_file_holds_from_the_next_call() {
     fs::remove_file(gateway.home.workspace().join(".harness-rig.toml")).unwrap();
     gateway.call(tool("send"));
     gateway.assert_runs();
+}
+
+fn a_call_past_a_limit_is_recorded_as_denied() {
+    let mut gateway = Gateway::eliciting("");
+    for (text, limit) in
+        [(json!("x".repeat(1200 << 10)), "1 MiB"), (json!(vec![0; 60_000]), "50000")]
+    {
+        gateway.call(json!({ "name": "send", "arguments": { "text": text } }));
+        assert!(gateway.client.receive().to_string().contains(limit));
+        let record = gateway.home.run(&["audit", "--jsonl", "--decision", "deny"]);
+        assert!(record.lines().last().is_some_and(|it| it.contains(limit)), "{record}");
+    }
+    gateway.assert_server_got_nothing();
 }

@@ -52,7 +52,7 @@ fn past_a_limit_the_reason_names_it_and_the_record_has_the_call() {
     for (command, decision, limit) in [
         (here_document(140_000), "ask", "longer than 128 KiB"),
         (format!("echo{}", " a".repeat(5000)), "ask", "4,096 words"),
-        (here_document(2 << 20), "deny", "at most 1048576 bytes"),
+        (here_document(2 << 20), "deny", "limit of 128 KiB"),
     ] {
         let said = told(&home, bash(&home, &command));
         assert!(
@@ -68,6 +68,7 @@ fn too_many_values_are_refused_unless_they_are_a_tools_output() {
     let (home, many) = (Home::new(""), json!(vec![json!({ "a": 1 }); 60_000]));
     let said = told(&home, home.event("PreToolUse", "mcp__a__b", json!({ "rows": many })));
     assert!(said.0 == "deny" && said.1.contains("limit of 50000 JSON values"), "{said:?}");
+    assert_eq!(column(&home.audit(&[]), "decision"), ["deny"]);
     let mut event = bash(&home, "ls");
     event["tool_response"] = many;
     assert_eq!(told(&home, event).0, "allow");

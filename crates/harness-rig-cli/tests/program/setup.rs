@@ -132,6 +132,67 @@ fn importing_carries_over_what_it_can_and_names_the_rest() {
     assert!(home.run(&["import", "claude"]).contains("Nothing is new"));
 }
 
+#[test]
+fn an_entry_that_reaches_far_is_not_imported_however_it_is_written() {
+    let (home, old) = (Home::new(""), "\u{feff}# Mine.\r\nlevel = 'read'\r\n");
+    fs::write(home.config(), old).unwrap();
+    let wide = [
+        "Bash(uv run:*)",
+        "Bash(bundle exec *)",
+        "Bash(nix-shell:*)",
+        "Bash(git -C:*)",
+        "Bash(git -C . *)",
+        "Edit(~/)",
+        "Edit(~/**/*)",
+        "Edit(//**/*)",
+        "Glob(~/x/**)",
+        "*",
+        "Web*",
+        "mcp__*",
+    ];
+    settings(&home, json!({ "permissions": { "allow": wide, "ask": "Bash(x)" } }).to_string());
+    let said = home.run(&["import", "claude"]);
+    assert_eq!(said.matches("it allows more than it seems to").count(), wide.len(), "{said}");
+    assert!(said.contains("it is not a list") && read(&home.config()) == old, "{said}");
+
+    let narrow = ["Bash(uv run pytest:*)", "Edit(~/notes/**)", "mcp__notes__get_*"];
+    settings(&home, json!({ "permissions": { "allow": narrow } }).to_string());
+    let said = home.run(&["import", "claude"]);
+    assert!(!said.contains("Not carried over"), "{said}");
+    let new = read(&home.config());
+    assert!(
+        new.starts_with(old) && new.matches('\n').count() == new.matches("\r\n").count(),
+        "{new:?}"
+    );
+}
+
+#[test]
+fn options_in_the_hooks_command_are_not_kept_or_dropped_in_silence() {
+    let home = Home::new("");
+    assert!(
+        home.run(&["install", "claude", "--level", "build"]).contains("outrank the configuration")
+    );
+    assert!(home.run(&["doctor"]).contains("hook claude --level build"));
+    assert!(home.run(&["install", "claude"]).contains("hook claude --level build"));
+    assert!(!home.run(&["doctor"]).contains("its options"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_settings_file_keeps_its_owner_and_one_that_is_read_only_is_left_alone() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+    let home = Home::new("");
+    let path = settings(&home, "{}");
+    // Only root can give a file away.
+    _ = chown(&path, Some(1234), Some(1234));
+    let owner = || fs::metadata(&path).map(|it| (it.uid(), it.gid())).unwrap();
+    let before = owner();
+    home.run(&["install", "claude"]);
+    assert_eq!(owner(), before);
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o444)).unwrap();
+    home.attempt(&["uninstall", "claude"]).assert_failed("it is read-only");
+}
+
 #[cfg(unix)]
 #[test]
 fn the_doctor_really_calls_the_hook_and_gives_a_remedy_for_each_fault() {

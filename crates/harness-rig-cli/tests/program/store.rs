@@ -77,7 +77,10 @@ fn on_a_full_disk_nothing_is_half_done_and_prune_makes_room() {
     let home = Home::new("");
     let (data, event) = (home.data().with_file_name(""), call(&home, 0));
     fs::create_dir_all(&data).unwrap();
-    let command = format!("echo {}", "x".repeat(50_000));
+    // The store would pack a text that repeats itself into nothing.
+    let noise =
+        (0..1500).map(|it: u32| harness_gate::Digest::of_fields([it.to_string()]).to_string());
+    let command = format!("echo {}", Vec::from_iter(noise).join("-"));
     home.write("event", &event.to_string().replace("\"ls\"", &json!(command).to_string()));
     let script = r#"
         hook() { sed "s/\"session_id\":\"0\"/\"session_id\":\"$1\"/" event | rig hook claude 2>/dev/null; }

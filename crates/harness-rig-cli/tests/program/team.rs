@@ -118,11 +118,53 @@ fn a_project_can_only_tighten() {
 fn a_projects_file_holds_in_the_folders_of_its_repository() {
     let home = Home::new("level = 'edit'");
     home.write(".git/HEAD", "");
-    home.write("api/main.rs", "");
-    home.write(".harness-rig.toml", "rules.write.deny = ['api/schema.sql']");
-    assert_eq!(
-        ["touch schema.sql", "touch a"].map(|it| home.decision(&["--root", "api"], it)),
-        ["deny", "allow"]
+    home.write("api/src/main.rs", "");
+    for (pattern, beside) in [
+        ("api/src/schema.sql", "allow"),
+        ("/api/src/schema.sql", "allow"),
+        ("Edit(api/src/*.sql)", "allow"),
+        ("schema.sql", "allow"),
+        ("api/", "deny"),
+        ("api", "deny"),
+    ] {
+        home.write(".harness-rig.toml", &format!("rules.write.deny = ['{pattern}']"));
+        let decisions =
+            ["touch schema.sql", "touch a"].map(|it| home.decision(&["--root", "api/src"], it));
+        assert_eq!(decisions, ["deny", beside], "{pattern}");
+    }
+}
+
+#[test]
+fn the_users_file_cannot_loosen_a_projects() {
+    let home = Home::new(LOOSE);
+    for (project, tool, arguments) in [
+        ("protected.files = ['keys.txt']", "Bash", json!({ "command": "cat keys.txt" })),
+        ("rules.read.ask = ['payroll']", "mcp__fs__read", json!({ "path": "payroll/a" })),
+        ("max_level = 'edit'", "Bash", json!({ "command": "make test" })),
+        ("max_level = 'read'", "Write", json!({ "file_path": "a", "content": "" })),
+    ] {
+        let decision = |file| {
+            home.write(".harness-rig.toml", file);
+            let line = json!({ "tool": tool, "arguments": arguments }).to_string();
+            lines(&home.feed(&["check", "--jsonl"], line).out)[0]["decision"].clone()
+        };
+        assert_eq!(["", project].map(decision), ["allow", "ask"], "{project}");
+    }
+}
+
+#[test]
+fn each_key_that_does_not_count_is_named() {
+    let home = Home::new("store.path = 'mine.db'");
+    let said = under(
+        "store.path = 'ours.db'\nlimits.breaker = 3\ncaps.max_open = 1",
+        &home,
+        &["check", "ls"],
+        "",
+    )
+    .err;
+    assert!(
+        said.contains("limits it: store") && said.contains("sets them: limits, caps"),
+        "{said}"
     );
 }
 

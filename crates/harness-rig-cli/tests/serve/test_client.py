@@ -1,10 +1,12 @@
 import asyncio
+import functools
 import socket
 import threading
 from decimal import Decimal
 
 import pytest
 from harness_rig import Refused, Unreachable
+from pydantic import BaseModel, Field
 from served import eventually
 
 
@@ -51,6 +53,40 @@ def test_what_runs_is_what_was_approved(server, meanwhile):
     people.append("everyone")
     server.answer(choice="approve_once")
     assert sent.result() == (["a"], Decimal("1.50"), context)
+
+
+def test_no_argument_is_hidden_from_the_approver_by_accident(server, meanwhile):
+    class Payee(BaseModel):
+        iban: str = Field(exclude=True)
+
+    class Payment(BaseModel):
+        to: BaseModel
+
+    gate = server.client().gate
+    for omit in ["context", ["contxt"]]:
+        with pytest.raises(TypeError, match="omit"):
+            gate(omit=omit)(lambda text, context: never())
+    with pytest.raises(TypeError, match="two keys"):
+        gate(name="look_up")(never)(by={1: "hidden", "1": "shown"})
+    paid = meanwhile(gate(name="pay")(lambda it: it.to.iban), Payment(to=Payee(iban="DE02")))
+    assert "DE02" in eventually(lambda: server.ask("gates"))[0]["arguments"][0]["json"]
+    server.answer(choice="approve_once")
+    assert paid.result() == "DE02"
+
+
+def test_work_that_would_come_after_its_call_is_refused(server):
+    async def look_up():
+        never()
+
+    with pytest.raises(TypeError, match="async def"):
+        server.client().gate(functools.wraps(look_up)(lambda: look_up()))()
+    assert server.outcomes() == ["failed"]
+
+
+def test_a_long_message_stops_no_call(server):
+    rig = server.client()
+    rig.new_turn("é" * 40_000)
+    assert rig.gate(name="look_up")(lambda: 1)() == 1
 
 
 def test_a_key_runs_once_whichever_worker_has_it(server, meanwhile):

@@ -1,5 +1,7 @@
 //! The rows of budgets: which a call is charged to, and spending from them.
 
+use std::time::Duration;
+
 use harness_gate::Charge;
 
 use super::{change::Change, rows::Rows, rows::Spent, rows::key};
@@ -13,10 +15,14 @@ impl Charges {
     /// A gate brings its own, so a process that has an older configuration keeps those budgets too.
     pub(super) fn of(call: &CallFacts, gate: Option<&StoredGate>, session: &str) -> Self {
         let own = call.terms.charges();
-        let is_other = |it: &&Charge| own.iter().all(|own| own.budget() != it.budget());
-        let others = gate.into_iter().flat_map(|it| it.facts().terms.charges()).filter(is_other);
+        let others = gate.into_iter().flat_map(|it| it.facts().terms.charges());
         let with_key = |charge: &Charge| (charge.clone(), key::budget(charge, session));
-        Self(own.iter().chain(others).map(with_key).collect())
+        let mut all: Vec<_> =
+            own.iter().chain(others.filter(|it| !own.contains(it))).map(with_key).collect();
+        // Of two versions of one budget, the one with the longer window is first, and so is spent.
+        let length = |it: &Charge| it.window().unwrap_or(Duration::MAX);
+        all.sort_by(|(a, _), (b, _)| a.budget().cmp(b.budget()).then(length(b).cmp(&length(a))));
+        Self(all)
     }
 
     pub(super) fn keys(&self) -> impl Iterator<Item = &String> {
@@ -38,8 +44,11 @@ impl Charges {
         read: &Rows,
         is_wanted: impl Fn(&Charge) -> bool,
     ) -> StoreResult<Vec<Spent>> {
-        let mut spent = Vec::new();
+        let mut spent = Vec::<Spent>::new();
         for (charge, key) in self.0.iter().filter(|(charge, _)| is_wanted(charge)) {
+            if spent.iter().any(|(earlier, _)| earlier == key) {
+                continue;
+            }
             let mut spending = spending(read, key)?;
             spent.push((key.clone(), spending.add(charge, change.now)));
             change.put_by_key(key.clone(), &spending);

@@ -40,7 +40,7 @@ pub(crate) mod key {
     }
 
     pub(crate) fn name(name: &str, session: &str) -> String {
-        format!("name/{}/{session}", Digest::of_fields([name]))
+        format!("name/{}", Digest::of_fields([name, session]))
     }
 
     /// It exists once a turn with a host's id has been opened.

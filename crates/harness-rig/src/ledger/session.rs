@@ -185,9 +185,9 @@ impl SessionLedger {
             // The host's own person may have approved it, which the breaker has no other way to learn.
             if let Event::ExternalRun { .. } = event {
                 change.count(&read, call, &[Tally::ApprovedByPerson])?;
-                let over = charges.exceeded(&read, change.now)?;
                 charges.keys().for_each(|key| change.expect(key.clone(), &read));
-                charges.spend(&mut change, &read, |it| it.refuses() || !over.contains(&it))?;
+                // That person may have heard nothing of a budget, so none is excused.
+                charges.spend(&mut change, &read, |_| true)?;
             }
             let terms =
                 if gate.is_none() { change.masked_terms(&call.terms) } else { <_>::default() };

@@ -12,16 +12,17 @@ use super::time::Time;
 /// sixtieth of its window longer.
 const PARTS: i64 = 60;
 
-/// Millionths, by the time until which they count.
+/// Millionths: until when they are kept, their sum, and when the latest of them was spent.
 #[derive(Default, Deserialize, Serialize)]
-pub(crate) struct Spending(Vec<Part>);
+pub(crate) struct Spending(Vec<(Time, u64, Time)>);
 
+/// An amount, with the time until which it is kept.
 pub(crate) type Part = (Time, u64);
 
 impl Spending {
     pub(crate) fn has_room(&self, charge: &Charge, now: Time) -> bool {
-        let counted = self.0.iter().filter(|(until, _)| now < *until);
-        charge.fits(counted.fold(0, |sum, (_, amount)| sum.saturating_add(*amount)))
+        let counted = self.0.iter().filter(|(.., latest)| counts(*latest, charge, now));
+        charge.fits(counted.fold(0, |sum, (_, amount, _)| sum.saturating_add(*amount)))
     }
 
     /// Gives what it added.
@@ -32,16 +33,22 @@ impl Spending {
             Time((end / step + 1) * step)
         });
         let amount = charge.amount().unwrap_or(0);
-        self.0.retain(|(until, _)| now < *until);
+        // Another process may have a longer window, or this one may have had a shorter.
+        self.0.retain(|(until, _, latest)| now < *until || counts(*latest, charge, now));
         match self.0.iter_mut().find(|part| part.0 == until) {
-            Some((_, sum)) => *sum = sum.saturating_add(amount),
-            None => self.0.push((until, amount)),
+            Some(part) => *part = (until, part.1.saturating_add(amount), now.max(part.2)),
+            None => self.0.push((until, amount, now)),
         }
         (until, amount)
     }
 
     pub(crate) fn give_back(&mut self, (until, amount): Part) {
         let part = self.0.iter_mut().filter(|part| part.0 == until);
-        part.for_each(|(_, sum)| *sum = sum.saturating_sub(amount));
+        part.for_each(|(_, sum, _)| *sum = sum.saturating_sub(amount));
     }
+}
+
+/// By the window as it is now, whatever it was then.
+fn counts(spent_at: Time, charge: &Charge, now: Time) -> bool {
+    charge.window().is_none_or(|window| now <= spent_at.plus(window))
 }

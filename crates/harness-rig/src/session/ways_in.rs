@@ -103,7 +103,7 @@ impl Turn {
     /// Records that a call ran with no permit, for a host that has approvals of its own as well.
     ///
     /// It decides nothing: no guard or rule sees the call, and its key stays unused. The breaker
-    /// takes it for a person's approval, and budgets count it as one that a person approved.
+    /// takes it for a person's approval, and it counts against its budgets, even those that it is over.
     ///
     /// # Errors
     ///

@@ -157,6 +157,40 @@ async fn a_process_that_lacks_the_budget_keeps_that_of_the_gate() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_process_with_a_higher_limit_keeps_that_of_the_gate_and_spends_once() {
+    let store = Flaky::default();
+    let under = |limit: u32| join(shop(move |it| it.budget(cap(limit).refusing())), &store);
+    let (new, old) = (under(100).await, under(1000).await);
+    for amount in [80, 81, 20] {
+        new.answer(&new.pending(refund(amount)).await, Choice::ApproveOnce).await;
+    }
+    old.run(refund(80)).await.unwrap();
+    assert_is!(old.run(refund(81)).await, Err(Refusal::Rule(DecidedBy::Budget(_))));
+    old.run(refund(20)).await.unwrap();
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_was_spent_counts_by_the_window_as_it_is_now() {
+    for (then, now, fits) in [(cap(100), secs(5), true), (cap(100).window(secs(5)), DAY, false)] {
+        let store = Flaky::default();
+        pay(&join(allowed_within(then), &store).await, 100).await.unwrap();
+        sleep(secs(10)).await;
+        let later = allowed_within(cap(100).window(now).refusing()).store(store);
+        let later = Agent::opening(later.build().unwrap().session(ROOT)).await;
+        assert_eq!(pay(&later, 100).await.is_ok(), fits);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_run_on_the_hosts_own_authority_counts_even_if_it_is_over() {
+    let agent = Agent::headless(allowed_within(cap(100))).await;
+    for amount in [80, 81] {
+        agent.turn.record_external_run(refund(amount), Outcome::Completed).await.unwrap();
+    }
+    assert_is!(pay(&agent, 20).await, Err(Refusal::ApprovalRequired(_)));
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_run_on_the_hosts_own_authority_counts() {
     let agent = Agent::of(allowed_within(cap(100).refusing())).await;
     agent.turn.record_external_run(refund(90), Outcome::Completed).await.unwrap();

@@ -139,7 +139,7 @@ async fn what_is_stored_keeps_its_spelling() {
         [
             r#"session/s {"workspace_root":"/ws","at":1800000000000}"#,
             r#"breaker//s {"by_counter":{"failed":1},"by_subject":[["120e9ba3df671d9629f5b9a35f7a4f873dbb983501e42f1f89b9a248a23e6c86",1]],"tripped":null}"#,
-            r#"name/245775097baeb578c19bca2f812bb8eeb4b8c730bb72ad3f15e3260d1058c0d4/s {"id":"f9e18f7bdc6284e82c865ca5509298bc3c1ff16978f51dde99baa447951f1e1b","key":"x-1","decision":"approval_required","at":1800000000000}"#,
+            r#"name/21f91fa6912867e8a774bc981a92ea93a03e100acd985aadb85386490bbe0e76 {"id":"f9e18f7bdc6284e82c865ca5509298bc3c1ff16978f51dde99baa447951f1e1b","key":"x-1","decision":"approval_required","at":1800000000000}"#,
         ]
     );
     let words = json!([

@@ -25,7 +25,9 @@ async fn both_reaches_are_offered_and_the_exact_one_covers_no_other_arguments() 
 #[tokio::test(start_paused = true)]
 async fn an_answer_for_exact_arguments_never_saves_more() {
     let agent = Agent::of(define()).await;
-    let gate = agent.pending(call("ping")).await;
+    // A request that describes its call has no narrower rule.
+    let read = RequestDraft::new("read").require(Requirement::path(Requirement::FS_READ, "/a"));
+    let gate = agent.pending(ToolCall::new(read, json!({}))).await;
     let exact =
         |choice| agent.session.respond(gate.id(), Answer::new(choice).for_exact_arguments());
     assert_is!(exact(Choice::ApproveAlways).await, Err(AnswerError::NotOffered));

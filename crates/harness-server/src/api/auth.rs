@@ -6,18 +6,15 @@
 use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
-use axum::http::header::{AUTHORIZATION, COOKIE};
-use axum::http::{HeaderMap, StatusCode, request::Parts};
+use axum::http::header::{AUTHORIZATION, COOKIE, HOST};
+use axum::http::{HeaderMap, StatusCode, request::Parts, uri::Authority};
 use harness_engine::Caller;
 
 use crate::problem::{Problem, Result};
 use crate::state::App;
 use crate::tokens::{Approver, Holder};
 
-/// A browser keeps a secret in two parts, and this cookie has the first. Cookies go to every port of a
-/// host, and so to a server that an agent has started there.
-pub(super) const COOKIE_NAME: &str = "harness_rig";
-/// The other part, which the inbox keeps in its origin's storage.
+/// The part of a secret that the inbox keeps in its origin's storage.
 const KEY_HEADER: &str = "inbox-key";
 
 pub(super) struct Agent(pub(super) Caller);
@@ -64,6 +61,13 @@ async fn holder(app: &App, headers: &HeaderMap) -> Result<(Holder, String)> {
     ))
 }
 
+/// A browser keeps a secret in two parts, and this cookie has the first. Cookies go to every port of a
+/// host: to a server that an agent has started there, and to another inbox, whose own it must not replace.
+pub(super) fn cookie_name(request: &HeaderMap) -> String {
+    let port = || request.get(HOST)?.to_str().ok()?.parse::<Authority>().ok()?.port_u16();
+    format!("harness_rig_{}", port().unwrap_or(0))
+}
+
 fn secret(headers: &HeaderMap) -> Option<String> {
     if let Some(header) = headers.get(AUTHORIZATION) {
         let (scheme, secret) = header.to_str().ok()?.split_once(' ')?;
@@ -73,6 +77,6 @@ fn secret(headers: &HeaderMap) -> Option<String> {
     let cookies =
         headers.get_all(COOKIE).iter().flat_map(|it| it.as_bytes().split(|byte| *byte == b';'));
     let mut cookies = cookies.filter_map(|it| str::from_utf8(it).ok()?.trim().split_once('='));
-    let (_, first) = cookies.find(|(name, _)| *name == COOKIE_NAME)?;
+    let (_, first) = cookies.find(|(name, _)| *name == cookie_name(headers))?;
     Some([first, headers.get(KEY_HEADER)?.to_str().ok()?].concat())
 }

@@ -56,7 +56,7 @@ pub(super) struct CallBody {
     /// A bash command.
     command: Option<String>,
     file: Option<FileAccess>,
-    /// Where the agent is, if not in its token's workspace.
+    /// Where the command or the file's path starts, if not in its token's workspace.
     folder: Option<String>,
     /// A person's denial holds until a call names a new turn.
     #[schema(min_length = 1, max_length = 128)]
@@ -213,6 +213,10 @@ impl CallBody {
             }
             _ if tool.is_none() && (self.arguments.is_some() || self.accept_changes) => {
                 "`arguments` and `accept_changes` go with `tool`"
+            }
+            // No approver would see it, and no approval would be bound to it.
+            _ if tool.is_some() && self.folder.is_some() => {
+                "`folder` goes with `command` or `file`"
             }
             _ => return Ok(()),
         };

@@ -7,7 +7,7 @@ use axum::response::IntoResponse;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::auth::{COOKIE_NAME, Person};
+use super::auth::{Person, cookie_name};
 
 /// Each part of a secret has 128 of its random bits.
 const KEY_BYTES: usize = 32;
@@ -57,5 +57,6 @@ pub(super) async fn sign_out(headers: HeaderMap) -> impl IntoResponse {
 fn cookie(value: &str, seconds: u32, request: &HeaderMap) -> String {
     let is_secure = request.get(ORIGIN).is_some_and(|it| it.as_bytes().starts_with(b"https:"));
     let secure = if is_secure { "; Secure" } else { "" };
-    format!("{COOKIE_NAME}={value}; Max-Age={seconds}; Path=/v1; HttpOnly; SameSite=Strict{secure}")
+    let name = cookie_name(request);
+    format!("{name}={value}; Max-Age={seconds}; Path=/v1; HttpOnly; SameSite=Strict{secure}")
 }

@@ -112,6 +112,7 @@ async fn another_origin_or_host_name_is_refused() {
         ("origin", "null", 403),
         ("origin", "https://gates.example", 200),
         ("origin", &served.url, 200),
+        ("origin", &served.url.replace("http", "https"), 200),
     ] {
         let request =
             served.request("GET /v1/me").bearer_auth(&served.approver).header(header, value);
@@ -129,6 +130,7 @@ async fn a_cookie_is_no_use_without_the_inboxs_key() {
     assert!(
         cookie.contains("HttpOnly; SameSite=Strict") && policy.starts_with("default-src 'none'")
     );
+    assert!(cookie.starts_with(&format!("harness_rig_{}=", response.url().port().unwrap())));
     let (cookie, key) = (cookie.split(';').next().unwrap(), read(response).await.1["key"].clone());
     for (cookie, key, status) in
         [(cookie, key.as_str().unwrap(), 200), (cookie, "", 401), ("", key.as_str().unwrap(), 401)]
@@ -145,8 +147,7 @@ async fn a_cookie_is_no_use_without_the_inboxs_key() {
 async fn tokens_are_stored_hashed_under_names_of_their_own() {
     let served = Served::new("").await;
     let stored =
-        ["store.db", "store.db-wal"].map(|name| std::fs::read(served.file(name)).unwrap()).concat();
-    let stored = String::from_utf8_lossy(&stored);
+        ["store.db", "store.db-wal"].map(|it| crate::unpacked::text_of(&served.file(it))).concat();
     assert!(stored.contains(&served.scope) && !stored.contains("hrig_"));
 
     let agent = |name: &str| Holder::Agent(Caller::new(name, "a"));

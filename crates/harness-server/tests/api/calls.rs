@@ -177,3 +177,43 @@ async fn a_gate_that_demands_people_outlasts_a_rule_that_allows_its_call() {
     served.answer(&pending["gate"], "approve_once").await;
     assert_eq!(served.submit(claim("look", "a")).await["status"], "started");
 }
+
+#[tokio::test]
+async fn two_agents_that_name_a_session_alike_share_no_approval() {
+    let served = Served::new("").await;
+    let other = Holder::Agent(Caller::new("other", &served.scope));
+    let other = served.tokens.create(&other).await.unwrap();
+    served.answer(&served.submit(claim("refund", "a")).await["gate"], "approve_for_session").await;
+    assert_eq!(
+        served.ask(&other, "POST /v1/calls", claim("refund", "b")).await.1["status"],
+        "pending"
+    );
+    assert_eq!(served.submit(claim("refund", "a")).await["status"], "started");
+}
+
+#[tokio::test]
+async fn always_for_no_arguments_covers_no_others() {
+    let served = Served::new("").await;
+    let purge = |key, arguments| call("purge", json!({ "key": key, "arguments": arguments }));
+    served.answer(&served.submit(purge("1", json!({}))).await["gate"], "approve_always").await;
+    assert_eq!(served.submit(purge("2", json!({}))).await["status"], "allowed");
+    assert_eq!(served.submit(purge("3", json!({ "all": true }))).await["status"], "pending");
+}
+
+#[tokio::test]
+async fn what_no_approver_would_see_as_it_is_is_refused() {
+    let served = Served::new("").await;
+    let in_folder = call("clean", json!({ "folder": "/etc" }));
+    assert_eq!(served.ask(&served.agent, "POST /v1/calls", in_folder).await.0, 422);
+    let huge = call("pay", json!({ "arguments": { "wei": 7777 } })).to_string();
+    let request = served.request("POST /v1/calls").bearer_auth(&served.agent);
+    let request = request.body(huge.replace("7777", "20000000000000000001"));
+    let (status, problem) = read(request.send().await.unwrap()).await;
+    assert!(status == 400 && problem["detail"].as_str().unwrap().contains("64 bits"), "{problem}");
+
+    let deep = (0..20).fold(json!(vec![0; 40_000]), |inner, _| json!({ "a": inner }));
+    assert_eq!(
+        served.submit(call("deep", json!({ "arguments": deep }))).await["status"],
+        "pending"
+    );
+}

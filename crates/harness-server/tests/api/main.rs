@@ -13,3 +13,5 @@ mod calls;
 mod format;
 mod limits;
 mod support;
+#[path = "../../../harness-store/tests/stores/support/unpacked.rs"]
+mod unpacked;

@@ -5,16 +5,18 @@
 
 use std::time::Instant;
 
-use harness_rig::store::{Batch, StoreError, StoreErrorKind};
+use harness_rig::store::{StoreError, StoreErrorKind};
 use rusqlite::Connection;
 use tokio::sync::oneshot;
 
 use super::failure::Failure;
+use super::names::Names;
 use super::watch::Watch;
+use super::write::Packed;
 use super::{open, write};
 
 pub(super) struct Commit {
-    pub(super) batch: Batch,
+    pub(super) batch: Packed,
     pub(super) asked_at: Instant,
     pub(super) reply: oneshot::Sender<Result<(), StoreError>>,
 }
@@ -32,7 +34,7 @@ pub(super) fn commit(db: &mut Connection, commits: Vec<Commit>, watch: &Watch) {
     match together(db, &commits) {
         Ok(answers) => {
             for (Commit { batch, reply, .. }, answer) in commits.into_iter().zip(answers) {
-                _ = reply.send(answer.inspect(|()| watch.committed(&batch)));
+                _ = reply.send(answer.inspect(|()| watch.committed(batch.batch())));
             }
         }
         // Even a conflict is void now, since it may have been with a batch that was rolled back.
@@ -53,10 +55,11 @@ fn together(
     let cleanly = |failure: Failure| Failed::Cleanly(failure.0);
     open::wait_for_locks(db, oldest.asked_at).map_err(|error| cleanly(error.into()))?;
     let transaction = write::begin(db).map_err(cleanly)?;
-    let mut answers = Vec::with_capacity(commits.len());
+    let (mut answers, mut names) = (Vec::with_capacity(commits.len()), Names::new(&transaction));
     for Commit { batch, reply, .. } in commits {
         // Asked only now that we have the lock, so that few writes land after their caller gave up.
-        let applied = !reply.is_closed() && write::apply(&transaction, batch).map_err(cleanly)?;
+        let applied =
+            !reply.is_closed() && write::apply(&transaction, &mut names, batch).map_err(cleanly)?;
         answers.push(if applied { Ok(()) } else { Err(StoreError::conflict()) });
     }
     match transaction.commit().map_err(Failure::from) {

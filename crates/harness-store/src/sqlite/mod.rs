@@ -3,7 +3,9 @@
 mod failure;
 mod file;
 mod group;
+mod names;
 mod open;
+mod packing;
 mod prune;
 mod queue;
 mod read;
@@ -79,25 +81,25 @@ impl SqliteStore {
 impl Store for SqliteStore {
     fn get<'a>(&'a self, scope: &'a str, keys: &'a [String]) -> StoreFuture<'a, Vec<Row>> {
         let (scope, keys) = (scope.to_owned(), keys.to_vec());
-        Box::pin(self.queue.run(move |connection| read::get(connection, &scope, &keys)))
+        Box::pin(self.queue.run(move |db| read::with(db, |it| it.get(scope, &keys))))
     }
 
     fn scan<'a>(&'a self, scan: &'a Scan) -> StoreFuture<'a, Vec<Row>> {
         let scan = scan.clone();
-        Box::pin(self.queue.run(move |connection| read::scan(connection, &scan)))
+        Box::pin(self.queue.run(move |db| read::with(db, |it| it.scan(scan))))
     }
 
     fn commit<'a>(&'a self, batch: &'a Batch) -> StoreFuture<'a, ()> {
-        Box::pin(self.queue.commit(batch.clone()))
+        Box::pin(self.queue.commit(write::Packed::of(batch)))
     }
 
     fn entries<'a>(&'a self, filter: &'a EntryFilter) -> StoreFuture<'a, Vec<StoredEntry>> {
         let filter = filter.clone();
-        Box::pin(self.queue.run(move |connection| read::entries(connection, &filter)))
+        Box::pin(self.queue.run(move |db| read::with(db, |it| it.entries(filter))))
     }
 
     fn scopes(&self) -> StoreFuture<'_, Vec<String>> {
-        Box::pin(self.queue.run(|connection| read::scopes(connection)))
+        Box::pin(self.queue.run(|db| read::with(db, |it| it.scopes())))
     }
 
     fn prune<'a>(&'a self, shelf: &'a str, before: i64) -> StoreFuture<'a, u64> {

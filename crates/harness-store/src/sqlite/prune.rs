@@ -6,6 +6,7 @@ use harness_rig::store::StoreErrorKind::Full;
 use rusqlite::{Connection, Transaction};
 
 use super::failure::Failure;
+use super::names::forget_if_unused;
 use super::read::rows_on;
 use super::write::begin;
 use crate::sql::PRUNE_STEP;
@@ -25,7 +26,7 @@ pub(super) struct Step {
     pub(super) resume: Option<Place>,
 }
 
-/// A scope, a key and a session.
+/// The alias of a scope, a key and the alias of a session.
 type Listed = (String, String, Option<String>);
 
 /// Looks at the next few rows of the shelf, and deletes the sessions among them that are idle.
@@ -77,10 +78,11 @@ fn delete_one_by_one(
 fn delete(db: &mut Connection, shelf: &str, page: &[Listed], before: i64) -> Result<u64, Failure> {
     let (transaction, mut deleted) = (begin(db)?, 0);
     for (scope, key, session) in page {
-        // It may have left the shelf since it was listed.
-        let listed = "SELECT 1 FROM rows WHERE scope = ?1 AND key = ?2 AND shelf = ?3";
+        // Since it was listed, it may have left the shelf, and its aliases may have gone to others.
+        let listed =
+            "SELECT 1 FROM rows WHERE scope = ?1 AND key = ?2 AND shelf = ?3 AND session = ?4";
         if let Some(session) = session
-            && transaction.prepare_cached(listed)?.exists((scope, key, shelf))?
+            && transaction.prepare_cached(listed)?.exists((scope, key, shelf, session))?
         {
             deleted += u64::from(delete_if_idle(&transaction, scope, session, before)?);
         }
@@ -128,6 +130,12 @@ fn delete_if_idle(
     let delete = |what: &str| {
         transaction.prepare_cached(&format!("DELETE FROM {what}"))?.execute((scope, session))
     };
+    let labels: Vec<String> = transaction
+        .prepare_cached(&format!("SELECT DISTINCT label FROM {ENTRIES} AND label IS NOT NULL"))?
+        .query_map((scope, session), |found| found.get(0))?
+        .collect::<Result<_, _>>()?;
     delete(ENTRIES)?;
-    Ok(delete(ROWS)? > 0)
+    let had_rows = delete(ROWS)? > 0;
+    let mut aliases = labels.iter().map(String::as_str).chain([scope, session]);
+    aliases.try_for_each(|alias| forget_if_unused(transaction, alias)).map(|()| had_rows)
 }

@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{self, Arc, PoisonError};
 use std::time::Instant;
 
+use harness_rig::store::StoreError;
 use harness_rig::store::StoreErrorKind::{Other, Unreachable};
-use harness_rig::store::{Batch, StoreError};
 use rusqlite::Connection;
 use tokio::runtime::Handle;
 use tokio::sync::{Mutex, oneshot};
@@ -20,6 +20,7 @@ use tokio::sync::{Mutex, oneshot};
 use super::failure::{Failure, in_file};
 use super::group::{self, Commit};
 use super::watch::Watch;
+use super::write::Packed;
 use super::{file, open};
 
 pub(super) struct Queue {
@@ -82,7 +83,7 @@ impl Queue {
         self.wait_for(answer).await.map_err(|error| in_file(&self.path, error))
     }
 
-    pub(super) async fn commit(self: &Arc<Self>, batch: Batch) -> Result<(), StoreError> {
+    pub(super) async fn commit(self: &Arc<Self>, batch: Packed) -> Result<(), StoreError> {
         let (reply, answer) = oneshot::channel();
         self.listed().commits.push(Commit { batch, asked_at: Instant::now(), reply });
         self.wait_for(answer).await.map_err(|error| in_file(&self.path, error))

@@ -5,25 +5,100 @@ use rusqlite::types::{Assign, ToSql};
 use rusqlite::{Connection, OptionalExtension, params_from_iter};
 
 use super::failure::Failure;
-use super::open;
+use super::names::Names;
+use super::{open, packing};
 use crate::sql::{Parameter, ROW_COLUMNS, Select};
 
-pub(super) fn get(db: &mut Connection, scope: &str, keys: &[String]) -> Result<Vec<Row>, Failure> {
-    // In one transaction, so that no commit falls between two keys.
-    let snapshot = db.transaction()?;
-    let mut select = snapshot
-        .prepare_cached(&format!("SELECT {ROW_COLUMNS} FROM rows WHERE scope = ?1 AND key = ?2"))?;
-    let found = keys.iter().map(|key| select.query_one((scope, key), row).optional());
-    Ok(found.filter_map(Result::transpose).collect::<Result<_, _>>()?)
+/// One transaction, so that no commit falls between two keys, or between an alias and its rows.
+pub(super) struct Reader<'a> {
+    db: &'a Connection,
+    /// A store that cannot be written may still have format 1, with no aliases, packing or index of times.
+    names: Option<Names<'a>>,
 }
 
-pub(super) fn scan(db: &Connection, scan: &Scan) -> Result<Vec<Row>, Failure> {
-    let table = if scan.session.is_some() {
-        "rows INDEXED BY rows_by_session"
-    } else {
-        rows_on(&scan.shelf)
-    };
-    all(db, &Select::rows(table, scan), row)
+pub(super) fn with<T>(
+    db: &mut Connection,
+    read: impl FnOnce(&mut Reader<'_>) -> Result<T, Failure>,
+) -> Result<T, Failure> {
+    let db = &*db.transaction()?;
+    read(&mut Reader { db, names: open::format(db)?.is_current().then(|| Names::new(db)) })
+}
+
+impl Reader<'_> {
+    pub(super) fn get(&mut self, mut scope: String, keys: &[String]) -> Result<Vec<Row>, Failure> {
+        if !self.shorten([&mut scope])? {
+            return Ok(Vec::new());
+        }
+        let query = format!("SELECT {ROW_COLUMNS} FROM rows WHERE scope = ?1 AND key = ?2");
+        let mut select = self.db.prepare_cached(&query)?;
+        let found = keys.iter().map(|key| select.query_one((&scope, key), row).optional());
+        found.filter_map(Result::transpose).map(|row| self.whole_row(row?)).collect()
+    }
+
+    pub(super) fn scan(&mut self, mut scan: Scan) -> Result<Vec<Row>, Failure> {
+        if !self.shorten([&mut scan.scope].into_iter().chain(&mut scan.session))? {
+            return Ok(Vec::new());
+        }
+        let table = match scan.session {
+            Some(_) => "rows INDEXED BY rows_by_session",
+            None => rows_on(&scan.shelf),
+        };
+        let rows = all(self.db, &Select::rows(table, &scan), row)?;
+        rows.into_iter().map(|row| self.whole_row(row)).collect()
+    }
+
+    pub(super) fn entries(&mut self, mut filter: EntryFilter) -> Result<Vec<StoredEntry>, Failure> {
+        let names = [&mut filter.scope, &mut filter.tags.session, &mut filter.tags.label];
+        if !self.shorten(names.into_iter().flatten())? {
+            return Ok(Vec::new());
+        }
+        let mut found = all(self.db, &select_entries(&filter, self.names.is_some()), entry)?;
+        for StoredEntry { scope, entry: Entry { tags, bytes, .. }, .. } in &mut found {
+            self.spell_out([scope].into_iter().chain(&mut tags.session).chain(&mut tags.label))?;
+            self.unpack(bytes)?;
+        }
+        Ok(found)
+    }
+
+    pub(super) fn scopes(&mut self) -> Result<Vec<String>, Failure> {
+        let mut scopes = all(self.db, &Select::scopes("rows"), |found| found.get(0))?;
+        self.spell_out(&mut scopes)?;
+        scopes.sort_unstable();
+        Ok(scopes)
+    }
+
+    fn whole_row(&mut self, mut row: Row) -> Result<Row, Failure> {
+        self.spell_out(&mut row.session)?;
+        self.unpack(&mut row.bytes).map(|()| row)
+    }
+
+    /// Puts its alias in place of each name, and says whether all have one.
+    fn shorten<'n>(
+        &mut self,
+        all: impl IntoIterator<Item = &'n mut String>,
+    ) -> Result<bool, Failure> {
+        let Some(names) = &mut self.names else { return Ok(true) };
+        for name in all {
+            let Some(alias) = names.alias(name)? else { return Ok(false) };
+            *name = alias;
+        }
+        Ok(true)
+    }
+
+    fn spell_out<'n>(
+        &mut self,
+        all: impl IntoIterator<Item = &'n mut String>,
+    ) -> Result<(), Failure> {
+        let Some(names) = &mut self.names else { return Ok(()) };
+        all.into_iter().try_for_each(|alias| names.name(alias).map(|name| *alias = name))
+    }
+
+    fn unpack(&self, bytes: &mut Vec<u8>) -> Result<(), Failure> {
+        if self.names.is_some() {
+            *bytes = packing::unpack(std::mem::take(bytes))?;
+        }
+        Ok(())
+    }
 }
 
 /// The table in which to look for a shelf's rows. The index has all but those of one shelf.
@@ -32,12 +107,6 @@ pub(super) fn rows_on(shelf: &str) -> &'static str {
         "unlisted" => "rows",
         _ => "(SELECT * FROM rows INDEXED BY rows_by_shelf WHERE shelf <> 'unlisted')",
     }
-}
-
-pub(super) fn entries(db: &Connection, filter: &EntryFilter) -> Result<Vec<StoredEntry>, Failure> {
-    // A store that cannot be written may still have format 1, and so no index of times.
-    let has_times = filter.since.is_none() || open::format(db)?.is_current();
-    all(db, &select_entries(filter, has_times), entry)
 }
 
 pub(super) fn select_entries(filter: &EntryFilter, has_times: bool) -> Select<'_> {
@@ -54,10 +123,6 @@ pub(super) fn select_entries(filter: &EntryFilter, has_times: bool) -> Select<'_
         if has_times { "entries INDEXED BY entries_by_time" } else { "entries" },
         filter,
     )
-}
-
-pub(super) fn scopes(db: &Connection) -> Result<Vec<String>, Failure> {
-    all(db, &Select::scopes("rows"), |found| found.get(0))
 }
 
 fn all<T>(

@@ -6,6 +6,7 @@ use harness_rig::{AuditQuery, Event, Rig, ToolCall};
 use rusqlite::{StatementStatus, params_from_iter};
 use tokio::sync::oneshot;
 
+use super::names::Names;
 use super::*;
 use crate::sql::Select;
 
@@ -13,6 +14,12 @@ async fn open() -> (tempfile::TempDir, SqliteStore) {
     let folder = tempfile::tempdir().unwrap();
     let store = SqliteStore::open(folder.path().join("store.db")).await.unwrap();
     (folder, store)
+}
+
+/// Bytes that packing cannot shorten.
+fn noise(size: usize) -> Vec<u8> {
+    let mut random = fastrand::Rng::with_seed(1);
+    (0..size).map(|_| random.u8(..)).collect()
 }
 
 async fn pragma(store: &SqliteStore, pragma: &str) -> i64 {
@@ -31,7 +38,7 @@ async fn commits_wait_for_the_disk() {
 async fn a_full_store_says_so_and_keeps_what_it_had() {
     let (_folder, store) = open().await;
     let batch = |size| {
-        let entry = Entry { bytes: vec![7; size], ..Entry::default() };
+        let entry = Entry { bytes: noise(size), ..Entry::default() };
         Batch { entries: vec![Entry::default(), entry], ..Batch::default() }
     };
     let everything = EntryFilter { limit: 10, ..EntryFilter::default() };
@@ -76,7 +83,7 @@ async fn no_tool_starts_unrecorded_in_a_full_store() {
 /// Writes a row and `size` bytes of journal, unless the row exists.
 fn create(key: &str, size: usize) -> Batch {
     let row = Row { key: key.into(), session: None, shelf: "".into(), version: 1, bytes: vec![] };
-    let entries = vec![Entry { bytes: vec![7; size], ..Entry::default() }];
+    let entries = vec![Entry { bytes: noise(size), ..Entry::default() }];
     Batch { expects: vec![(key.into(), None)], puts: vec![row], entries, ..Batch::default() }
 }
 
@@ -186,7 +193,7 @@ async fn the_recent_journal_and_the_scopes_are_read_without_a_pass_over_the_stor
             statement.get_status(StatementStatus::VmStep)
         };
         let recent = EntryFilter { since: Some(4997), limit: 9, ..EntryFilter::default() };
-        let in_scope = EntryFilter { scope: Some(String::new()), ..recent.clone() };
+        let in_scope = EntryFilter { scope: Names::new(db).alias("")?, ..recent.clone() };
         let [recent, in_scope] =
             [&recent, &in_scope].map(|it| count(read::select_entries(it, true), 3));
         Ok([recent, in_scope, count(Select::scopes("rows"), 1)])

@@ -4,12 +4,37 @@ use harness_rig::store::{Batch, Entry, Row, Tags};
 use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior};
 
 use super::failure::Failure;
-use super::open;
+use super::names::Names;
+use super::{open, packing};
 use crate::sql::{ENTRY_COLUMNS, ROW_COLUMNS};
 
+/// A batch whose bytes are as they will be stored. Its caller packs it, so that no other waits for that.
+pub(super) struct Packed(Batch);
+
+impl Packed {
+    pub(super) fn of(batch: &Batch) -> Self {
+        let mut batch = batch.clone();
+        let rows = batch.puts.iter_mut().map(|row| &mut row.bytes);
+        for bytes in rows.chain(batch.entries.iter_mut().map(|entry| &mut entry.bytes)) {
+            *bytes = packing::pack(bytes);
+        }
+        Self(batch)
+    }
+
+    pub(super) fn batch(&self) -> &Batch {
+        &self.0
+    }
+}
+
 /// Returns whether the expectations held. All are checked first, so a conflict leaves nothing to undo.
-pub(super) fn apply(transaction: &Transaction<'_>, batch: &Batch) -> Result<bool, Failure> {
-    let Batch { scope, expects, puts, deletes, entries } = batch;
+pub(super) fn apply(
+    transaction: &Transaction<'_>,
+    names: &mut Names<'_>,
+    Packed(batch): &Packed,
+) -> Result<bool, Failure> {
+    let Batch { expects, puts, deletes, entries, .. } = batch;
+    // Null, for a scope that has nothing yet, equals no row's.
+    let scope = &names.alias(&batch.scope)?;
     for (key, expected) in expects {
         let version = transaction
             .prepare_cached("SELECT version FROM rows WHERE scope = ?1 AND key = ?2")?
@@ -23,17 +48,21 @@ pub(super) fn apply(transaction: &Transaction<'_>, batch: &Batch) -> Result<bool
             .prepare_cached("DELETE FROM rows WHERE scope = ?1 AND key = ?2")?
             .execute((scope, key))?;
     }
+    let mut alias = |name: Option<&String>| name.map(|it| names.alias_or_new(it)).transpose();
     // `REPLACE` would write the page of the primary key's index too.
     let put = format!(
         "INSERT INTO rows (scope, {ROW_COLUMNS}) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
          ON CONFLICT DO UPDATE SET session = ?3, shelf = ?4, version = ?5, bytes = ?6"
     );
     for Row { key, session, shelf, version, bytes } in puts {
+        let (scope, session) = (alias(Some(&batch.scope))?, alias(session.as_ref())?);
         transaction.prepare_cached(&put)?.execute((scope, key, session, shelf, version, bytes))?;
     }
     let append = format!("INSERT INTO entries ({ENTRY_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
     for Entry { time, tags, bytes } in entries {
         let Tags { session, label, decision, decider, approver } = tags;
+        let scope = alias(Some(&batch.scope))?;
+        let (session, label) = (alias(session.as_ref())?, alias(label.as_ref())?);
         transaction
             .prepare_cached(&append)?
             .execute((scope, time, session, label, decision, decider, approver, bytes))?;

@@ -1,6 +1,5 @@
 //! A canary in all that must not be kept is in no file, table or log. What was displayed is there.
 
-use std::fs;
 use std::future::ready;
 
 use harness_gate::{PermissionReviewSubject, RequestDraft, ReviewView};
@@ -89,9 +88,9 @@ async fn the_canary_is_in_no_store_and_no_log(place: &Place) {
 async fn everything_in(place: &Place) -> String {
     if place.backend == Backend::Sqlite {
         let files = place.folder().read_dir().unwrap();
-        let bytes: Vec<_> =
-            files.flat_map(|file| fs::read(file.unwrap().path()).unwrap()).collect();
-        return String::from_utf8_lossy(&bytes).into();
+        return files
+            .map(|file| crate::support::unpacked::text_of(&file.unwrap().path()))
+            .collect();
     }
     let db = place.postgres().await;
     db.batch_execute("SET bytea_output = escape").await.unwrap();

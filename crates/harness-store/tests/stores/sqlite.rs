@@ -8,7 +8,7 @@ use harness_store::SqliteStore;
 use libtest_mimic::Trial;
 
 use crate::support::child::Child;
-use crate::support::{Backend, Place, create, created, fails, holds, trials};
+use crate::support::{Backend, Place, create, created, fails, trials};
 
 pub(crate) fn trials() -> Vec<Trial> {
     let on_any_system = trials![[Backend::Sqlite];
@@ -172,12 +172,15 @@ async fn deleted_sessions_leave_no_trace_in_the_file(place: &Place) {
     let store = place.open().await;
     let mut batch = create("forget me");
     batch.entries[0].tags.session = Some("forget me".into());
+    batch.entries[0].tags.label = Some("my label".into());
+    batch.entries[0].bytes = "my record ".repeat(9).into();
     store.commit(&batch).await.unwrap();
-    let is_there = || {
+    let are_there = || {
         place.sqlite().execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
-        holds(&fs::read(place.file()).unwrap(), "forget me")
+        let text = crate::support::unpacked::text_of(&place.file());
+        ["forget me", "my label", "my record my record"].map(|it| text.contains(it))
     };
-    assert!(is_there());
+    assert_eq!(are_there(), [true; 3]);
     store.prune("shelf", i64::MAX).await.unwrap();
-    assert!(!is_there());
+    assert_eq!(are_there(), [false; 3]);
 }

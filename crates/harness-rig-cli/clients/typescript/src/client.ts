@@ -1,8 +1,11 @@
 /** Wraps functions, so that each call waits for its decision. */
 
 import { randomUUID } from "node:crypto";
+import { types } from "node:util";
 
 import { type Call, NotApproved, Server, type Started } from "./server.js";
+
+const MAX_MESSAGE_BYTES = 64 << 10;
 
 export interface ClientOptions {
   /** By default HARNESS_RIG_URL, or else http://127.0.0.1:7878. */
@@ -40,7 +43,9 @@ export class Client {
 
   /** Says that the user has spoken, which lifts earlier denials. */
   newTurn(userMessage?: string): void {
-    this.#context = { ...this.#context, turn: randomUUID(), user_message: userMessage };
+    // The server would refuse each call, and a part of a message can mean something else.
+    const fits = Buffer.byteLength(userMessage ?? "") <= MAX_MESSAGE_BYTES;
+    this.#context = { ...this.#context, turn: randomUUID(), user_message: fits ? userMessage : undefined };
   }
 
   /** Runs `work` only if the call is approved, and otherwise throws `NotApproved`. */
@@ -50,6 +55,7 @@ export class Client {
     let outcome: "completed" | "failed" = "failed";
     try {
       const result = await work(started);
+      if (types.isGeneratorObject(result)) throw new TypeError("a generator would do its work after the call has ended");
       outcome = "completed";
       return result;
     } finally {
@@ -80,6 +86,7 @@ export class Client {
       let hasStarted = false;
       const work = async ({ arguments: changed, note }: Started): Promise<Awaited<Result> | string> => {
         hasStarted = true;
+        if (changed !== null) checkExact(changed, call.arguments);
         const result = await run((changed as Arguments | null) ?? call.arguments, ...rest);
         return note === null ? result : `${typeof result === "string" ? result : JSON.stringify(result)}\n\n${note}`;
       };
@@ -96,7 +103,7 @@ export class Client {
 
 /** A copy, so that what runs is what was approved. JSON would quietly make `null` of NaN, and `{}` of a Map. */
 function asSent<Arguments extends object>(args: Arguments): Arguments {
-  const text = JSON.stringify(args, function (this: Record<string, unknown>, name: string, value: unknown): unknown {
+  const text = JSON.stringify(args ?? {}, function (this: Record<string, unknown>, name: string, value: unknown): unknown {
     const own = this[name];
     const isPlain =
       typeof own === "object"
@@ -106,4 +113,13 @@ function asSent<Arguments extends object>(args: Arguments): Arguments {
     return value;
   });
   return JSON.parse(text) as Arguments;
+}
+
+/** An approver can write an integer that JavaScript rounds to another. One that the agent sent is as it was. */
+function checkExact(changed: unknown, sent: unknown): void {
+  if (typeof changed === "object" && changed !== null) {
+    for (const [name, value] of Object.entries(changed)) checkExact(value, (sent as Record<string, unknown> | null)?.[name]);
+  } else if (typeof changed === "number" && Math.abs(changed) > Number.MAX_SAFE_INTEGER && changed !== sent) {
+    throw new RangeError("the tool did not run: an approver gave a number that is too large to be exact");
+  }
 }

@@ -7,10 +7,10 @@ const WAIT_SECONDS = 25;
 const RETRIED = [408, 429];
 
 /** What is to be done. Without a `key`, it is a new call. */
-export type Call = { key?: string; folder?: string } & (
+export type Call = { key?: string } & (
   | { tool: string; arguments?: object; accept_changes?: boolean }
-  | { command: string }
-  | { file: { access: "read" | "write"; path: string; diff?: string } }
+  | { command: string; folder?: string }
+  | { file: { access: "read" | "write"; path: string; diff?: string }; folder?: string }
 );
 
 /** One worker's try at a call. */

@@ -100,6 +100,20 @@ test("arguments that JSON would alter are refused", async () => {
   }
 });
 
+test("a change that would be rounded runs nothing", async () => {
+  const result = new Client({ url, token, session: "rounded" }).tool("refund", never)({ id: 1 });
+  const refused = assert.rejects(result, RangeError);
+  await answer("rounded", { choice: "approve_with_changes", changes: { id: 2 ** 60 } });
+  await refused;
+});
+
+test("no arguments and a long message are no fault, and a generator is", async () => {
+  const rig = new Client({ url, token });
+  rig.newTurn("é".repeat(40000));
+  assert.equal(await rig.gate("look", () => 1)(), 1);
+  await assert.rejects(rig.gate("look", async function* () { yield never(); })({}), TypeError);
+});
+
 test("nothing runs without a decision", async () => {
   const other = createServer((_, response) => response.end("ok")).listen(0, "127.0.0.1");
   await once(other, "listening");

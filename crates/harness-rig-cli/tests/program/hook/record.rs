@@ -57,10 +57,22 @@ fn no_content_or_output_is_stored() {
         }
     }
     assert_eq!(home.audit(&[]).len(), 2);
-    for file in fs::read_dir(home.data()).unwrap() {
-        let bytes = fs::read(file.unwrap().path()).unwrap();
-        assert!(!String::from_utf8_lossy(&bytes).contains("CANARY"));
-    }
+    let stored = home.stored_text();
+    assert!(stored.contains("Use mcp__notes__put") && !stored.contains("CANARY"));
+}
+
+#[test]
+fn an_approved_call_takes_under_3_kb() {
+    let home = Home::new("");
+    let call = |number: u32| {
+        let id = format!("toolu_01{:.22}", harness_gate::Digest::of_fields([number.to_string()]));
+        assert_eq!(home.claude(&with(home.bash(PRE, "ls"), "tool_use_id", &*id)), "allow");
+    };
+    let size = || fs::metadata(home.data().join("store.db")).unwrap().len();
+    call(0);
+    let before = size();
+    (1..=150).for_each(call);
+    assert!(size() - before < 150 * 3000, "{}", (size() - before) / 150);
 }
 
 #[test]

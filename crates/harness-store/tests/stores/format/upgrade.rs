@@ -5,7 +5,8 @@ use std::process::Command;
 use std::time::Duration;
 
 use harness_rig::store::StoreErrorKind::ReadOnly;
-use harness_rig::store::{EntryFilter, Store};
+use harness_rig::store::{Batch, EntryFilter, Store};
+use harness_store::SqliteStore;
 use libtest_mimic::Trial;
 use tokio::time::sleep;
 
@@ -20,12 +21,14 @@ pub(super) fn trials() -> Vec<Trial> {
         many_processes_upgrade_one_store_at_once,
     ];
     let on_sqlite = trials![cfg!(unix).then_some(Backend::Sqlite); a_kill_leaves_the_file_in_one_format_or_the_other];
+    let with_aliases =
+        trials![[Backend::Sqlite]; old_names_and_bytes_are_not_taken_for_aliases_or_frames];
     let on_postgres = trials![[Backend::Postgres];
         a_kill_halfway_leaves_the_schema_in_the_old_format,
         an_upgrade_waits_for_the_writes_of_an_older_release,
         who_may_not_upgrade_a_store_can_still_read_it,
     ];
-    [on_both, on_sqlite, on_postgres].into_iter().flatten().collect()
+    [on_both, on_sqlite, with_aliases, on_postgres].into_iter().flatten().collect()
 }
 
 /// Read behind the store's back, since opening it would upgrade it.
@@ -70,6 +73,28 @@ async fn an_upgraded_store_is_laid_out_like_a_new_one(place: &Place) {
     let (_store, layout) = (place.open().await, layout_of_a_new_store(place.backend).await);
     assert_ne!(old.layout, layout);
     assert_eq!(state(place).await, State { format: "2 ok".into(), layout, ..old });
+}
+
+async fn old_names_and_bytes_are_not_taken_for_aliases_or_frames(place: &Place) {
+    fixture::install(place, 1).await;
+    let old = "DELETE FROM rows; DELETE FROM entries;
+        INSERT INTO rows VALUES ('3', 'k', '4', '', 1, x'28B52FFD00');
+        INSERT INTO entries (scope, time, session, bytes) VALUES ('3', 0, '4', x'FF00')";
+    place.execute(old).await;
+    let read = async |store: &dyn Store, scope: &str| {
+        let filter = EntryFilter { scope: Some(scope.into()), limit: 9, ..EntryFilter::default() };
+        (store.get(scope, &["k".into()]).await.unwrap(), store.entries(&filter).await.unwrap())
+    };
+    let before = read(&SqliteStore::open_to_read(place.file()).await.unwrap(), "3").await;
+    assert_eq!((before.0[0].bytes.len(), &*before.1[0].entry.bytes), (5, &[0xFF, 0][..]));
+
+    let store = place.open().await;
+    store.commit(&Batch { scope: "new".into(), ..create("k") }).await.unwrap();
+    assert_eq!(read(&*store, "3").await, before);
+    assert_eq!(store.scopes().await.unwrap(), ["3", "new"]);
+    for alias in ["4", "5", "6"] {
+        assert_eq!(read(&*store, alias).await, Default::default());
+    }
 }
 
 async fn many_processes_upgrade_one_store_at_once(place: &Place) {

@@ -5,6 +5,7 @@ pub(crate) mod host;
 mod place;
 pub(crate) mod proxy;
 mod tap;
+pub(crate) mod unpacked;
 
 use std::error::Error;
 
@@ -92,8 +93,4 @@ pub(crate) fn fails<T>(result: Result<T, StoreError>, kind: StoreErrorKind) -> S
 pub(crate) fn chain(error: &(dyn Error + 'static)) -> String {
     let causes = std::iter::successors(Some(error), |&error| error.source());
     causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
-}
-
-pub(crate) fn holds(bytes: &[u8], text: &str) -> bool {
-    String::from_utf8_lossy(bytes).contains(text)
 }

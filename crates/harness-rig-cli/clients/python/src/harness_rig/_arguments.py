@@ -4,7 +4,7 @@ import copy
 import dataclasses
 import inspect
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import date, time
 from decimal import Decimal
 from enum import Enum
@@ -20,7 +20,7 @@ class Arguments:
         self.all = dict(bound.arguments)
         # A copy, so that what runs is what was approved, whatever happens to the original meanwhile.
         self._own = copy.deepcopy({name: it for name, it in self.all.items() if name not in omit})
-        self.json: dict[str, Any] = json.loads(json.dumps(self._own, default=_plain))
+        self.json: dict[str, Any] = json.loads(json.dumps(self._own, default=_plain), object_pairs_hook=_object)
         self.is_plain = repr(self.json) == repr(self._own)
 
     def approved(self, changed: dict[str, Any] | None) -> inspect.BoundArguments:
@@ -28,6 +28,12 @@ class Arguments:
             raise TypeError("an approver added or removed an argument")
         self._bound.arguments.update(self._own if changed is None else changed)
         return self._bound
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(fields := dict(pairs)) < len(pairs):
+        raise TypeError("two keys of a dict are one in JSON, which would hide a value from the approver")
+    return fields
 
 
 def _plain(value: object) -> object:
@@ -42,6 +48,7 @@ def _plain(value: object) -> object:
         return str(value)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return dataclasses.asdict(value)
-    if callable(dump := getattr(value, "model_dump", None)):
-        return dump()
+    # A pydantic model's own dump can leave out fields that the function still gets.
+    if hasattr(value, "model_dump") and isinstance(value, Iterable):
+        return dict(value)
     raise TypeError(f"a {type(value).__name__} cannot be sent as JSON: name it in `omit`")

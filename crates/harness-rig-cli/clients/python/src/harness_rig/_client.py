@@ -15,6 +15,8 @@ from uuid import uuid4
 from ._arguments import Arguments
 from ._server import NotApproved, Server, Started
 
+MAX_MESSAGE_BYTES = 64 << 10
+
 P = ParamSpec("P")
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -65,6 +67,9 @@ class Client:
 
     def new_turn(self, user_message: str | None = None) -> None:
         """Says that the user has spoken, which lifts earlier denials."""
+        # The server would refuse each call, and a part of a message can mean something else.
+        if len((user_message or "").encode(errors="replace")) > MAX_MESSAGE_BYTES:
+            user_message = None
         self._context = {**self._context, "turn": uuid4().hex, "user_message": user_message}
 
     @overload
@@ -125,9 +130,12 @@ class Client:
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
             raise TypeError("a generator would do its work after the call has ended")
         signature, name = inspect.signature(function), options.get("name") or function.__name__
+        omit = frozenset(options.get("omit", ()))
+        if isinstance(options.get("omit"), str) or not omit <= signature.parameters.keys():
+            raise TypeError(f"`omit` must be a list of parameters of {name}")
 
         def prepare(args: Any, kwargs: Any) -> tuple[Arguments, dict[str, Any]]:
-            arguments = Arguments(signature.bind(*args, **kwargs), options.get("omit", ()))
+            arguments = Arguments(signature.bind(*args, **kwargs), omit)
             fields = {
                 "tool": name,
                 "arguments": arguments.json,
@@ -144,7 +152,7 @@ class Client:
             try:
                 with self.call(**fields) as started:
                     bound = arguments.approved(started.arguments)
-                    return _noted(function(*bound.args, **bound.kwargs), started)
+                    return _noted(_finished(function(*bound.args, **bound.kwargs)), started)
             except NotApproved as refusal:
                 # One from inside the function is about another call, and this one has run.
                 if started or not is_for_model:
@@ -165,6 +173,13 @@ class Client:
                 return str(refusal)
 
         return async_wrapper if inspect.iscoroutinefunction(function) else wrapper
+
+
+def _finished(result: object) -> object:
+    if inspect.iscoroutine(result):
+        result.close()
+        raise TypeError("it would run after its call has ended: put the wrapper right above `async def`")
+    return result
 
 
 def _noted(result: object, started: Started) -> object:
