@@ -66,7 +66,8 @@ fn one() -> Result {
         (0..10).try_for_each(|_| home.hook())?;
         let log = fs::read(home.store().with_extension("db-wal"))?;
         // https://sqlite.org/fileformat.html#the_write_ahead_log
-        let frames = log.get(32..).unwrap_or(&[]).chunks(24 + 4096);
+        let page = u32::from_be_bytes(log.get(8..12).ok_or("no log")?.try_into()?) as usize;
+        let frames = log.get(32..).unwrap_or(&[]).chunks(24 + page);
         let commits = frames.filter(|frame| frame.get(4..8) != Some(&[0; 4])).count();
         println!("10 hooks make {commits} commits");
         Ok(())

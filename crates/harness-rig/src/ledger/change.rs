@@ -60,14 +60,14 @@ impl<'a> Change<'a> {
         self.batch.puts.last_mut().map(|row| row.session.take_if(|_| outlives));
     }
 
-    pub(super) fn record(&mut self, call: Option<RecordedCall>, event: Event) {
+    pub(super) fn record(&mut self, call: Option<Arc<RecordedCall>>, event: Event) {
         self.record_with(call, event, &CallTerms::default());
     }
 
     /// For the record that has the call's request. The terms are masked already.
     pub(super) fn record_with(
         &mut self,
-        call: Option<RecordedCall>,
+        call: Option<Arc<RecordedCall>>,
         event: Event,
         terms: &CallTerms,
     ) {
@@ -114,7 +114,7 @@ impl<'a> Change<'a> {
     }
 
     /// Records a decision that no gate made, and gives the call as it was recorded.
-    pub(super) fn record_ruling(&mut self, call: &CallFacts, ruling: Ruling) -> RecordedCall {
+    pub(super) fn record_ruling(&mut self, call: &CallFacts, ruling: Ruling) -> Arc<RecordedCall> {
         let request = self.masked(&call.request);
         let recorded = RecordedCall::new(&call.site, &request, None);
         let (event, terms) =

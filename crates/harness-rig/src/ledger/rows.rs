@@ -143,7 +143,7 @@ pub struct StartedCall {
     pub(crate) id: Digest,
     pub(crate) version: i64,
     pub(crate) owner: Owner,
-    pub(crate) call: RecordedCall,
+    pub(crate) call: Arc<RecordedCall>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) spent: Vec<Spent>,
 }

@@ -3,7 +3,7 @@
 //! Invariant: no record has a place for a preview, the conversation, a rationale, evidence or a
 //! tool's output, nor for arguments but those that the host lets be shown.
 
-use std::{fmt, time::SystemTime};
+use std::{fmt, sync::Arc, time::SystemTime};
 
 use harness_gate::{DecidedBy, Escaped, Request, SavedRule, ShadowMatch, ShownArguments, Unmet};
 use harness_hook::Outcome;
@@ -29,7 +29,7 @@ pub struct Record {
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
 pub(crate) struct Body {
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) call: Option<RecordedCall>,
+    pub(crate) call: Option<Arc<RecordedCall>>,
     pub(crate) event: Event,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) arguments: Option<ShownArguments>,
@@ -243,7 +243,7 @@ impl Record {
         session_label -> Option<&str> = session_label.as_deref();
 
         /// The call that it is about, if any.
-        call -> Option<&RecordedCall> = body.call.as_ref();
+        call -> Option<&RecordedCall> = body.call.as_deref();
 
         /// What happened.
         event -> &Event = &body.event;
@@ -257,13 +257,13 @@ impl Record {
 }
 
 impl RecordedCall {
-    pub(crate) fn new(site: &CallSite, request: &Request, gate: Option<GateId>) -> Self {
+    pub(crate) fn new(site: &CallSite, request: &Request, gate: Option<GateId>) -> Arc<Self> {
         let CallSite { key, turn, agent, requester, replaces, .. } = site.clone();
         let (tool, summary) = (request.tool_name().to_owned(), request.summary().to_owned());
-        Self { key, turn, agent, tool, summary, gate, requester, replaces }
+        Arc::new(Self { key, turn, agent, tool, summary, gate, requester, replaces })
     }
 
-    pub(crate) fn at(gate: &GateFacts) -> Self {
+    pub(crate) fn at(gate: &GateFacts) -> Arc<Self> {
         Self::new(&gate.site, &gate.request, Some(gate.id))
     }
 

@@ -203,10 +203,11 @@ impl SessionDraft {
 /// They were admitted once, so the cap only keeps new ones out.
 async fn adopt_gates(shared: &Arc<Shared>) -> SessionResult {
     let Shared { ledger, memory, .. } = &**shared;
-    for shelf in [shelf::OPEN_GATES, shelf::HEADLESS_GATES] {
-        for gate in ledger.scope.unended(shelf, Some(ledger.id()), &HashMap::new()).await? {
-            memory.edit(&gate.call(), |it, all| it.adopt(&gate, Interest::Foreign, &all.board));
-        }
+    let known = HashMap::new();
+    let on = |shelf| ledger.scope.unended(shelf, Some(ledger.id()), &known);
+    let (open, headless) = tokio::try_join!(on(shelf::OPEN_GATES), on(shelf::HEADLESS_GATES))?;
+    for gate in open.iter().chain(&headless) {
+        memory.edit(&gate.call(), |it, all| it.adopt(gate, Interest::Foreign, &all.board));
     }
     // Nothing else has the session yet, so nothing can wait for the locks that this takes.
     warn_if_unrecorded(flush(shared).await);

@@ -62,7 +62,10 @@ impl Store for MemoryStore {
 
     fn commit<'a>(&'a self, batch: &'a Batch) -> StoreFuture<'a, ()> {
         let Contents { scopes, journal, last_position, listeners } = &mut *lock(&self.0);
-        let rows = scopes.entry(batch.scope.clone()).or_default();
+        let rows = match scopes.get_mut(&batch.scope) {
+            Some(rows) => rows,
+            None => scopes.entry(batch.scope.clone()).or_default(),
+        };
         if !rows.hold(&batch.expects) {
             return Box::pin(ready(Err(StoreError::conflict())));
         }

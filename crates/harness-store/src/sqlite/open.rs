@@ -21,11 +21,11 @@ const APPLICATION_ID: i32 = i32::from_be_bytes(*b"hrig");
 /// What takes a store from each format to the next. A new store takes them all.
 const STEPS: [&str; FORMAT as usize] = [include_str!("format_1.sql"), include_str!("format_2.sql")];
 
-/// These last as long as the connection. On macOS only `fullfsync` reaches the disk. With a longer log
-/// than SQLite's default, the pages that many sessions write are copied to the file less often.
-const SETTINGS: &str =
-    "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
-    PRAGMA cache_size = -8192; PRAGMA wal_autocheckpoint = 7000; PRAGMA journal_size_limit = 33554432;
+/// These last as long as the connection, but for the size of pages, which only a new file takes. A commit
+/// writes some ten pages for a few short rows, so they are small. On macOS only `fullfsync` reaches the disk.
+const SETTINGS: &str = "PRAGMA page_size = 2048;
+    PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
+    PRAGMA cache_size = -8192; PRAGMA wal_autocheckpoint = 2000; PRAGMA journal_size_limit = 16777216;
     PRAGMA trusted_schema = OFF; PRAGMA temp_store = MEMORY";
 
 pub(super) fn connect(path: &Path) -> Result<Connection, Failure> {
