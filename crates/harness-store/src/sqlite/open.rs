@@ -135,6 +135,7 @@ fn use_log(connection: &Connection) -> rusqlite::Result<()> {
 
 /// Pauses, and says whether to try again.
 fn wait(since: Instant) -> bool {
-    thread::sleep(POLL_INTERVAL);
+    // Most locks are held for less than the interval, so the first pauses are shorter.
+    thread::sleep(since.elapsed().clamp(POLL_INTERVAL / 5, POLL_INTERVAL));
     since.elapsed() < PATIENCE
 }
