@@ -15,7 +15,8 @@ type LastTool = Arc<Mutex<Option<(String, Arc<ToolNames>)>>>;
 
 pub(super) fn call_rules(config: &Config) -> Result<CallRules> {
     let (file, last) = (&config.file, LastTool::default());
-    let new = || CallRules::draft(format!("{:.16}", config.revision()));
+    let revision = format!("{:.16}", config.revision());
+    let new = || CallRules::draft(&revision);
     let mut all = new();
     // Each part is built alone first, since an error does not say which it was.
     for table in &file.budgets {
