@@ -35,6 +35,14 @@ impl Config {
         self.store_to_read().await.map(Ledger::new)
     }
 
+    /// It creates none, and sets no room aside.
+    pub(crate) async fn store_to_change(&self) -> Result<Arc<dyn Store>> {
+        match self.existing_file() {
+            Some(path) => Ok(Arc::new(SqliteStore::open(path).await?)),
+            None => self.store_to_read().await,
+        }
+    }
+
     /// For a process that may only read. A store that does not exist yet reads as empty.
     pub(crate) async fn store_to_read(&self) -> Result<Arc<dyn Store>> {
         if self.file.store.postgres_url_env.is_some() {
@@ -79,11 +87,13 @@ impl Config {
     }
 
     fn reserve(&self) -> Option<PathBuf> {
-        let store = self
-            .sqlite_path()
+        Some(self.existing_file()?.with_added_extension("reserve"))
+    }
+
+    fn existing_file(&self) -> Option<PathBuf> {
+        self.sqlite_path()
             .ok()
-            .filter(|it| self.file.store.postgres_url_env.is_none() && it.exists());
-        Some(store?.with_added_extension("reserve"))
+            .filter(|it| self.file.store.postgres_url_env.is_none() && it.exists())
     }
 
     #[cfg(feature = "postgres")]

@@ -19,7 +19,8 @@ use crate::session_name::SERVED;
 pub async fn prune(config: &Config, idle_for: Duration) -> Result<u64> {
     config.free_reserve();
     let pruned = async {
-        let ledger = config.ledger().await?.with_time_limit(Duration::from_hours(1));
+        let ledger =
+            Ledger::new(config.store_to_change().await?).with_time_limit(Duration::from_hours(1));
         // First what needs no other write, which makes room for the rest.
         let mut deleted = delete(&ledger, idle_for).await?;
         let living = presence::living_sessions();

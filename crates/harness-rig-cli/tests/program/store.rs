@@ -114,3 +114,34 @@ fn since_takes_any_offset() {
     }
     home.attempt(&["audit", "--since", &format!("{time}+25:00")]).assert_failed("expected an age");
 }
+
+#[test]
+fn prune_leaves_nothing_of_an_earlier_releases_sessions_or_names_the_full_disk() {
+    let home = Home::new("");
+    let (data, old) = (home.data().with_file_name(""), home.workspace().join("old.db"));
+    fs::create_dir_all(&data).unwrap();
+    fs::write(old, include_bytes!("../fixtures/released/store.db")).unwrap();
+    let script = r#"
+        cd "$XDG_DATA_HOME"; mkdir harness-rig; cp "$OLDPWD/old.db" harness-rig/store.db
+        grep -aq claude-1 harness-rig/store.db && echo there
+        head -c 40000 /dev/zero > spare; cat /dev/zero > filler 2>/dev/null; rm spare
+        rig prune --older-than 0s 2>&1 | grep -o 'the store is full'
+        rm filler; rig prune --older-than 0s > /dev/null
+        grep -ac claude-1 harness-rig/store.db
+    "#;
+    let mounts = ["--size", "4000000", "--tmpfs", data.to_str().unwrap()];
+    let Some(run) = within(&home, &mounts, script) else { return };
+    assert_eq!(run.out, "there\nthe store is full\n0\n", "{run:?}");
+}
+
+#[test]
+fn a_url_with_no_host_takes_the_port_from_the_environment_too() {
+    let home = Home::new("store.postgres_url_env = 'URL'");
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port().to_string();
+    let (knock, knocked) = std::sync::mpsc::channel();
+    thread::spawn(move || listener.incoming().for_each(|_connection| _ = knock.send(())));
+    let variables = [("URL", "postgres://u@/app"), ("PGHOST", "127.0.0.1"), ("PGPORT", &port)];
+    Run::of(home.command(PROGRAM).envs(variables).arg("audit"), "").assert_failed("PostgreSQL");
+    knocked.try_recv().unwrap();
+}

@@ -91,16 +91,26 @@ impl Ledger {
                 scope.delete(keys, vec![(key, Some(version))]).await?;
             }
         }
+        self.prune_roots(before).await.map(|()| deleted)
+    }
+
+    /// Each goes as a session does, since in format 1 it is one, with a record.
+    async fn prune_roots(&self, before: Time) -> StoreResult {
         let roots = Scope::new(self, ROOTS);
-        let read = |row: Row| Ok((decode(&row.bytes)?, row.key, row.version));
-        for (first, key, version) in roots.shelf(shelf::ROOTS, None, read).await? {
-            let FirstRoot { workspace_root, at } = first;
-            let (home, keys) = (Scope::new(self, &workspace_root), vec![key.clone()]);
-            // A new root may be there before its session is.
-            if at < Some(before) && home.get(&keys).await?.0.is_empty() {
-                roots.delete(keys, vec![(key, Some(version))]).await?;
+        for shelf in [shelf::ROOTS, shelf::SESSIONS] {
+            for row in roots.shelf(shelf, None, Ok).await? {
+                let FirstRoot { workspace_root, at } = decode(&row.bytes)?;
+                let (home, keys) = (Scope::new(self, &workspace_root), [row.key.clone()]);
+                // A new root may be there before its session is.
+                if at < Some(before) && home.get(&keys).await?.0.is_empty() {
+                    let mut change = roots.change(None);
+                    change.batch.expects.push((row.key.clone(), Some(row.version)));
+                    let (shelf, version) = (shelf::UNUSED_ROOTS.to_owned(), change.version);
+                    change.batch.puts.push(Row { shelf, version, ..row });
+                    roots.commit(&change).await?;
+                }
             }
         }
-        Ok(deleted)
+        self.ask(|store| store.prune(shelf::UNUSED_ROOTS, before.0)).await.map(drop)
     }
 }

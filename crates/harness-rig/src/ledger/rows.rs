@@ -100,6 +100,7 @@ pub(crate) mod shelf {
     pub(crate) const DENIALS: &str = "denials";
     pub(crate) const RULES: &str = "rules";
     pub(crate) const ROOTS: &str = "roots";
+    pub(crate) const UNUSED_ROOTS: &str = "unused_roots";
     /// For rows that are only ever read by key.
     pub(crate) const UNLISTED: &str = "unlisted";
 }
@@ -124,7 +125,6 @@ pub struct SessionInfo {
 /// Every change of a call's state is a compare-and-set on this row, which is why it runs at most once.
 #[derive(Default, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[expect(clippy::large_enum_variant, reason = "one is decoded at a time, and none is kept")]
 pub(crate) enum CallState {
     /// The same as no row, but with a version that a late write does not expect.
     #[default]

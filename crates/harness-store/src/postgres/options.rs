@@ -51,7 +51,7 @@ impl PostgresOptions {
     ///
     /// The certificate must name the host, and lead to a root in the PEM file that `sslrootcert`
     /// names, or else to one of the system's. `sslcert` and `sslkey` name the client's own, in PEM.
-    /// With no host it uses `PGHOST`, or else the server's socket on this machine.
+    /// With no host it uses `PGHOST` and `PGPORT`, or else the server's socket on this machine.
     ///
     /// # Errors
     ///

@@ -64,6 +64,10 @@ impl Target {
         let mut config: Config = url.parse().map_err(|error| invalid(why_invalid(&error)))?;
         if config.get_hosts().is_empty() && config.get_hostaddrs().is_empty() {
             add_default_host(&mut config);
+            let ports = env::var("PGPORT").ok().filter(|_| config.get_ports().is_empty());
+            for port in ports.iter().flat_map(|it| it.split_terminator(',')) {
+                config.port(port.trim().parse().map_err(|_| invalid("PGPORT is not a port"))?);
+            }
         }
         if config.get_ssl_mode() == SslMode::Prefer {
             let plain = roots.is_none() && identity.is_none() && is_local(&config);

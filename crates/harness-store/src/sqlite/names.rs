@@ -45,17 +45,19 @@ impl<'a> Names<'a> {
             INSERT INTO names SELECT max(id), ?1, format('%x', max(id)) FROM tried RETURNING alias";
         self.db.prepare_cached(insert)?.query_one([name], |row| row.get(0))
     }
-}
 
-/// So that a deleted session leaves no name behind.
-pub(super) fn forget_if_unused(db: &Connection, alias: &str) -> Result<()> {
-    let delete = "DELETE FROM names WHERE alias = ?1
-        AND NOT EXISTS (SELECT 1 FROM rows WHERE scope = ?1)
-        AND NOT EXISTS (SELECT 1 FROM rows INDEXED BY rows_by_session WHERE session = ?1)
-        AND NOT EXISTS (SELECT 1 FROM entries INDEXED BY entries_by_scope WHERE scope = ?1)
-        AND NOT EXISTS (SELECT 1 FROM entries INDEXED BY entries_by_session WHERE session = ?1)
-        AND NOT EXISTS (SELECT 1 FROM entries INDEXED BY entries_by_label WHERE label = ?1)";
-    db.prepare_cached(delete)?.execute([alias]).map(drop)
+    /// So that what is deleted leaves no name behind.
+    pub(super) fn forget_if_unused(&mut self, alias: &str) -> Result<()> {
+        self.aliases.retain(|_, known| known != alias);
+        self.names.remove(alias);
+        let delete = "DELETE FROM names WHERE alias = ?1
+            AND NOT EXISTS (SELECT 1 FROM rows WHERE scope = ?1)
+            AND NOT EXISTS (SELECT 1 FROM rows INDEXED BY rows_by_session WHERE session = ?1)
+            AND NOT EXISTS (SELECT 1 FROM entries INDEXED BY entries_by_scope WHERE scope = ?1)
+            AND NOT EXISTS (SELECT 1 FROM entries INDEXED BY entries_by_session WHERE session = ?1)
+            AND NOT EXISTS (SELECT 1 FROM entries INDEXED BY entries_by_label WHERE label = ?1)";
+        self.db.prepare_cached(delete)?.execute([alias]).map(drop)
+    }
 }
 
 fn remembered(

@@ -6,7 +6,7 @@ use harness_rig::store::StoreErrorKind::Full;
 use rusqlite::{Connection, Transaction};
 
 use super::failure::Failure;
-use super::names::forget_if_unused;
+use super::names::Names;
 use super::read::rows_on;
 use super::write::begin;
 use crate::sql::PRUNE_STEP;
@@ -60,8 +60,10 @@ fn delete_one_by_one(
     mut page: Vec<Listed>,
     before: i64,
 ) -> Result<u64, Failure> {
-    // Pages that are freed need not be wiped first, since `shrink` cuts them off.
-    db.execute_batch("PRAGMA secure_delete = FAST")?;
+    // Pages that `shrink` cuts off need not be wiped first. A file that was made in format 1 keeps them.
+    if db.query_one("PRAGMA auto_vacuum", [], |row| row.get::<_, bool>(0))? {
+        db.execute_batch("PRAGMA secure_delete = FAST")?;
+    }
     let (mut deleted, mut failure, mut left) = (0, None, usize::MAX);
     while page.len() < left {
         (left, failure) = (page.len(), None);
@@ -137,5 +139,5 @@ fn delete_if_idle(
     delete(ENTRIES)?;
     let had_rows = delete(ROWS)? > 0;
     let mut aliases = labels.iter().map(String::as_str).chain([scope, session]);
-    aliases.try_for_each(|alias| forget_if_unused(transaction, alias)).map(|()| had_rows)
+    aliases.try_for_each(|alias| Names::new(transaction).forget_if_unused(alias)).map(|()| had_rows)
 }

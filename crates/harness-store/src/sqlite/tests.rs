@@ -175,6 +175,22 @@ async fn deleting_sessions_gives_their_space_back() {
     assert_eq!(pragma(&store, "page_count").await, empty);
 }
 
+#[tokio::test]
+async fn a_name_goes_with_its_last_row_and_can_come_back_in_the_same_turn() {
+    let (_folder, store) = open().await;
+    let mut put = Batch { entries: Vec::new(), ..create("key", 0) };
+    put.puts[0].session = Some("s".into());
+    let delete = Batch { deletes: vec!["key".into()], ..Batch::default() };
+    assert_eq!(
+        commit_together(&store, &[put.clone(), delete.clone(), put.clone()], &[]).await,
+        [Ok(()); 3]
+    );
+    assert_eq!(store.get("", &["key".into()]).await.unwrap(), put.puts);
+    store.commit(&delete).await.unwrap();
+    let has_names = store.queue.run(|db| Ok(db.prepare("SELECT * FROM names")?.exists([])?));
+    assert!(!has_names.await.unwrap());
+}
+
 /// It counts the steps that SQLite takes, since a time would depend on the machine.
 #[tokio::test]
 async fn the_recent_journal_and_the_scopes_are_read_without_a_pass_over_the_store() {

@@ -1,5 +1,7 @@
 //! The transactions that write. Each takes the file's one write lock before it reads.
 
+use std::collections::BTreeSet;
+
 use harness_rig::store::{Batch, Entry, Row, Tags};
 use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior};
 
@@ -43,10 +45,12 @@ pub(super) fn apply(
             return Ok(false);
         }
     }
+    let mut left_behind = BTreeSet::<Option<String>>::new();
     for key in deletes {
-        transaction
-            .prepare_cached("DELETE FROM rows WHERE scope = ?1 AND key = ?2")?
-            .execute((scope, key))?;
+        let deleted = transaction
+            .prepare_cached("DELETE FROM rows WHERE scope = ?1 AND key = ?2 RETURNING session")?
+            .query_one((scope, key), |found| found.get(0));
+        left_behind.extend(deleted.optional()?.into_iter().flat_map(|it| [it, scope.clone()]));
     }
     let mut alias = |name: Option<&String>| name.map(|it| names.alias_or_new(it)).transpose();
     // `REPLACE` would write the page of the primary key's index too.
@@ -67,6 +71,7 @@ pub(super) fn apply(
             .prepare_cached(&append)?
             .execute((scope, time, session, label, decision, decider, approver, bytes))?;
     }
+    left_behind.iter().flatten().try_for_each(|alias| names.forget_if_unused(alias))?;
     Ok(true)
 }
 
