@@ -64,6 +64,9 @@ fn what_a_tool_could_read_in_another_way_gives_no_answer() {
         ("'force' in args", json!({ "force": 1 }), true, json!({ "Force": 1 })),
         ("double(args.n) > 1.0", json!({ "n": "2" }), true, json!({ "n": "NaN" })),
         ("args.n / args.n > 1.0", json!({ "n": 0.5 }), false, json!({ "n": 0.0 })),
+        ("args.n * 10.0 - args.n * 9.0 > 1.0", json!({ "n": 2.0 }), true, json!({ "n": 1e308 })),
+        ("args.exists(k, k in ['bcc'])", json!({ "bcc": 1 }), true, json!({ "Bcc": 1 })),
+        ("args.o == {'f': 1}", json!({ "o": { "f": 1 } }), true, json!({ "o": { "F": 1 } })),
         ("args.c in ['USD', null]", json!({ "c": "EUR" }), false, json!({ "c": 1 })),
     ] {
         assert_eq!(

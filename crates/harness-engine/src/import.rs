@@ -4,15 +4,19 @@
 //! Invariant: an entry is carried over only if the configuration then loads, and an allow entry only if
 //! it allows no more than it seems to.
 
+use std::path::Path;
+
 use harness_classifiers::{Settings, hidden_reach};
 use harness_gate::RuleEffect;
 use serde_json::Value;
 use toml_edit::{Array, DocumentMut, Item};
 
-use crate::config::Config;
+use crate::config::{Config, places::expand_home};
 use crate::engine::Engine;
 use crate::error::{Context, Error, Result};
 use crate::policy::settings::settings;
+
+const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
 /// The user's configuration with an agent's rules added. Nothing has been written.
 #[derive(Debug)]
@@ -131,7 +135,7 @@ fn translate(
             "any command at all"
         }),
         _ if allows
-            && tool.contains('*')
+            && tool.contains(WILDCARDS)
             && !tool.strip_prefix("mcp__").is_some_and(names_a_server) =>
         {
             wider("tools that it does not name, such as those that reach the network")
@@ -150,14 +154,16 @@ fn translate(
     }
 }
 
+/// Whether it takes any name in the home folder, or in one above that.
 fn is_all_files(pattern: &str) -> bool {
-    pattern.starts_with(['~', '/'])
-        && matches!(pattern.trim_end_matches(['/', '*', '.']), "~" | "")
-        && !pattern.starts_with("/*")
+    let pattern = pattern.replace("${HOME}", "~").replace("$HOME", "~");
+    let start = pattern.trim_end_matches(['/', '*', '?', '.']);
+    let is_above_home = |it: &str| Path::new(&expand_home("~")).starts_with(format!("/{it}"));
+    start == "~" || (pattern.starts_with("//") && is_above_home(start))
 }
 
 fn names_a_server(after_mcp: &str) -> bool {
-    after_mcp.split("__").next().is_some_and(|server| !server.contains('*'))
+    after_mcp.split("__").next().is_some_and(|server| !server.contains(WILDCARDS))
 }
 
 fn add(

@@ -31,7 +31,7 @@ pub(crate) struct Gateway {
     agent: u32,
     server: String,
     files: Vec<PathBuf>,
-    /// Rules for paths start from it, and budgets are kept for it.
+    /// A project's files and rules for paths start from it, and budgets are kept for it.
     root: String,
 }
 
@@ -53,7 +53,7 @@ impl Running {
 impl Gateway {
     /// For this server of the agent that started this process. `None` where that cannot be told.
     pub(crate) fn of(server: &str, config: &Config, root: &str) -> Option<Self> {
-        let files = config.files().map(Path::to_owned).collect();
+        let files = config.general_files().map(Path::to_owned).collect();
         Some(Self { agent: agent()?, server: server.to_owned(), files, root: root.to_owned() })
     }
 

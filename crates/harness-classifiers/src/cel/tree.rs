@@ -9,13 +9,19 @@ use super::values::Reads;
 
 /// Evaluation recurses as deep as the tree is.
 const MAX_DEPTH: usize = 32;
+const CAN_GIVE_NAN: [&str; 5] =
+    ["double", operators::ADD, operators::SUBSTRACT, operators::MULTIPLY, operators::DIVIDE];
 const TYPES: [&str; 10] =
     ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
 
 /// Also puts the checks of types in.
 pub(super) fn check(expression: &mut IdedExpr) -> Result<Reads, String> {
     let mut reads = Reads { arguments: Some(Vec::new()), keys: Vec::new() };
-    walk(expression, &mut reads, 0)?;
+    let is_no_test = cannot_be_a_test(&expression.expr);
+    let mut texts = Vec::new();
+    walk(expression, &mut reads, &mut texts, 0)?;
+    // Any of them may be compared with a key, in a loop.
+    reads.keys.extend(texts.into_iter().filter(|_| reads.arguments.is_none()));
     let references = expression.references();
     let mut variables = references.variables().into_iter();
     if let Some(name) =
@@ -23,7 +29,7 @@ pub(super) fn check(expression: &mut IdedExpr) -> Result<Reads, String> {
     {
         return Err(format!("there is no `{name}`: the arguments are `args`, as in `args.{name}`"));
     }
-    if cannot_be_a_test(&expression.expr) {
+    if is_no_test {
         return Err("the expression must be true or false, as `args.amount <= 50` is".to_owned());
     }
     reads.arguments.iter_mut().chain([&mut reads.keys]).for_each(|names| {
@@ -88,11 +94,17 @@ fn argument_named(expression: &Expr) -> Option<&str> {
     matches!(&select.operand.expr, Expr::Ident(name) if name == ARGS).then_some(&select.field)
 }
 
-fn walk(node: &mut IdedExpr, reads: &mut Reads, depth: usize) -> Result<(), String> {
+fn walk(
+    node: &mut IdedExpr,
+    reads: &mut Reads,
+    texts: &mut Vec<String>,
+    depth: usize,
+) -> Result<(), String> {
     if depth > MAX_DEPTH {
         return Err(format!("the expression nests past the limit of {MAX_DEPTH}: split the rule"));
     }
-    reads.keys.extend(key_named(&node.expr).map(str::to_owned));
+    reads.keys.extend(keys_named(&node.expr).into_iter().map(str::to_owned));
+    texts.extend(text_of(&node.expr).map(str::to_owned));
     if let Some(name) = argument_named(&node.expr) {
         reads.arguments.iter_mut().for_each(|names| names.push(name.to_owned()));
         return Ok(());
@@ -126,13 +138,13 @@ fn walk(node: &mut IdedExpr, reads: &mut Reads, depth: usize) -> Result<(), Stri
         Expr::Struct(_) => return Err("there are no message types: write a map".to_owned()),
         Expr::Literal(_) | Expr::Unspecified => Vec::new(),
     };
-    children.into_iter().try_for_each(|child| walk(child, reads, depth + 1))?;
+    children.into_iter().try_for_each(|child| walk(child, reads, texts, depth + 1))?;
     match &mut node.expr {
         Expr::Comprehension(it) => demand_list(&mut it.iter_range),
         Expr::Call(call) if [IS_IN, operators::IN].contains(&&*call.func_name) => {
             call.args.last_mut().into_iter().for_each(demand_list);
         }
-        Expr::Call(call) if ["double", operators::DIVIDE].contains(&&*call.func_name) => {
+        Expr::Call(call) if CAN_GIVE_NAN.contains(&&*call.func_name) => {
             pass_through(AS_NUMBER, node);
         }
         _ => {}
@@ -140,15 +152,28 @@ fn walk(node: &mut IdedExpr, reads: &mut Reads, depth: usize) -> Result<(), Stri
     Ok(())
 }
 
-/// The key that it looks up or looks for, as `a.key`, `a['key']` and `'key' in a` do.
-fn key_named(expression: &Expr) -> Option<&str> {
-    let key = match expression {
-        Expr::Select(select) => return Some(&select.field),
-        Expr::Call(call) if call.func_name == operators::INDEX => call.args.last()?,
-        Expr::Call(call) if call.func_name == operators::IN => call.args.first()?,
-        _ => return None,
+/// As in `a.key`, `a['key']`, `'key' in a` and `{'key': 1}`.
+fn keys_named(expression: &Expr) -> Vec<&str> {
+    let keys = match expression {
+        Expr::Select(select) => return vec![&select.field],
+        Expr::Call(call) if call.func_name == operators::INDEX => Vec::from_iter(call.args.last()),
+        Expr::Call(call) if call.func_name == operators::IN => Vec::from_iter(call.args.first()),
+        Expr::Map(map) => (map.entries.iter())
+            .filter_map(
+                |it| if let EntryExpr::MapEntry(it) = &it.expr { Some(&it.key) } else { None },
+            )
+            .collect(),
+        _ => Vec::new(),
     };
-    if let Expr::Literal(LiteralValue::String(key)) = &key.expr { Some(key.inner()) } else { None }
+    keys.into_iter().filter_map(|key| text_of(&key.expr)).collect()
+}
+
+fn text_of(expression: &Expr) -> Option<&str> {
+    if let Expr::Literal(LiteralValue::String(text)) = expression {
+        Some(text.inner())
+    } else {
+        None
+    }
 }
 
 /// Of an object, CEL would go through the keys, and a test of a list's items would miss its values.

@@ -83,6 +83,10 @@ pub fn hidden_reach(settings: &Settings, rule: &str) -> Option<String> {
     let is_subcommand = |word: &&str| settings.programs.knows(&format!("{program} {word}"));
     let is_bare = arguments.first().is_none_or(|it| it.starts_with('-'))
         && !arguments.iter().any(is_subcommand);
+    let starters = if has_subcommands { RUNS_ANYTHING } else { STARTS_A_COMMAND };
+    let awaits_code = arguments.last().is_some_and(|last| is_listed(GIVES_CODE, last));
+    let starts_another = last_operand(arguments).is_some_and(|last| is_listed(starters, last))
+        || (awaits_code && is_listed(RUNS_PROGRAMS, program));
     let why = match (concern, arguments) {
         (_, []) if !is_word => "is also the start of other programs' names",
         _ if !rest.trim().is_empty() => "can be followed by any flag where the `*` is",
@@ -95,11 +99,7 @@ pub fn hidden_reach(settings: &Settings, rule: &str) -> Option<String> {
         _ if is_bare && (has_subcommands || is_listed(RUNS_PROGRAMS, program)) => {
             "can be made to run any other program"
         }
-        (_, [.., last])
-            if is_listed(if has_subcommands { RUNS_ANYTHING } else { STARTS_A_COMMAND }, last) =>
-        {
-            "can run code that it is given, or that it fetches"
-        }
+        _ if starts_another => "can run code that it is given, or that it fetches",
         (Some(Concern::Deletes), _) => "can delete any of your files, outside the project too",
         (Some(Concern::Network), _) if !has_subcommands => "can send any of your files anywhere",
         (_, []) if settings.programs.knows(program) && !is_listed(TAKES_NO_PATH, program) => {
@@ -108,6 +108,17 @@ pub fn hidden_reach(settings: &Settings, rule: &str) -> Option<String> {
         _ => return None,
     };
     Some(format!("`{}` {why}", start.trim()))
+}
+
+/// Passes over flags, and what could be their values.
+fn last_operand<'a>(words: &[&'a str]) -> Option<&'a str> {
+    match words {
+        [rest @ .., last] if last.starts_with('-') || *last == "." => last_operand(rest),
+        [rest @ .., flag, _] if flag.starts_with('-') && *flag != "--" && !rest.is_empty() => {
+            last_operand(rest)
+        }
+        _ => words.last().copied(),
+    }
 }
 
 /// The program and its subcommands.

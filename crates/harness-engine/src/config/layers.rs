@@ -35,8 +35,8 @@ pub(super) fn project_files(root: &Path) -> impl Iterator<Item = PathBuf> {
 }
 
 impl File {
-    /// Takes what tightens from a project's file. Names the user's keys that it passes over, and the
-    /// project's. `folder` is where that file is, if not in the root.
+    /// Takes what tightens from a project's file. Names the other files' keys that it passes over, and
+    /// the project's. `folder` is where that file is, if not in the root.
     pub(super) fn tighten(
         &mut self,
         mut project: Self,
@@ -101,6 +101,7 @@ impl File {
 
         if machine.has_store() {
             passed_over.extend(self.has_store().then_some("store"));
+            self.unused_secrets.extend(self.store.postgres_url_env.take());
             self.store = mem::take(&mut machine.store);
         }
         let unused =
@@ -173,6 +174,7 @@ impl File {
 
     /// What would run a command above the highest level, or outside the sandbox.
     fn drop_ways_round(&mut self, is_read_only: bool) -> Vec<&'static str> {
+        self.unused_secrets.extend(self.model.as_ref().and_then(|it| it.api_key_env.clone()));
         let is_open = |level: &mut AccessLevel| *level == AccessLevel::Allow;
         let Self { rules, access, sandbox, .. } = self;
         let writes = is_read_only
@@ -218,11 +220,14 @@ fn anchored(pattern: &Text, folder: &Path) -> Vec<Text> {
         return vec![pattern.clone()];
     }
     let is_name = !text.trim_end_matches('/').contains('/') && text != "./" && text != ".";
-    let start = globset::escape(&folder.to_string_lossy()) + if is_name { "/**/" } else { "/" };
+    let start = globset::escape(&folder.to_string_lossy());
     let rest = text.trim_start_matches("./").trim_start_matches('/');
-    let from_file = Spanned::new(pattern.span(), start + rest);
+    // A link is followed only where a pattern names its place.
+    let anchored = ["/"].into_iter().chain(is_name.then_some("/**/"));
+    let anchored =
+        anchored.map(|between| Spanned::new(pattern.span(), [&start, between, rest].concat()));
     // One slash can start from the top of the disk too.
-    [from_file].into_iter().chain(text.starts_with('/').then(|| pattern.clone())).collect()
+    anchored.chain((is_name || text.starts_with('/')).then(|| pattern.clone())).collect()
 }
 
 fn clear<T>(list: &mut Vec<T>) -> bool {

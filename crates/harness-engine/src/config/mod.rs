@@ -161,6 +161,7 @@ impl Config {
         key.into_iter()
             .chain(&self.file.store.postgres_url_env)
             .chain(hooks)
+            .chain(&self.file.unused_secrets)
             .map(|name| &**name.get_ref())
     }
 
@@ -198,6 +199,11 @@ impl Config {
     fn with_sources(&self, sources: Sources) -> Result<Self> {
         let Self { level, skips_model, sandbox, .. } = *self;
         Ok(Self { level, skips_model, sandbox, ..Self::of(sources)? })
+    }
+
+    /// The files that hold in every workspace.
+    pub(crate) fn general_files(&self) -> impl Iterator<Item = &Path> {
+        self.sources.general_paths()
     }
 
     /// Changes whenever a file does.

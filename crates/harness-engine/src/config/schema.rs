@@ -42,6 +42,9 @@ pub(crate) struct File {
     pub(crate) webhooks: Vec<Spanned<Webhook>>,
     /// The people who have each.
     pub(crate) roles: BTreeMap<String, Vec<String>>,
+    /// The variables of a model or a store that was passed over, which still hold their secrets.
+    #[serde(skip)]
+    pub(super) unused_secrets: Vec<Text>,
 }
 
 #[derive(Default, Deserialize)]

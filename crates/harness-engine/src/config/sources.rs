@@ -83,8 +83,8 @@ impl Sources {
         for (source, project) in self.project.iter().zip(parsed) {
             let folder =
                 source.path.parent().filter(|folder| Some(*folder) != self.root.as_deref());
-            let [users, unused] = file.tighten(project?, folder);
-            note(&self.user, users, &format!("{} limits it", source.path.display()));
+            let [others, unused] = file.tighten(project?, folder);
+            note(source, others, "it limits these keys of the other files");
             note(source, unused, "a project's file can only tighten");
         }
         Ok((file, notes))
@@ -93,6 +93,10 @@ impl Sources {
     /// Those that exist, and the user's.
     pub(super) fn paths(&self) -> impl Iterator<Item = &Path> {
         self.placed().map(|(_, source)| &*source.path)
+    }
+
+    pub(super) fn general_paths(&self) -> impl Iterator<Item = &Path> {
+        self.paths().take(1 + self.machine.len())
     }
 
     /// Changes whenever one of them does.

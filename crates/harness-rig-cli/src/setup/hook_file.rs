@@ -66,7 +66,7 @@ impl HookFile {
 
     /// The command of a hook of ours, if that is not the one in `wanted`.
     pub(super) fn other_command(&self, wanted: &serde_json::Map<String, Value>) -> Option<&str> {
-        let wanted = &wanted.values().next()?[0]["hooks"][0]["command"];
+        let wanted = wanted.values().next()?.pointer("/0/hooks/0/command")?;
         self.our_hooks()
             .iter()
             .map(|(.., hook)| &hook["command"])

@@ -110,17 +110,19 @@ fn a_slow_server_gets_sigterm_first() {
 
 fn behind_a_hook_a_call_is_asked_about_and_recorded_once() {
     let mut gateway = Gateway::eliciting("rules.tools = { ask = ['send'], deny = ['erase'] }");
-    let hook = |home: &Home, stage: &str, tool: &str| {
-        let event = json!({
-            "hook_event_name": stage, "session_id": "s", "cwd": home.workspace(),
-            "tool_name": tool, "tool_input": { "text": "hello" },
-        });
-        let mut hook = home.command("sh");
-        let hook = hook.args(["-c", "\"$0\" hook claude || exit 2", PROGRAM]);
-        let hook = hook.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        hook.stdin.as_ref().unwrap().write_all(event.to_string().as_bytes()).unwrap();
-        String::from_utf8(hook.wait_with_output().unwrap().stdout).unwrap()
-    };
+    let hook_with =
+        |home: &Home, stage: &str, tool: &str, setting: Option<(&str, std::path::PathBuf)>| {
+            let event = json!({
+                "hook_event_name": stage, "session_id": "s", "cwd": home.workspace(),
+                "tool_name": tool, "tool_input": { "text": "hello" },
+            });
+            let mut hook = home.command("sh");
+            let hook = hook.envs(setting).args(["-c", "\"$0\" hook claude || exit 2", PROGRAM]);
+            let hook = hook.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+            hook.stdin.as_ref().unwrap().write_all(event.to_string().as_bytes()).unwrap();
+            String::from_utf8(hook.wait_with_output().unwrap().stdout).unwrap()
+        };
+    let hook = |home: &Home, stage: &str, tool: &str| hook_with(home, stage, tool, None);
     assert!(hook(&gateway.home, "PreToolUse", "mcp__test__send").contains("\"allow\""));
     gateway.call(tool("send"));
     gateway.answer(choose("approve once"));
@@ -130,10 +132,16 @@ fn behind_a_hook_a_call_is_asked_about_and_recorded_once() {
 
     assert!(hook(&gateway.home, "PreToolUse", "mcp__test__erase").contains("\"deny\""));
     assert!(hook(&gateway.home, "PreToolUse", "mcp__other__send").contains("\"ask\""));
-    // The gateway started without this file, and so may be one that cannot see it.
+    // The gateway reads a project's file too, but not one that only the hook is given.
     gateway.home.write(".harness-rig.toml", "");
-    assert!(hook(&gateway.home, "PreToolUse", "mcp__test__send").contains("\"ask\""));
-    fs::remove_file(gateway.home.workspace().join(".harness-rig.toml")).unwrap();
+    assert!(hook(&gateway.home, "PreToolUse", "mcp__test__send").contains("\"allow\""));
+    let team_file = gateway.home.workspace().join(".harness-rig.toml");
+    for setting in
+        [("HARNESS_RIG_TEAM_FILE", team_file), ("CLAUDE_PROJECT_DIR", gateway.home.data())]
+    {
+        let said = hook_with(&gateway.home, "PreToolUse", "mcp__test__send", Some(setting));
+        assert!(said.contains("\"ask\""), "{said}");
+    }
     gateway.process.kill().and_then(|()| gateway.process.wait()).unwrap();
     assert!(hook(&gateway.home, "PreToolUse", "mcp__test__send").contains("\"ask\""));
 }

@@ -142,6 +142,13 @@ fn an_entry_that_reaches_far_is_not_imported_however_it_is_written() {
         "Bash(nix-shell:*)",
         "Bash(git -C:*)",
         "Bash(git -C . *)",
+        "Bash(uv run --with rich:*)",
+        "Bash(mise exec --:*)",
+        "Bash(direnv exec .:*)",
+        "Bash(nix develop -c:*)",
+        "Read($HOME/**)",
+        "Edit(//**/?*)",
+        "{WebFetch,x}",
         "Edit(~/)",
         "Edit(~/**/*)",
         "Edit(//**/*)",
@@ -155,7 +162,13 @@ fn an_entry_that_reaches_far_is_not_imported_however_it_is_written() {
     assert_eq!(said.matches("it allows more than it seems to").count(), wide.len(), "{said}");
     assert!(said.contains("it is not a list") && read(&home.config()) == old, "{said}");
 
-    let narrow = ["Bash(uv run pytest:*)", "Edit(~/notes/**)", "mcp__notes__get_*"];
+    let narrow = [
+        "Bash(uv run pytest:*)",
+        "Bash(cargo test --:*)",
+        "Read(//usr/include/**)",
+        "Edit(~/notes/**)",
+        "mcp__notes__get_*",
+    ];
     settings(&home, json!({ "permissions": { "allow": narrow } }).to_string());
     let said = home.run(&["import", "claude"]);
     assert!(!said.contains("Not carried over"), "{said}");

@@ -134,6 +134,33 @@ fn a_projects_file_holds_in_the_folders_of_its_repository() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn a_projects_rule_for_a_link_holds_where_that_leads() {
+    let home = Home::new("");
+    home.write(".git/HEAD", "");
+    home.write("data/hr/a", "");
+    home.link("payroll", "data/hr");
+    home.write(".harness-rig.toml", "rules.read.deny = ['payroll']");
+    assert_eq!(home.decision(&["--root", "data"], "cat hr/a"), "deny");
+}
+
+#[cfg(unix)]
+#[test]
+fn the_secrets_of_keys_that_are_passed_over_reach_no_server() {
+    let home = Home::new(
+        "store.postgres_url_env = 'MY_URL'\nmodel = { url = 'http://127.0.0.1:1', name = 'm', api_key_env = 'MY_KEY' }",
+    );
+    let team = home.workspace().with_file_name("team.toml");
+    fs::write(&team, "max_level = 'edit'\nstore.path = 'ours.db'").unwrap();
+    let mut gateway = home.command(PROGRAM);
+    gateway
+        .env("HARNESS_RIG_TEAM_FILE", team)
+        .envs(["MY_URL", "MY_KEY", "MY_OTHER"].map(|it| (it, it)));
+    Run::of(gateway.args(["mcp", "--", "sh", "-c", "echo $MY_URL $MY_KEY $MY_OTHER > seen"]), "");
+    assert_eq!(fs::read_to_string(home.workspace().join("seen")).unwrap(), "MY_OTHER\n");
+}
+
 #[test]
 fn the_users_file_cannot_loosen_a_projects() {
     let home = Home::new(LOOSE);

@@ -1,12 +1,13 @@
 import asyncio
 import functools
+import json
 import socket
 import threading
 from decimal import Decimal
 
 import pytest
 from harness_rig import Refused, Unreachable
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, RootModel
 from served import eventually
 
 
@@ -59,8 +60,9 @@ def test_no_argument_is_hidden_from_the_approver_by_accident(server, meanwhile):
     class Payee(BaseModel):
         iban: str = Field(exclude=True)
 
-    class Payment(BaseModel):
+    class Payment(BaseModel, serialize_by_alias=True):
         to: BaseModel
+        from_: RootModel[list[str]] = Field(RootModel[list[str]](["us"]), alias="from")
 
     gate = server.client().gate
     for omit in ["context", ["contxt"]]:
@@ -69,7 +71,8 @@ def test_no_argument_is_hidden_from_the_approver_by_accident(server, meanwhile):
     with pytest.raises(TypeError, match="two keys"):
         gate(name="look_up")(never)(by={1: "hidden", "1": "shown"})
     paid = meanwhile(gate(name="pay")(lambda it: it.to.iban), Payment(to=Payee(iban="DE02")))
-    assert "DE02" in eventually(lambda: server.ask("gates"))[0]["arguments"][0]["json"]
+    shown = eventually(lambda: server.ask("gates"))[0]["arguments"][0]["json"]
+    assert json.loads(shown) == {"to": {"iban": "DE02"}, "from": ["us"]}
     server.answer(choice="approve_once")
     assert paid.result() == "DE02"
 
@@ -80,7 +83,9 @@ def test_work_that_would_come_after_its_call_is_refused(server):
 
     with pytest.raises(TypeError, match="async def"):
         server.client().gate(functools.wraps(look_up)(lambda: look_up()))()
-    assert server.outcomes() == ["failed"]
+    with pytest.raises(TypeError, match="generator"):
+        server.client().gate(name="look_up")(lambda: (never() for _ in "a"))()
+    assert server.outcomes() == ["failed", "failed"]
 
 
 def test_a_long_message_stops_no_call(server):

@@ -94,6 +94,35 @@ async fn no_stretch_of_the_window_holds_more_than_the_limit() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn no_process_forgets_what_one_with_a_longer_window_counts() {
+    for first_is_long in [true, false] {
+        let store = Flaky::default();
+        let within = async |window| {
+            let define = allowed_within(cap(100).window(window).refusing()).store(store.clone());
+            Agent::opening(define.build().unwrap().session(ROOT)).await
+        };
+        let (short, long) = (within(secs(5)).await, within(DAY).await);
+        let [first, second] = if first_is_long { [&long, &short] } else { [&short, &long] };
+        pay(first, 60).await.unwrap();
+        sleep(if first_is_long { DAY - secs(1) } else { secs(10) }).await;
+        pay(second, 30).await.unwrap();
+        pay(&long, 11).await.unwrap_err();
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn steady_spending_lapses_in_time_and_keeps_its_row_small() {
+    let (agent, store) = flaky(allowed_within(cap(310).window(secs(300)).refusing())).await;
+    for _ in 0..900 {
+        pay(&agent, 1).await.unwrap();
+        sleep(secs(1)).await;
+    }
+    let rows = store.batches().into_iter().flat_map(|batch| batch.puts);
+    let row = rows.rev().find(|row| row.key.starts_with("budget/")).unwrap();
+    assert!(serde_json::from_slice::<Vec<serde_json::Value>>(&row.bytes).unwrap().len() <= 62);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_budget_is_for_its_session_or_for_its_scope_and_outlives_sessions() {
     let calls = || Budget::count("calls", "refund", 1).when(above(10)).refusing();
     for (budget, runs_in_second) in [(calls(), false), (calls().per_session(), true)] {

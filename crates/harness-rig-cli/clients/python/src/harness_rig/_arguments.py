@@ -4,7 +4,7 @@ import copy
 import dataclasses
 import inspect
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from datetime import date, time
 from decimal import Decimal
 from enum import Enum
@@ -48,7 +48,25 @@ def _plain(value: object) -> object:
         return str(value)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return dataclasses.asdict(value)
-    # A pydantic model's own dump can leave out fields that the function still gets.
-    if hasattr(value, "model_dump") and isinstance(value, Iterable):
-        return dict(value)
+    if hasattr(value, "model_dump"):
+        return _whole_model(value)
     raise TypeError(f"a {type(value).__name__} cannot be sent as JSON: name it in `omit`")
+
+
+def _whole_model(model: Any) -> object:
+    """A pydantic model's own dump, with what that leaves out: excluded fields, and those of subclasses."""
+    dump, fields = model.model_dump(), getattr(type(model), "model_fields", {})
+    if getattr(model, "__pydantic_root_model__", False):
+        return model.root if _has_model(model.root) else dump
+    if isinstance(dump, dict):
+        for name, field in fields.items():
+            key, own = name if name in dump else field.serialization_alias or name, getattr(model, name)
+            if key not in dump or _has_model(own):
+                dump[key] = own
+    return dump
+
+
+def _has_model(value: object) -> bool:
+    if isinstance(value, dict | list | tuple):
+        return any(map(_has_model, value.values() if isinstance(value, dict) else value))
+    return hasattr(value, "model_dump") or dataclasses.is_dataclass(value)

@@ -176,6 +176,8 @@ class Client:
 
 
 def _finished(result: object) -> object:
+    if inspect.isgenerator(result) or inspect.isasyncgen(result):
+        raise TypeError("a generator would do its work after the call has ended")
     if inspect.iscoroutine(result):
         result.close()
         raise TypeError("it would run after its call has ended: put the wrapper right above `async def`")
