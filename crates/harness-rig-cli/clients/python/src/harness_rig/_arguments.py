@@ -20,7 +20,9 @@ class Arguments:
         self.all = dict(bound.arguments)
         # A copy, so that what runs is what was approved, whatever happens to the original meanwhile.
         self._own = copy.deepcopy({name: it for name, it in self.all.items() if name not in omit})
-        self.json: dict[str, Any] = json.loads(json.dumps(self._own, default=_plain), object_pairs_hook=_object)
+        self.json: dict[str, Any] = json.loads(
+            json.dumps(self._own, default=_plain), object_pairs_hook=_object
+        )
         self.is_plain = repr(self.json) == repr(self._own)
 
     def approved(self, changed: dict[str, Any] | None) -> inspect.BoundArguments:
