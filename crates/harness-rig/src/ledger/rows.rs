@@ -53,7 +53,7 @@ pub(crate) mod key {
     }
 
     pub(crate) fn claim(key: &str, session: &str) -> String {
-        format!("claim/{}/{session}", Digest::of_fields([key]))
+        format!("claim/{}", Digest::of_fields([key, session]))
     }
 
     pub(crate) fn gate(id: GateId) -> String {

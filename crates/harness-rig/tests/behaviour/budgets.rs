@@ -111,6 +111,20 @@ async fn no_process_forgets_what_one_with_a_longer_window_counts() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_call_is_spent_from_each_of_its_budgets() {
+    for (last, fits) in [(1, true), (41, false)] {
+        for name in ["a count", "the count"] {
+            let count = Budget::count(name, "refund", 2).refusing();
+            let define = shop(|it| it.budget(cap(100).refusing()).budget(count));
+            let agent = Agent::of(define.access(allow_all())).await;
+            pay(&agent, 60).await.unwrap();
+            assert_eq!(pay(&agent, last).await.is_ok(), fits);
+            assert_eq!(pay(&agent, 1).await.is_ok(), !fits);
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn steady_spending_lapses_in_time_and_keeps_its_row_small() {
     let (agent, store) = flaky(allowed_within(cap(310).window(secs(300)).refusing())).await;
     for _ in 0..900 {

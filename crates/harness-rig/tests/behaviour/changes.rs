@@ -188,3 +188,53 @@ async fn a_denial_outranks_a_change_that_was_said_to_have_failed() {
     agent.answer(&gate, Choice::Deny).await;
     assert_is!(agent.run(open_to_change(900)).await, Err(Refusal::User(_)));
 }
+
+#[tokio::test(start_paused = true)]
+async fn once_the_changed_call_has_started_nobody_is_told_that_they_stopped_it() {
+    let store = Flaky::default();
+    let (agent, other) = (join(define(), &store).await, join(define(), &store.beside()).await);
+    let gate = agent.pending(open_to_change(900)).await;
+    store.set(Fault::Late);
+    agent.session.respond(gate.id(), to(40)).await.unwrap_err();
+    store.set(Fault::None);
+    store.land().await;
+    assert_eq!(arguments_run(&other).await["amount"], 40);
+    assert_is!(agent.session.respond(gate.id(), Choice::Deny).await, Err(AnswerError::Ended(_)));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_denial_that_was_told_as_unrecorded_outranks_a_change_that_came_first() {
+    let store = Flaky::default();
+    let (agent, other) = (join(define(), &store).await, join(define(), &store.beside()).await);
+    let gate = agent.pending(open_to_change(900)).await;
+    settle().await;
+    store.set(Fault::LostReplyAndDown);
+    outside(&store.beside()).respond(gate.id(), to(40)).await.unwrap();
+    drop(other.permit(open_to_change(900)).await);
+    let told = agent.session.respond(gate.id(), Choice::Deny).await;
+    assert_is!(told, Err(AnswerError::Unrecorded(_)));
+    store.set(Fault::None);
+    sleep(secs(10)).await;
+    assert_is!(other.run(open_to_change(900)).await, Err(Refusal::User(_)));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_permit_for_the_original_starts_neither_call() {
+    let store = Flaky::default();
+    let permit = join(define().access(allow_all()), &store).await.permit(open_to_change(900)).await;
+    change(&join(define(), &store).await, to(40)).await;
+    assert_is!(permit.start().await, Err(Refusal::Stale));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_change_answers_every_objection_that_was_shown_until_it_lapses() {
+    for (waited, is_good) in [(secs(59), true), (secs(60), false)] {
+        let ask = |name| CallRule::ask("refund").named(name);
+        let define = shop(|it| it.rule(ask("one")).rule(ask("two")));
+        let agent = Agent::of(define.timeouts(Timeouts::new().approval(secs(60)))).await;
+        change(&agent, to(40)).await;
+        sleep(waited).await;
+        let submitted = agent.turn.submit(open_to_change(900)).await.unwrap();
+        assert_eq!(matches!(submitted, Submitted::Permitted(_)), is_good);
+    }
+}

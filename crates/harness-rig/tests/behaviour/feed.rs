@@ -77,6 +77,16 @@ async fn nobody_is_called_while_review_may_approve_or_where_nobody_can_answer() 
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_gate_is_announced_as_soon_as_review_has_declined() {
+    let rig = reviewed(&[&Scripted::new(Reply::NeedsHuman).after(secs(2))]).build().unwrap();
+    let agent = Agent::opening(rig.session(ROOT)).await;
+    agent.pending(call("slow")).await;
+    let (mut feed, start) = (rig.ledger().gates(), Instant::now());
+    assert_is!(feed.next().await, Ok((_, GateEvent::Opened(_))));
+    assert!(start.elapsed() <= secs(3));
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_gate_whose_reviewer_has_died_is_announced_in_time_to_be_answered() {
     let rig = reviewed(&[&Scripted::new(Reply::Allow).after(secs(80))]).build().unwrap();
     let agent = Agent::opening(rig.session(ROOT)).await;

@@ -25,7 +25,7 @@ const STEPS: [&str; FORMAT as usize] = [include_str!("format_1.sql"), include_st
 /// writes some ten pages for a few short rows, so they are small. On macOS only `fullfsync` reaches the disk.
 const SETTINGS: &str = "PRAGMA page_size = 2048;
     PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
-    PRAGMA cache_size = -8192; PRAGMA wal_autocheckpoint = 2000; PRAGMA journal_size_limit = 16777216;
+    PRAGMA cache_size = -8192; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 16777216;
     PRAGMA trusted_schema = OFF; PRAGMA temp_store = MEMORY";
 
 pub(super) fn connect(path: &Path) -> Result<Connection, Failure> {

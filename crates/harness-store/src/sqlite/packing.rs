@@ -46,9 +46,9 @@ pub(super) fn unpack(stored: Vec<u8>) -> Result<Vec<u8>, Failure> {
 
 /// `None` if it would be no shorter.
 fn frame_of(bytes: &[u8]) -> Option<Vec<u8>> {
-    // Below the length of a frame's own headers there is nothing to gain.
+    // A frame's own headers would take most of what a short row gains.
     let mut frame =
-        (16..=MAX_BYTES).contains(&bytes.len()).then(|| Vec::with_capacity(bytes.len()))?;
+        (48..=MAX_BYTES).contains(&bytes.len()).then(|| Vec::with_capacity(bytes.len()))?;
     PACKER.with_borrow_mut(|packer| {
         packer.as_mut()?.compress_using_cdict(&mut frame, bytes, PREPARED.as_ref()?).ok()
     })?;
