@@ -103,6 +103,8 @@ async fn no_process_forgets_what_one_with_a_longer_window_counts() {
         };
         let (short, long) = (within(secs(5)).await, within(DAY).await);
         let [first, second] = if first_is_long { [&long, &short] } else { [&short, &long] };
+        // Not at the start of one of the window's parts.
+        sleep(secs(100)).await;
         pay(first, 60).await.unwrap();
         sleep(if first_is_long { DAY - secs(1) } else { secs(10) }).await;
         pay(second, 30).await.unwrap();
