@@ -37,10 +37,10 @@ pub(super) fn apply(
     let Batch { expects, puts, deletes, entries, .. } = batch;
     // Null, for a scope that has nothing yet, equals no row's.
     let scope = &names.alias(&batch.scope)?;
+    let mut version_of =
+        transaction.prepare_cached("SELECT version FROM rows WHERE scope = ?1 AND key = ?2")?;
     for (key, expected) in expects {
-        let version = transaction
-            .prepare_cached("SELECT version FROM rows WHERE scope = ?1 AND key = ?2")?
-            .query_one((scope, key), |found| found.get(0));
+        let version = version_of.query_one((scope, key), |found| found.get(0));
         if version.optional()? != *expected {
             return Ok(false);
         }
@@ -54,22 +54,22 @@ pub(super) fn apply(
     }
     let mut alias = |name: Option<&String>| name.map(|it| names.alias_or_new(it)).transpose();
     // `REPLACE` would write the page of the primary key's index too.
-    let put = format!(
+    let mut put = transaction.prepare_cached(&format!(
         "INSERT INTO rows (scope, {ROW_COLUMNS}) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
          ON CONFLICT DO UPDATE SET session = ?3, shelf = ?4, version = ?5, bytes = ?6"
-    );
+    ))?;
     for Row { key, session, shelf, version, bytes } in puts {
         let (scope, session) = (alias(Some(&batch.scope))?, alias(session.as_ref())?);
-        transaction.prepare_cached(&put)?.execute((scope, key, session, shelf, version, bytes))?;
+        put.execute((scope, key, session, shelf, version, bytes))?;
     }
-    let append = format!("INSERT INTO entries ({ENTRY_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
+    let mut append = transaction.prepare_cached(&format!(
+        "INSERT INTO entries ({ENTRY_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+    ))?;
     for Entry { time, tags, bytes } in entries {
         let Tags { session, label, decision, decider, approver } = tags;
         let scope = alias(Some(&batch.scope))?;
         let (session, label) = (alias(session.as_ref())?, alias(label.as_ref())?);
-        transaction
-            .prepare_cached(&append)?
-            .execute((scope, time, session, label, decision, decider, approver, bytes))?;
+        append.execute((scope, time, session, label, decision, decider, approver, bytes))?;
     }
     left_behind.iter().flatten().try_for_each(|alias| names.forget_if_unused(alias))?;
     Ok(true)
