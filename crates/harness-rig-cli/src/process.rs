@@ -7,6 +7,9 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::error::{Context, Result};
 
+/// As much as a main thread has.
+pub(crate) const STACK_BYTES: usize = 8 << 20;
+
 pub(crate) fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.context("cannot start")?;

@@ -1,17 +1,20 @@
 //! `check --jsonl`: a line out for each line in, in constant memory.
 
-use std::io::{BufRead, BufReader, Read};
 use std::path::PathBuf;
+use std::sync::mpsc::{Receiver, SyncSender};
+use std::thread;
 
-use harness_engine::{Call, ClaudeCode, DryRun, parse_arguments};
+use harness_engine::{Call, ClaudeCode, DryRun, Engine, parse_arguments};
 use harness_rig::Refusal;
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 
+use super::in_order::{self, MAX_LINE_MIB};
 use crate::error::{Context, Error, Result};
 use crate::{output, process};
 
-const MAX_LINE_MIB: usize = 1;
+/// Each may ask a model, and has sessions of its own.
+const MAX_WORKERS: usize = 4;
 
 #[derive(Deserialize)]
 struct Line {
@@ -21,33 +24,32 @@ struct Line {
     workspace_root: Option<PathBuf>,
 }
 
-pub(super) async fn run(dry_run: &mut DryRun) -> Result<()> {
-    let mut input = BufReader::new(process::input());
-    let mut bytes = Vec::new();
-    for number in 1_u64.. {
-        bytes.clear();
-        let mut capped = input.by_ref().take((MAX_LINE_MIB << 20) as u64 + 1);
-        if capped.read_until(b'\n', &mut bytes).context("standard input")? == 0 {
-            break;
-        }
-        let is_cut = bytes.len() > MAX_LINE_MIB << 20 && !bytes.ends_with(b"\n");
-        let answer = if is_cut {
-            Err(Error::new(format_args!("it is over the limit of {MAX_LINE_MIB} MiB")))
-        } else if bytes.trim_ascii().is_empty() {
-            continue;
-        } else {
-            answer(dry_run, &bytes).await
-        };
-        output::json_line(&answer.unwrap_or_else(|error| {
-            let reason = format!("line {number}: {error}");
+/// No line bears on another, so each core takes its share.
+pub(super) async fn run(engine: &Engine) -> Result<()> {
+    let mut workers = Vec::new();
+    for _ in 0..thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS) {
+        let mut dry_run = engine.dry_run().await?;
+        workers.push(move |lines: Receiver<in_order::Line>, answers: SyncSender<_>| {
+            process::block_on(async move {
+                for (number, bytes) in lines {
+                    let answer = match bytes {
+                        Some(bytes) => answer(&mut dry_run, &bytes).await,
+                        None => Err(Error::new(format_args!(
+                            "it is over the limit of {MAX_LINE_MIB} MiB"
+                        ))),
+                    };
+                    _ = answers.send(answer.map_err(|error| format!("line {number}: {error}")));
+                }
+                Ok(())
+            })
+        });
+    }
+    in_order::run(workers, |answer| {
+        output::json_line(&answer.unwrap_or_else(|reason| {
             output::complain(&reason);
             json!({ "decision": "deny", "reason": reason, "left_to": null, "confined": false })
-        }))?;
-        if is_cut {
-            input.skip_until(b'\n').context("standard input")?;
-        }
-    }
-    Ok(())
+        }))
+    })
 }
 
 async fn answer(dry_run: &mut DryRun, bytes: &[u8]) -> Result<Value> {

@@ -36,11 +36,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args, engine: Engine) -> Result<ExitCode> {
-    let mut dry_run = engine.dry_run().await?;
     let Some(command) = args.command else {
-        return batch::run(&mut dry_run).await.map(|()| ExitCode::SUCCESS);
+        return batch::run(&engine).await.map(|()| ExitCode::SUCCESS);
     };
-    let verdict = dry_run.decide(&args.root, &Call::shell(&command)).await?;
+    let verdict = engine.dry_run().await?.decide(&args.root, &Call::shell(&command)).await?;
 
     let mut text =
         format!("{}  {}", output::decision(verdict.word(), 0), output::indented(&command, 2));

@@ -6,6 +6,7 @@ mod batch;
 pub(crate) mod check;
 mod gate_view;
 pub(crate) mod gates;
+mod in_order;
 mod prefix;
 pub(crate) mod replay;
 pub(crate) mod rules;

@@ -24,8 +24,6 @@ use crate::error::{Context, Error, OUR_FAULT, Result};
 use crate::options::Options;
 use crate::process;
 
-/// As much as a main thread has.
-const STACK_BYTES: usize = 8 << 20;
 /// After its time is up, the engine has this long to record that.
 const GRACE: Duration = Duration::from_secs(2);
 
@@ -93,7 +91,7 @@ fn contained(
         let place = panic.location().map(ToString::to_string).unwrap_or_default();
         _ = on_panic.send(Err(Error::new(format_args!("it panicked at {place}"))));
     }));
-    let worker = thread::Builder::new().stack_size(STACK_BYTES);
+    let worker = thread::Builder::new().stack_size(process::STACK_BYTES);
     worker.spawn(move || sender.send(work()).ok()).context("cannot start a thread")?;
     receiver.recv_timeout(time_limit + GRACE).unwrap_or_else(|_| {
         Err(Error::new(format_args!("there was no decision in {} s", time_limit.as_secs())))
