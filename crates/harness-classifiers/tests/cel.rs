@@ -129,6 +129,7 @@ fn a_mistake_is_refused_with_its_cause() {
         (&format!("{}true{}", "(".repeat(2000), ")".repeat(2000)), "malformed"),
         (&chain("+1", 250), "limit"),
         (&chain(".a", 250), "limit"),
+        (&chain(".map(a, a)", 20), "limit"),
         (&chain("+1", 2000), "limit"),
         (&chain(" == 1", 800), "limit"),
         (&chain(" in a", 800), "limit"),

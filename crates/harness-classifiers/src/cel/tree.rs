@@ -19,7 +19,7 @@ pub(super) fn check(expression: &mut IdedExpr) -> Result<Reads, String> {
     let mut reads = Reads { arguments: Some(Vec::new()), keys: Vec::new() };
     let is_no_test = cannot_be_a_test(&expression.expr);
     let mut texts = Vec::new();
-    walk(expression, &mut reads, &mut texts, 0)?;
+    walk(expression, &mut reads, &mut texts, (0, false))?;
     // Any of them may be compared with a key, in a loop.
     reads.keys.extend(texts.into_iter().filter(|_| reads.arguments.is_none()));
     let references = expression.references();
@@ -98,7 +98,7 @@ fn walk(
     node: &mut IdedExpr,
     reads: &mut Reads,
     texts: &mut Vec<String>,
-    depth: usize,
+    (depth, is_in_arithmetic): (usize, bool),
 ) -> Result<(), String> {
     if depth > MAX_DEPTH {
         return Err(format!("the expression nests past the limit of {MAX_DEPTH}: split the rule"));
@@ -109,6 +109,11 @@ fn walk(
         reads.arguments.iter_mut().for_each(|names| names.push(name.to_owned()));
         return Ok(());
     }
+    // Each check is one more level to evaluate. A NaN lasts through arithmetic, so its result's is enough.
+    let function = if let Expr::Call(call) = &node.expr { &*call.func_name } else { "" };
+    let is_arithmetic = CAN_GIVE_NAN.contains(&function);
+    let checks_number = is_arithmetic && !is_in_arithmetic;
+    let checks_list = function == operators::IN || matches!(node.expr, Expr::Comprehension(_));
     let children: Vec<&mut IdedExpr> = match &mut node.expr {
         Expr::Ident(name) => {
             reads.arguments.take_if(|_| name == ARGS);
@@ -138,15 +143,12 @@ fn walk(
         Expr::Struct(_) => return Err("there are no message types: write a map".to_owned()),
         Expr::Literal(_) | Expr::Unspecified => Vec::new(),
     };
-    children.into_iter().try_for_each(|child| walk(child, reads, texts, depth + 1))?;
+    let inner = (depth + 1 + usize::from(checks_number || checks_list), is_arithmetic);
+    children.into_iter().try_for_each(|child| walk(child, reads, texts, inner))?;
     match &mut node.expr {
         Expr::Comprehension(it) => demand_list(&mut it.iter_range),
-        Expr::Call(call) if [IS_IN, operators::IN].contains(&&*call.func_name) => {
-            call.args.last_mut().into_iter().for_each(demand_list);
-        }
-        Expr::Call(call) if CAN_GIVE_NAN.contains(&&*call.func_name) => {
-            pass_through(AS_NUMBER, node);
-        }
+        Expr::Call(call) if checks_list => call.args.last_mut().into_iter().for_each(demand_list),
+        _ if checks_number => pass_through(AS_NUMBER, node),
         _ => {}
     }
     Ok(())
