@@ -118,7 +118,7 @@ function changing(gate) {
   const read = () => {
     const changed = editors.filter(({ editor, before }) => editor.value !== before);
     if (changed.length === 0) throw new Error("Nothing is changed.");
-    // What is sent is kept in the record, so all is sent only where a patch would mean something else.
+    // What is sent is kept in the store, so all is sent only where a patch would mean something else.
     const isWhole = seesAll && changed.some(({ isText, editor }) => !isText && /^\s*(\{|null)/.test(editor.value));
     const pairs = (isWhole ? editors : changed).map(({ name, json, isText, editor, before }) => {
       const edited = isText ? JSON.stringify(editor.value) : checked(name, editor.value);
