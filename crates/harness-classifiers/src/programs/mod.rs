@@ -10,12 +10,9 @@ mod spellings;
 mod tasks;
 
 use std::collections::HashMap;
-use std::sync::{LazyLock, OnceLock};
-
-use harness_gate::Digest;
+use std::sync::OnceLock;
 
 use crate::extra::Extra;
-use crate::survey;
 pub use custom::{Program, Wrapper};
 pub(crate) use forge::endpoint_path;
 pub(crate) use form::{Argument, Call, Form, GivenFlag, Place};
@@ -36,8 +33,7 @@ impl Programs {
     /// The ways to call `name`, which is a program and any subcommands, such as `git log`.
     pub(crate) fn forms<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a Form> {
         let custom = self.custom.iter().filter(move |program| program.name() == name);
-        let builtin = TABLE.names.get(name).into_iter().flat_map(|known| &known.entries);
-        custom.map(Program::form).chain(builtin.filter_map(|&index| TABLE.form(index)))
+        custom.map(Program::form).chain(Table::of(name).forms(name))
     }
 
     /// Whether `name` has an entry, or begins the name of one.
@@ -51,7 +47,8 @@ impl Programs {
             let rest = program.name().strip_prefix(name);
             rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
         };
-        TABLE.names.get(name).is_some_and(|known| known.extras.iter().copied().any(applies))
+        let known = Table::of(name).names.get(name);
+        known.is_some_and(|known| known.extras.iter().copied().any(applies))
             || self.custom.iter().any(is_own)
     }
 
@@ -59,36 +56,32 @@ impl Programs {
         let under = |program: &Program| {
             program.name().strip_prefix(name).is_some_and(|rest| rest.starts_with(' '))
         };
-        TABLE.names.get(name).is_some_and(|known| known.has_subcommands)
+        Table::of(name).names.get(name).is_some_and(|known| known.has_subcommands)
             || self.custom.iter().any(under)
     }
 
     /// Everything that decides a judgement, for a revision.
     pub(crate) fn describe(&self) -> Vec<String> {
-        static BUILTIN: LazyLock<Digest> =
-            LazyLock::new(|| digest(builtin::GROUPS.into_iter().flatten().copied()));
-        self.custom.iter().map(Program::describe).chain([BUILTIN.to_string()]).collect()
+        self.custom.iter().map(Program::describe).chain([BUILTIN_DIGEST.to_owned()]).collect()
     }
 }
 
-fn digest(entries: impl Iterator<Item = builtin::Entry>) -> Digest {
-    let lists = role::lists().chain(survey::launcher_lists());
-    Digest::of_fields(entries.map(|entry| entry.describe()).chain(lists.map(str::to_owned)))
-}
+/// Stands for the built-in tables, which take longer to hash than a command takes to judge. A test gives its value.
+const BUILTIN_DIGEST: &str = "c1616ad5a38d2dc1bfdb666c60ee797e8fb216d5f31054ab1a38c2fb87c3c3ed";
 
 /// Each built-in entry under each of its names, in a fixed order.
 #[cfg(test)]
 #[cfg(target_os = "linux")]
 pub(crate) fn builtin_forms() -> impl Iterator<Item = (&'static str, &'static Form)> {
-    let names: std::collections::BTreeMap<_, _> = TABLE.names.iter().collect();
-    names.into_iter().flat_map(|(name, known)| {
-        known.entries.iter().filter_map(|&index| Some((name.as_str(), TABLE.form(index)?)))
-    })
+    let mut names: Vec<_> = (0..PARTS).flat_map(|part| Table::part(part).names.keys()).collect();
+    names.sort_unstable();
+    names.into_iter().flat_map(|name| Table::of(name).forms(name).map(|form| (name.as_str(), form)))
 }
 
-static TABLE: LazyLock<Table> = LazyLock::new(Table::new);
+const PARTS: usize = 32;
 
-/// An entry is parsed when it is first needed, since most processes look at a few.
+/// The programs with one initial. Most processes look at a few, so a part is indexed, and an entry
+/// parsed, when it is first needed.
 #[derive(Default)]
 struct Table {
     entries: Vec<(&'static builtin::Entry, OnceLock<Option<Form>>)>,
@@ -104,43 +97,65 @@ struct Known {
 }
 
 impl Table {
-    fn new() -> Self {
-        let mut table = Self { entries: Vec::new(), names: HashMap::with_capacity(1024) };
-        for (index, entry) in builtin::GROUPS.into_iter().flatten().enumerate() {
-            table.entries.push((entry, OnceLock::new()));
-            table.index("", entry.names, index, entry.extra);
+    fn of(name: &str) -> &'static Self {
+        Self::part(part_of(name))
+    }
+
+    fn part(part: usize) -> &'static Self {
+        static ALL: [OnceLock<Table>; PARTS] = [const { OnceLock::new() }; PARTS];
+        let [first, ..] = &ALL;
+        ALL.get(part).unwrap_or(first).get_or_init(|| Self::new(part))
+    }
+
+    fn new(part: usize) -> Self {
+        let mut table = Self::default();
+        for entry in builtin::GROUPS.into_iter().flatten() {
+            let (programs, rest) = entry.names.split_once([' ']).unwrap_or((entry.names, ""));
+            let (index, mut is_here) = (table.entries.len(), false);
+            for program in programs.split(['|']).filter(|it| part_of(it) == part) {
+                table.index(program.to_owned(), rest, index, entry.extra);
+                is_here = true;
+            }
+            table.entries.extend(is_here.then(|| (entry, OnceLock::new())));
         }
         table
     }
 
-    fn index(&mut self, parent: &str, names: &str, index: usize, extra: Option<Extra>) {
-        let (alternatives, rest) = names.split_once(' ').unwrap_or((names, ""));
-        for word in alternatives.split('|') {
-            let name = [parent, word].concat();
-            if !rest.is_empty() {
-                self.index(&format!("{name} "), rest, index, extra);
-            }
-            let known = self.names.entry(name).or_default();
-            known.entries.extend(rest.is_empty().then_some(index));
-            known.has_subcommands |= !rest.is_empty();
-            known.extras.extend((!known.extras.contains(&extra)).then_some(extra));
+    /// `below` is what the entry has after `name`.
+    fn index(&mut self, name: String, below: &str, index: usize, extra: Option<Extra>) {
+        let (alternatives, rest) = below.split_once(' ').unwrap_or((below, ""));
+        for word in alternatives.split('|').filter(|_| !below.is_empty()) {
+            self.index(format!("{name} {word}"), rest, index, extra);
         }
+        let known = self.names.entry(name).or_default();
+        known.entries.extend(below.is_empty().then_some(index));
+        known.has_subcommands |= !below.is_empty();
+        known.extras.extend((!known.extras.contains(&extra)).then_some(extra));
     }
 
-    fn form(&self, index: usize) -> Option<&Form> {
-        let (entry, form) = self.entries.get(index)?;
-        form.get_or_init(|| entry.form().ok()).as_ref()
+    fn forms(&self, name: &str) -> impl Iterator<Item = &Form> + use<'_> {
+        let indexes = self.names.get(name).into_iter().flat_map(|known| &known.entries);
+        let entries = indexes.filter_map(|&index| self.entries.get(index));
+        entries.filter_map(|(entry, form)| form.get_or_init(|| entry.form().ok()).as_ref())
     }
+}
+
+fn part_of(name: &str) -> usize {
+    name.bytes().next().map_or(0, usize::from) % PARTS
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{Programs, builtin, digest};
+    use harness_gate::Digest;
 
+    use super::{BUILTIN_DIGEST, builtin, role};
+
+    // An approval that rests on an older table would otherwise pass for one that rests on this.
     #[test]
     fn the_revision_changes_with_the_table() {
-        let table = || builtin::GROUPS.into_iter().flatten().copied();
-        assert_eq!(Programs::default().describe(), [digest(table()).to_string()]);
-        assert_ne!(digest(table().skip(1)), digest(table()));
+        let entries = builtin::GROUPS.into_iter().flatten().map(builtin::Entry::describe);
+        let lists = role::lists().chain(crate::survey::launcher_lists()).map(str::to_owned);
+        let digest = Digest::of_fields(entries.chain(lists)).to_string();
+        assert_eq!(BUILTIN_DIGEST, digest, "a table has changed: put its digest in BUILTIN_DIGEST");
     }
 }

@@ -82,6 +82,7 @@ pub(super) const UNKNOWN_ROLE: SettingError = SettingError::new(
 /// The sections of git's configuration that hold no token.
 const GIT_SECTIONS: &str = "branch commit core diff fetch init merge pull push rebase remote user";
 /// The lists that roles consult, for the revision.
+#[cfg(test)]
 pub(super) fn lists() -> impl Iterator<Item = &'static str> {
     tasks::LISTS.into_iter().chain([GIT_SECTIONS])
 }

@@ -13,6 +13,7 @@ const GRADLE_TASKS: &str = "assemble checkstyle classes dependencies detekt help
 const MAVEN_GOALS: &str = "checkstyle:check compile dependency:tree integration-test package \
     spotless:apply spotless:check test test-compile validate verify";
 /// For the revision.
+#[cfg(test)]
 pub(super) const LISTS: [&str; 4] = [TASKS, NOT_TASKS, GRADLE_TASKS, MAVEN_GOALS];
 
 pub(super) fn is_build_task(name: &str) -> bool {

@@ -63,6 +63,7 @@ pub(crate) fn obeys_project(program: &str) -> bool {
 }
 
 /// Which programs obey which files, for the revision.
+#[cfg(test)]
 pub(crate) fn launcher_lists() -> impl Iterator<Item = &'static str> {
     LAUNCHERS.iter().flat_map(|launcher| launcher.programs.iter().copied().chain([launcher.files]))
 }

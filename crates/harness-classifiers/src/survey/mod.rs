@@ -17,7 +17,9 @@ mod surveyor;
 pub(crate) use filter::{Filter, Ignoring, Ripgrep, Selection};
 pub(crate) use found::Found;
 pub(crate) use git::{Does, GitChange, GitRead, Shows, Takes};
-pub(crate) use launchers::{launcher_lists, obeys_project};
+#[cfg(test)]
+pub(crate) use launchers::launcher_lists;
+pub(crate) use launchers::obeys_project;
 pub(crate) use memo::Stamps;
 pub(crate) use search::{MAX_NAMES, Search};
 pub(crate) use sought::{Sought, holds_secret, text_of};

@@ -2,7 +2,7 @@
 
 use crate::error::SettingError;
 use crate::extra::Extra;
-use crate::finding::{Concern, Finding};
+use crate::finding::Concern;
 use crate::level::Level;
 use crate::programs::form::{Flag, Form, Operand, Order};
 
@@ -93,6 +93,7 @@ impl Entry {
     }
 
     /// All that it says, for the revision.
+    #[cfg(test)]
     pub(in crate::programs) fn describe(&self) -> String {
         let Self {
             names,
@@ -107,7 +108,8 @@ impl Entry {
             order,
             filter,
         } = self;
-        let asks = concern.map(|concern| Finding::new(concern, "").sentence()).unwrap_or_default();
+        let asks =
+            concern.map(|it| crate::finding::Finding::new(it, "").sentence()).unwrap_or_default();
         let (flags, passes) = (flags.join(" "), passes.join(" "));
         let extra = extra.map(|extra| extra.to_string()).unwrap_or_default();
         let stops = *order == Order::Stops;
