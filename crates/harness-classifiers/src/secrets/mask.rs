@@ -111,10 +111,10 @@ fn in_script(
     depth: usize,
     found: &mut Vec<Range<usize>>,
 ) {
-    let pipelines = words::pipelines(script);
-    written::by_commands(&pipelines, protected, found);
-    for pipeline in &pipelines {
-        labelled::in_flags(pipeline, found);
+    let mut by_commands = written::ByCommands::default();
+    words::pipelines(script, |pipeline| {
+        by_commands.next(&pipeline, protected, found);
+        labelled::in_flags(&pipeline, found);
         let arguments = pipeline.words.iter().map(words::Word::range);
         for range in arguments.chain(pipeline.documents.iter().cloned()) {
             let inner = script.get(range.clone()).unwrap_or_default();
@@ -127,5 +127,5 @@ fn in_script(
                 found.extend(within.iter().map(|it| range.start + it.start..range.start + it.end));
             }
         }
-    }
+    });
 }

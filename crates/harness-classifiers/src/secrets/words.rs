@@ -45,7 +45,8 @@ pub(super) fn is_reference(value: &str) -> bool {
         || value.starts_with(MASK)
 }
 
-pub(super) fn pipelines(text: &str) -> Vec<Pipeline<'_>> {
+/// Gives `take` each in turn. Only those of one line are held at a time.
+pub(super) fn pipelines<'a>(text: &'a str, mut take: impl FnMut(Pipeline<'a>)) {
     let (mut done, mut current) = (Vec::<Pipeline<'_>>::new(), Pipeline::default());
     // Each delimiter, with the index of its pipeline.
     let mut open_documents = Vec::new();
@@ -72,6 +73,7 @@ pub(super) fn pipelines(text: &str) -> Vec<Pipeline<'_>> {
                     });
                     at = next;
                 }
+                done.drain(..).for_each(&mut take);
             }
         } else {
             let (word, length) = word(rest, at);
@@ -82,8 +84,7 @@ pub(super) fn pipelines(text: &str) -> Vec<Pipeline<'_>> {
             at += length;
         }
     }
-    done.push(current);
-    done
+    done.into_iter().chain([current]).for_each(take);
 }
 
 /// The word that `rest` starts with, and its length with its quotes.

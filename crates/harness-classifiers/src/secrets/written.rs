@@ -11,32 +11,37 @@ const REDIRECTS: [&str; 5] = [">", ">>", ">|", "&>", "&>>"];
 const SYNTAX: &str = "( ) { } < > >> >| >& &> &>> << <<- <<< | 1 2 Run exactly cat do done echo \
     else fi for if perl printf sed sudo tee then /dev/null";
 
-pub(super) fn by_commands(
-    pipelines: &[Pipeline<'_>],
-    protected: &ProtectedFiles,
-    found: &mut Vec<Range<usize>>,
-) {
-    let is_protected = |word: &Word<'_>| is_protected_path(word.text, protected);
-    let mut done = 0;
-    for (index, pipeline) in pipelines.iter().enumerate() {
-        let words = &pipeline.words;
+/// Follows the pipelines of one script.
+#[derive(Default)]
+pub(super) struct ByCommands {
+    /// The text of those since the last that wrote such a file.
+    unwritten: Vec<Range<usize>>,
+}
+
+impl ByCommands {
+    pub(super) fn next(
+        &mut self,
+        pipeline: &Pipeline<'_>,
+        protected: &ProtectedFiles,
+        found: &mut Vec<Range<usize>>,
+    ) {
+        let is_protected = |word: &Word<'_>| is_protected_path(word.text, protected);
+        let (words, earlier) = (&pipeline.words, self.unwritten.len());
+        self.unwritten.extend(pipeline.documents.iter().cloned());
+        self.unwritten
+            .extend(text_of(pipeline).filter(|word| !is_protected(word)).map(Word::range));
         let after = |test: &dyn Fn(&str) -> bool| {
             words.iter().skip_while(|word| !test(word.text)).skip(1).any(is_protected)
         };
         let is_redirect = |pair: &[Word<'_>]| matches!(pair, [operator, file] if REDIRECTS.contains(&operator.text) && is_protected(file));
         let edits = words.iter().any(|word| matches!(word.text, "sed" | "perl"))
             && after(&|word| ["-i", "-pi", "--in-place"].iter().any(|it| word.starts_with(it)));
-        if !(edits || after(&|word| word == "tee") || words.windows(2).any(is_redirect)) {
-            continue;
+        if edits || after(&|word| word == "tee") || words.windows(2).any(is_redirect) {
+            // The redirect of a group takes the output of all that came before.
+            let ends_group =
+                words.iter().any(|word| matches!(word.text, "}" | ")" | "done" | "fi"));
+            found.extend(self.unwritten.drain(..).skip(if ends_group { 0 } else { earlier }));
         }
-        // The redirect of a group takes the output of all that came before.
-        let ends_group = words.iter().any(|word| matches!(word.text, "}" | ")" | "done" | "fi"));
-        let first = if ends_group { done } else { index };
-        for writer in pipelines.get(first..=index).unwrap_or_default() {
-            found.extend(writer.documents.iter().cloned());
-            found.extend(text_of(writer).filter(|word| !is_protected(word)).map(Word::range));
-        }
-        done = index + 1;
     }
 }
 
