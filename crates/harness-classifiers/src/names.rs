@@ -14,7 +14,7 @@ pub(crate) struct NamePattern {
 
 impl NamePattern {
     pub(crate) fn new(pattern: &str) -> Self {
-        let mut names = pattern.rsplit('/').map(Box::<str>::from);
+        let mut names = pattern.rsplit(['/']).map(Box::<str>::from);
         let last = names.next().unwrap_or_default();
         Self { ends: ends(&last), last, folders: names.collect() }
     }
@@ -59,9 +59,9 @@ impl NamePattern {
     }
 
     /// As it was given.
-    pub(crate) fn text(&self) -> String {
-        let names = self.folders.iter().rev().chain([&self.last]);
-        names.map(|name| &**name).collect::<Vec<_>>().join("/")
+    pub(crate) fn write_line(&self, text: &mut String) {
+        self.folders.iter().rev().for_each(|folder| text.extend([folder, "/"]));
+        text.extend([&self.last, "\n"]);
     }
 }
 

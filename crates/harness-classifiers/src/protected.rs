@@ -1,7 +1,7 @@
 //! The files that hold secrets, by their names.
 
 use std::iter;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use crate::error::SettingError;
 use crate::lists::is_listed;
@@ -30,7 +30,8 @@ use crate::wildcard::{self, fold, glob_matches, is_glob};
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub struct ProtectedFiles {
     defaults: bool,
-    patterns: Vec<NamePattern>,
+    /// Shared, since every rule set and classifier has a copy of the settings.
+    patterns: Arc<Vec<NamePattern>>,
     exceptions: Vec<NamePattern>,
 }
 
@@ -92,7 +93,7 @@ impl ProtectedFiles {
     /// # Errors
     /// If the pattern is empty or absolute, or has a wildcard other than `*`.
     pub fn with(mut self, pattern: &str) -> Result<Self, SettingError> {
-        self.patterns.push(checked(pattern)?);
+        Arc::make_mut(&mut self.patterns).push(checked(pattern)?);
         Ok(self)
     }
 
@@ -155,7 +156,9 @@ impl ProtectedFiles {
 
     pub(crate) fn describe(&self) -> String {
         let texts = |patterns: &[NamePattern]| -> String {
-            patterns.iter().map(|pattern| pattern.text() + "\n").collect()
+            let mut texts = String::new();
+            patterns.iter().for_each(|pattern| pattern.write_line(&mut texts));
+            texts
         };
         let (patterns, exceptions) = (texts(&self.patterns), texts(&self.exceptions));
         let defaults =
@@ -176,7 +179,8 @@ impl ProtectedFiles {
             let (folders, is_last) = (names.split_at(at).0, at + 1 == names.len());
             let by = |patterns| originals(name).any(|name| ends(patterns, folders, name));
             let by_default = || by(&DEFAULTS.secrets) || (is_last && by(&DEFAULTS.secret_files));
-            by(&self.patterns) || (self.defaults && by_default() && !(is_last && is_template(name)))
+            by(&self.patterns[..])
+                || (self.defaults && by_default() && !(is_last && is_template(name)))
         };
         names.iter().enumerate().skip(known).any(is_protected)
             && (is_glob(&path) || !self.is_exempt(&names))
@@ -189,7 +193,7 @@ impl ProtectedFiles {
 
 impl Default for ProtectedFiles {
     fn default() -> Self {
-        Self { defaults: true, patterns: Vec::new(), exceptions: Vec::new() }
+        Self { defaults: true, patterns: Arc::default(), exceptions: Vec::new() }
     }
 }
 
@@ -234,10 +238,13 @@ fn aims(glob: &str, pattern: &str) -> bool {
 }
 
 fn checked(pattern: &str) -> Result<NamePattern, SettingError> {
-    let pattern = pattern.trim().trim_start_matches("**/").trim_end_matches("/**");
+    let mut pattern = pattern.trim();
+    while let Some(inner) = pattern.strip_prefix("**/").or(pattern.strip_suffix("/**")) {
+        pattern = inner;
+    }
     let pattern = pattern.strip_suffix('/').unwrap_or(pattern);
     let is_name = |name: &str| !matches!(name, "" | "." | ".." | "**" | "~");
-    if pattern.contains(['?', '[', '{', '\\', '\n']) || !pattern.split('/').all(is_name) {
+    if pattern.contains(['?', '[', '{', '\\', '\n']) || !pattern.split(['/']).all(is_name) {
         let rule = "must be relative, such as `*.pem` or `config/prod.*`, with no wildcard but `*`";
         return Err(SettingError::new("protected file pattern", rule));
     }

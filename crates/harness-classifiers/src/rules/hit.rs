@@ -51,8 +51,11 @@ pub(super) fn program_key(word: &str) -> Cow<'_, str> {
 }
 
 /// One spelling for the operands that could be the same path.
-pub(super) fn word_key(word: &str) -> String {
-    fold(&paths::names(word).collect::<Vec<_>>().join("/")).into_owned()
+pub(super) fn word_key(word: &str) -> Cow<'_, str> {
+    if word != "." && !word.contains(['/']) {
+        return fold(word);
+    }
+    fold(&paths::names(word).collect::<Vec<_>>().join("/")).into_owned().into()
 }
 
 fn usual(spellings: &Spellings, words: &[Token]) -> Vec<Token> {
@@ -94,8 +97,12 @@ fn has_usual_flag(flag: &Token, arguments: &[Token]) -> Hit {
     }
 }
 
-pub(super) fn is_flag(word: &Token) -> bool {
-    word.text.len() > 1 && word.text.starts_with('-')
+fn is_flag(word: &Token) -> bool {
+    is_flag_text(&word.text)
+}
+
+pub(super) fn is_flag_text(word: &str) -> bool {
+    word.len() > 1 && word.starts_with('-')
 }
 
 fn has_flag(flag: &Token, arguments: &[Token]) -> Hit {

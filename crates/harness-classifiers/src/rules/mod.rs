@@ -2,8 +2,10 @@
 
 mod hit;
 mod index;
+mod links;
 mod list;
 mod pasted;
+mod path_list;
 mod path_pattern;
 mod paths;
 mod pattern;

@@ -2,11 +2,11 @@
 //! author could have meant to deny or ask.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use globset::{GlobBuilder, GlobSet};
 
+use super::links::Links;
 use super::pasted;
 use crate::error::SettingError;
 use crate::paths;
@@ -23,13 +23,15 @@ pub(super) struct PathGlob {
 }
 
 /// Where patterns start.
+#[derive(Debug)]
 pub(super) struct Places {
     /// As it is named, and as it really is.
     roots: Vec<String>,
     home: Option<String>,
-    /// Whether each path that was looked at is a link, or `None` if it is missing.
-    seen: HashMap<String, Option<bool>>,
 }
+
+/// Whether there is a link in an absolute path.
+pub(super) type HasLink<'a> = &'a mut dyn FnMut(&str) -> bool;
 
 const FIELD: &str = "path rule";
 const MAX_BYTES: usize = 4096;
@@ -40,23 +42,52 @@ impl Places {
         let mut roots: Vec<_> =
             [paths::clean(root)].into_iter().chain(paths::physical(root)).collect();
         roots.dedup();
-        Self { roots, home: home.map(str::to_owned), seen: HashMap::new() }
+        Self { roots, home: home.map(str::to_owned) }
     }
 
-    pub(super) fn allowing(&mut self, pattern: &str) -> Result<Vec<PathGlob>, SettingError> {
+    /// Whether it is surely valid, has one reading, and leads through no link. Every path that it matches
+    /// then holds each piece of it between its slashes and stars, but for a first `~`.
+    pub(super) fn is_plain(&self, pattern: &str, is_wide: bool, links: &mut Links) -> bool {
+        let in_home = pattern.strip_prefix("~/");
+        let rest = in_home.unwrap_or(pattern);
+        let is_plain =
+            |byte: u8| matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'-'..=b'9' | b'*' | b'_' | b' ');
+        if !(1..=MAX_BYTES).contains(&pattern.len()) || !rest.bytes().all(is_plain) {
+            return false;
+        }
+        let literal = before_wildcard(rest).0;
+        let mut is_direct = |start: &String| !links.is_one_in(start, literal);
+        match (in_home, &self.home) {
+            _ if rest.as_bytes().array_windows().any(|pair| pair == b"..") => false,
+            (Some(_), home) => home.as_ref().is_some_and(|it| !paths::climbs(it) && is_direct(it)),
+            _ if !pattern.starts_with('/') => self.roots.iter().all(is_direct),
+            _ => (!is_wide || self.roots.iter().all(is_direct)) && !links.is_one_in("/", literal),
+        }
+    }
+
+    pub(super) fn allowing(
+        &self,
+        pattern: &str,
+        has_link: HasLink<'_>,
+    ) -> Result<Vec<PathGlob>, SettingError> {
         let pattern = checked(pattern.trim())?;
         let pattern =
             if pattern.ends_with('/') { format!("{pattern}**") } else { pattern.to_owned() };
         let mut globs = Vec::new();
         for (start, rest) in self.starts(&pattern)? {
             // A link in the workspace may have come with a clone, and must not widen a rule.
-            let real = self.resolved(&start, rest).filter(|_| !self.is_in_workspace(&start, rest));
+            let real =
+                resolved(&start, rest, has_link).filter(|_| !self.is_in_workspace(&start, rest));
             globs.extend([joined(&start, rest)].into_iter().chain(real));
         }
         globs.into_iter().map(|glob| PathGlob::new(glob, false)).collect()
     }
 
-    pub(super) fn objecting(&mut self, pattern: &str) -> Result<Vec<PathGlob>, SettingError> {
+    pub(super) fn objecting(
+        &self,
+        pattern: &str,
+        has_link: HasLink<'_>,
+    ) -> Result<Vec<PathGlob>, SettingError> {
         let plain = pasted::plain(pattern);
         let pattern = checked(pasted::unwrapped(&plain, &["Read", "Edit", "Write"]))?;
         PathGlob::new(pattern.to_owned(), true)
@@ -73,7 +104,7 @@ impl Places {
         readings.dedup();
         let mut globs = Vec::new();
         for reading in &readings {
-            globs.extend(self.wide_globs(reading)?);
+            globs.extend(self.wide_globs(reading, has_link)?);
         }
         globs.sort_unstable();
         globs.dedup();
@@ -82,14 +113,19 @@ impl Places {
     }
 
     /// The paths up to the first wildcard of a pattern that [`objecting`](Self::objecting) has taken.
-    pub(super) fn fixed_parts(&mut self, pattern: &str) -> Vec<String> {
+    pub(super) fn fixed_parts(&self, pattern: &str, has_link: HasLink<'_>) -> Vec<String> {
         let plain = pasted::plain(pattern).replace('\\', "/");
-        let globs = self.wide_globs(pasted::unwrapped(&plain, &["Read", "Edit", "Write"]));
+        let globs =
+            self.wide_globs(pasted::unwrapped(&plain, &["Read", "Edit", "Write"]), has_link);
         let fixed = globs.iter().flatten().map(|glob| split_literal("/", glob).0);
         fixed.filter(|path| path != "/").collect()
     }
 
-    fn wide_globs(&mut self, pattern: &str) -> Result<Vec<String>, SettingError> {
+    fn wide_globs(
+        &self,
+        pattern: &str,
+        has_link: HasLink<'_>,
+    ) -> Result<Vec<String>, SettingError> {
         let name = pattern.trim_end_matches('/');
         let folder = name.strip_suffix("/**").filter(|it| !it.is_empty()).unwrap_or(name);
         if pattern.starts_with('*') {
@@ -104,7 +140,8 @@ impl Places {
             globs.extend(self.roots.iter().map(|root| joined(root, &format!("**/{name}"))));
         }
         for (start, rest) in starts {
-            globs.extend([joined(&start, rest)].into_iter().chain(self.resolved(&start, rest)));
+            globs
+                .extend([joined(&start, rest)].into_iter().chain(resolved(&start, rest, has_link)));
         }
         Ok(globs)
     }
@@ -121,22 +158,6 @@ impl Places {
             None if pattern.starts_with('/') => Ok(vec![("/".to_owned(), pattern)]),
             None => Ok(self.roots.iter().map(|root| (root.clone(), pattern)).collect()),
         }
-    }
-
-    /// The pattern by where its names before any wildcard lead, if there is a link among them.
-    fn resolved(&mut self, start: &str, rest: &str) -> Option<String> {
-        let (literal, wild) = split_literal(start, rest);
-        let ends = literal.match_indices('/').map(|(at, _)| at).skip(1).chain([literal.len()]);
-        let is_link = |end| {
-            let path = literal.split_at(end).0;
-            let look = || Some(std::fs::symlink_metadata(path).ok()?.is_symlink());
-            self.seen
-                .get(path)
-                .copied()
-                .unwrap_or_else(|| *self.seen.entry(path.into()).or_insert_with(look))
-        };
-        let has_link = ends.map_while(is_link).any(|is_link| is_link);
-        Some(joined(&paths::physical(Some(&literal).filter(|_| has_link)?)?, wild))
     }
 
     fn is_in_workspace(&self, start: &str, rest: &str) -> bool {
@@ -207,11 +228,22 @@ fn builder(glob: &str, is_wide: bool) -> GlobBuilder<'_> {
     builder
 }
 
+/// The pattern by where its names before any wildcard lead, if there is a link among them.
+fn resolved(start: &str, rest: &str, has_link: HasLink<'_>) -> Option<String> {
+    let (literal, wild) = split_literal(start, rest);
+    Some(joined(&paths::physical(Some(&literal).filter(|it| has_link(it))?)?, wild))
+}
+
 /// The clean path up to the first name with a wildcard, and the pattern from there.
 fn split_literal<'p>(start: &str, rest: &'p str) -> (String, &'p str) {
-    let wild = rest.find(SPECIAL).map(|at| rest.split_at(at).0.rfind('/').map_or(0, |at| at + 1));
-    let (literal, wild) = rest.split_at(wild.unwrap_or(rest.len()));
+    let (literal, wild) = before_wildcard(rest);
     (paths::clean(&[start, "/", literal].concat()), wild)
+}
+
+fn before_wildcard(pattern: &str) -> (&str, &str) {
+    let start_of_name = |at| pattern.split_at(at).0.rfind(['/']).map_or(0, |slash| slash + 1);
+    let wildcard = pattern.bytes().position(|byte| SPECIAL.contains(&byte.into()));
+    pattern.split_at(wildcard.map_or(pattern.len(), start_of_name))
 }
 
 /// A glob for `rest` below the folder `start`, whose own name may look like a pattern.

@@ -4,7 +4,9 @@ use std::sync::{Arc, OnceLock};
 
 use harness_gate::{Requirement, RuleEffect, RuleMatch, RuleQuery, RuleSet};
 
-use super::path_pattern::{PathGlob, Places, folded};
+use super::links::Links;
+use super::path_list::{PathList, Rule};
+use super::path_pattern::{Places, folded};
 use super::reach::{self, Reached};
 use crate::error::SettingError;
 use crate::finding::Concern;
@@ -54,19 +56,11 @@ struct Rules {
 }
 
 /// The rules for one kind of access.
-#[derive(Debug, Default)]
-struct Side {
-    allowing: Vec<Rule>,
-    objecting: Vec<Rule>,
-    surveyor: Surveyor,
-}
-
 #[derive(Debug)]
-struct Rule {
-    effect: RuleEffect,
-    name: Arc<str>,
-    pattern: String,
-    globs: Vec<PathGlob>,
+struct Side {
+    allowing: PathList,
+    objecting: PathList,
+    surveyor: Surveyor,
 }
 
 /// How a use of a path bears on the rules of one side.
@@ -88,12 +82,16 @@ impl PathRules {
         root: &str,
         rules: impl IntoIterator<Item = (RuleEffect, impl AsRef<str>, impl AsRef<str>)>,
     ) -> Result<Self, SettingError> {
-        let mut places = Places::new(root, settings.home());
-        let (mut reads, mut writes) = (Side::default(), Side::default());
+        let (places, mut links) = (Places::new(root, settings.home()).into(), Links::default());
+        let [mut reads, mut writes] = ["read", "write"].map(|verb| Side {
+            allowing: PathList::new(verb, &places),
+            objecting: PathList::new(verb, &places),
+            surveyor: Surveyor::default(),
+        });
         for (effect, kind, pattern) in rules {
-            let (side, verb) = match kind.as_ref() {
-                Requirement::FS_READ => (&mut reads, "read"),
-                Requirement::FS_WRITE => (&mut writes, "write"),
+            let side = match kind.as_ref() {
+                Requirement::FS_READ => &mut reads,
+                Requirement::FS_WRITE => &mut writes,
                 _ => {
                     return Err(SettingError::new(
                         "path rule's kind",
@@ -101,17 +99,9 @@ impl PathRules {
                     ));
                 }
             };
-            let (list, globs) = match effect {
-                RuleEffect::Allow => (&mut side.allowing, places.allowing(pattern.as_ref())?),
-                _ => (&mut side.objecting, places.objecting(pattern.as_ref())?),
-            };
-            let pattern = pattern.as_ref().trim().to_owned();
-            list.push(Rule {
-                effect,
-                name: format!("{effect} {verb} {pattern}").into(),
-                pattern,
-                globs,
-            });
+            let list =
+                if effect == RuleEffect::Allow { &mut side.allowing } else { &mut side.objecting };
+            list.add(effect, pattern.as_ref(), &mut links)?;
         }
         Ok(Self(Arc::new(Rules {
             settings: settings.clone(),
@@ -136,9 +126,10 @@ impl PathRules {
     /// pattern that matches anywhere has none.
     pub fn guarded_places(&self) -> Vec<String> {
         let Rules { settings, root, reads, writes, .. } = &*self.0;
-        let mut places = Places::new(root, settings.home());
-        let rules = reads.objecting.iter().chain(&writes.objecting);
-        rules.flat_map(|rule| places.fixed_parts(&rule.pattern)).collect()
+        let (places, mut links) = (Places::new(root, settings.home()), Links::default());
+        let mut has_link = |path: &str| links.is_one_in("/", path);
+        let rules = reads.objecting.iter().chain(writes.objecting.iter());
+        rules.flat_map(|rule| places.fixed_parts(rule.pattern(), &mut has_link)).collect()
     }
 }
 
@@ -159,7 +150,8 @@ impl RuleSet for PathRules {
 impl Rules {
     fn guards(&self, side: &Side, path: &str) -> bool {
         let roots = || self.roots.get_or_init(|| Roots::of(&self.settings, &self.root));
-        !side.objecting.is_empty() && Objecting(side, roots()).includes(path, 0, &mut Stamps::new())
+        side.objecting.iter().next().is_some()
+            && Objecting(side, roots()).includes(path, 0, &mut Stamps::new())
     }
 
     fn allowance(&self, requirement: &Requirement) -> Option<Arc<str>> {
@@ -169,10 +161,9 @@ impl Rules {
             _ => return None,
         };
         let path = Some(requirement.match_text()).filter(|path| paths::clean(path) == *path)?;
-        let covering =
-            |path: &str| -> Vec<_> { side.allowing.iter().filter(|it| it.matches(path)).collect() };
-        let mut rules = covering(path);
-        let name = rules.first()?.name.clone();
+        let covering = |path: String| Vec::from_iter(side.allowing.matching(&[path]));
+        let mut rules = covering(path.to_owned());
+        let name = rules.first()?.name();
 
         let uses = reach::effects(&self.settings, requirement, &self.root)?.uses;
         let all = reach::follow(
@@ -182,17 +173,16 @@ impl Rules {
             &side.surveyor,
         );
         for target in all.iter().flat_map(|reached| &reached.targets) {
-            rules
-                .extend(Some(covering(&["/", &target.path].concat())).filter(|it| !it.is_empty())?);
+            rules.extend(Some(covering(["/", &target.path].concat())).filter(|it| !it.is_empty())?);
         }
-        let named: Vec<_> = rules.iter().map(|rule| rule.pattern.as_str()).collect();
+        let named: Vec<_> = rules.iter().map(|rule| rule.pattern()).collect();
         let is_lost = all.iter().any(|reached| reached.is_lost);
         (!is_lost && !reach::configures(&self.settings, &uses, &self.root, &named)).then_some(name)
     }
 
     fn objection(&self, effect: RuleEffect, query: &RuleQuery<'_>) -> RuleMatch {
         // What is only in doubt ends with a person, so it is left to the last question, for `Ask`.
-        let is_asked = |rule: &&Rule| effect == RuleEffect::Ask || rule.effect == effect;
+        let is_asked = |rule: &Rule<'_>| effect == RuleEffect::Ask || rule.effect() == effect;
         let sides = [(&self.reads, false), (&self.writes, true)];
         let Some(first) = sides.iter().find_map(|(side, _)| side.objecting.iter().find(is_asked))
         else {
@@ -203,7 +193,7 @@ impl Rules {
         };
         let is_unread = effects.has(|concern| matches!(concern, Concern::Syntax(_)));
         let roots = Roots::of(&self.settings, &self.root);
-        let mut doubt = is_unread.then(|| first.name.clone());
+        let mut doubt = is_unread.then(|| first.name());
         for (side, is_write) in sides {
             let Some(first) = side.objecting.iter().find(is_asked) else { continue };
             let matters = |used: &&PathUse| bearing(used, is_write) != Bearing::None;
@@ -218,16 +208,16 @@ impl Rules {
             )) {
                 let spellings: Vec<_> =
                     self.spellings(used, &reached).flat_map(|it| both_ways(&it, &roots)).collect();
-                let hits = |rule: &&Rule| spellings.iter().any(|path| rule.matches(path));
-                match side.objecting.iter().filter(is_asked).find(hits) {
+                match side.objecting.matching(&spellings).find(is_asked) {
                     Some(rule)
-                        if rule.effect == effect && bearing(used, is_write) == Bearing::Surely =>
+                        if rule.effect() == effect
+                            && bearing(used, is_write) == Bearing::Surely =>
                     {
-                        return RuleMatch::Yes(rule.name.clone());
+                        return RuleMatch::Yes(rule.name());
                     }
-                    Some(rule) => doubt = doubt.or(Some(rule.name.clone())),
+                    Some(rule) => doubt = doubt.or_else(|| Some(rule.name())),
                     None if used.is_confined => {}
-                    None if reached.is_lost => doubt = doubt.or(Some(first.name.clone())),
+                    None if reached.is_lost => doubt = doubt.or_else(|| Some(first.name())),
                     None => doubt = doubt.or_else(|| self.found_below(side, first, used, &reached)),
                 }
             }
@@ -247,11 +237,11 @@ impl Rules {
     fn found_below(
         &self,
         side: &Side,
-        first: &Rule,
+        first: Rule<'_>,
         used: &PathUse,
         reached: &Reached,
     ) -> Option<Arc<str>> {
-        let Found::Files(files) = reached.found.as_ref()? else { return Some(first.name.clone()) };
+        let Found::Files(files) = reached.found.as_ref()? else { return Some(first.name()) };
         let starts = reached.paths().chain([self.root.clone()]);
         let places: Vec<_> = starts
             .map(|start| {
@@ -260,23 +250,16 @@ impl Rules {
                 ))
             })
             .collect();
-        let rule = side.objecting.iter().find(|rule| places.iter().any(|path| rule.matches(path)));
-        let name = &rule.unwrap_or(first).name;
+        let name = side.objecting.matching(&places).next().unwrap_or(first).name();
         let exclusions = used.survey.as_ref().map(|survey| survey.exclusions(files));
         Some(match exclusions.filter(|it| (1..MAX_ADVICE_BYTES).contains(&it.len())) {
             Some(exclusions) => format!("{name}, unless the call adds {exclusions}").into(),
-            None => name.clone(),
+            None => name,
         })
     }
 }
 
 const MAX_ADVICE_BYTES: usize = 120;
-
-impl Rule {
-    fn matches(&self, path: &str) -> bool {
-        self.globs.iter().any(|glob| glob.matches(path))
-    }
-}
 
 impl Sought for Objecting<'_> {
     fn may_include(&self, _: &str) -> bool {
@@ -285,7 +268,7 @@ impl Sought for Objecting<'_> {
 
     fn includes(&self, path: &str, _: usize, _: &mut Stamps) -> bool {
         let Self(side, roots) = self;
-        both_ways(path, roots).any(|path| side.objecting.iter().any(|rule| rule.matches(&path)))
+        side.objecting.matching(&Vec::from_iter(both_ways(path, roots))).next().is_some()
     }
 }
 

@@ -28,6 +28,11 @@ const INVALID: SettingError = SettingError::new(
 );
 
 impl Pattern {
+    /// Whether it surely parses, and has no other reading.
+    pub(super) fn is_plain(text: &str) -> bool {
+        syntax::is_plain_command(text) && !text.ends_with(":*")
+    }
+
     /// Each pattern that the author of a deny or ask rule could have meant.
     pub(super) fn readings(text: &str) -> Result<Vec<Self>, SettingError> {
         let plain = pasted::plain(text);

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use harness_gate::{Digest, RuleEffect, RuleMatch, RuleQuery, RuleSet};
 
 use super::list::List;
-use super::pattern::Pattern;
 use super::reach;
 use crate::error::SettingError;
 use crate::settings::Settings;
@@ -53,16 +52,9 @@ impl ShellRules {
         settings: &Settings,
         rules: impl IntoIterator<Item = (RuleEffect, impl AsRef<str>)>,
     ) -> Result<Self, SettingError> {
-        let mut lists = BTreeMap::<_, List>::new();
+        let mut lists = BTreeMap::new();
         for (effect, text) in rules {
-            let text = text.as_ref().trim();
-            let patterns = match effect {
-                RuleEffect::Allow => vec![Pattern::parse(text)?],
-                _ => Pattern::readings(text)?,
-            };
-            let name = Arc::<str>::from(format!("{effect} {text}"));
-            let list = lists.entry(effect).or_default();
-            patterns.into_iter().for_each(|pattern| list.add(name.clone(), pattern));
+            lists.entry(effect).or_insert_with(|| List::new(effect)).add(text.as_ref().trim())?;
         }
         Ok(Self { settings: settings.clone(), lists: Arc::new(lists) })
     }
@@ -73,7 +65,7 @@ impl ShellRules {
 
     /// Changes with the allow rules.
     pub(crate) fn revision(&self) -> Digest {
-        Digest::of_fields(self.allowing().into_iter().flat_map(List::names))
+        Digest::of_fields(self.allowing().map(List::texts))
     }
 
     fn allowing(&self) -> Option<&List> {
@@ -93,7 +85,7 @@ impl ShellRules {
         let (mut names, mut uses_saved) = (Vec::new(), false);
         for part in &trace.parts {
             match written.and_then(|list| list.covering_command(&part.words)) {
-                Some(name) => names.push(name.to_owned()),
+                Some(name) => names.push(name),
                 None if part.is_filter => {}
                 None => {
                     names.push(format!("saved {}", saved(part)?));
@@ -102,7 +94,7 @@ impl ShellRules {
             }
         }
         for (writes, file) in &trace.redirects {
-            names.push(written?.covering_redirect(*writes, file)?.to_owned());
+            names.push(written?.covering_redirect(*writes, file)?);
         }
         names.first()?;
         let words: Vec<_> =

@@ -11,9 +11,11 @@ mod expansions;
 mod node;
 mod old_bash;
 mod outline;
+mod plain;
 mod scanner;
 mod tree;
 
 pub(crate) use bounds::{Budget, MAX_DEPTH, SyntaxError};
 pub(crate) use node::{Command, Node, Redirect, RedirectKind, Source, Unknown, Word};
 pub(crate) use outline::{parse, parse_within};
+pub(crate) use plain::is_plain_command;
