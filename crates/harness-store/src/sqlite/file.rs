@@ -44,11 +44,22 @@ pub(super) fn beside(path: &Path, suffix: &str) -> PathBuf {
 /// SQLite's own lock still guards the file, so nothing is lost if this fails. But that lock can only be
 /// polled, and hundreds of processes that poll starve the one that has it.
 pub(super) fn queue(path: &Path) -> Option<fs::File> {
+    queue_file(path).filter(|file| file.lock().is_ok())
+}
+
+/// Another process has the turn to write.
+pub(super) struct Taken;
+
+/// The same without the wait.
+pub(super) fn queue_if_empty(path: &Path) -> Result<Option<fs::File>, Taken> {
+    queue_file(path).map(|file| file.try_lock().map(|()| file).or(Err(Taken))).transpose()
+}
+
+fn queue_file(path: &Path) -> Option<fs::File> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     options.mode(0o600);
-    let file = options.append(true).create(true).open(beside(path, "-queue")).ok()?;
-    file.lock().ok().map(|()| file)
+    options.append(true).create(true).open(beside(path, "-queue")).ok()
 }
 
 /// For an empty file that someone else made.

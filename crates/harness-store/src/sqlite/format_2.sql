@@ -4,9 +4,10 @@ CREATE INDEX entries_by_time ON entries (time);
 DROP INDEX rows_by_shelf;
 CREATE INDEX rows_by_shelf ON rows (shelf, scope, key) WHERE shelf <> 'unlisted';
 
--- With the session first, it also tells whether any scope still has a session of some name.
+-- With the session first, it also tells whether any scope still has a session of some name. Keys are
+-- random, so without those that are only read by key, a commit's entries lie on one page.
 DROP INDEX rows_by_session;
-CREATE INDEX rows_by_session ON rows (session, scope, shelf, key);
+CREATE INDEX rows_by_session ON rows (session, scope, shelf, iif(shelf = 'unlisted', '', key));
 
 -- See `names.rs`.
 CREATE TABLE names (

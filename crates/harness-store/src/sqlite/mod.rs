@@ -24,11 +24,12 @@ use harness_rig::store::{
     Batch, EntryFilter, Row, Scan, Store, StoreError, StoreFuture, StoredEntry,
 };
 
-use self::queue::Queue;
+use self::queue::{Queue, Worker};
 
 /// A [`Store`] in one SQLite file, which any number of processes on one machine can share.
 ///
-/// A commit is on the disk when it returns. All work on the file runs on Tokio's blocking threads.
+/// A commit is on the disk when it returns. All work on the file runs on Tokio's blocking threads,
+/// unless it is [opened in place](Self::open_in_place).
 /// Clones share one connection, which closes with the last of them. Commits that wait for it at the
 /// same time share one write to the disk, so give a process's sessions clones of one store.
 #[derive(Clone)]
@@ -47,6 +48,19 @@ impl SqliteStore {
     /// format, is refused and left as it was.
     pub async fn open(path: impl AsRef<Path>) -> Result<Self, StoreError> {
         Ok(Self { queue: Queue::open(path.as_ref().to_owned(), open::connect).await? })
+    }
+
+    /// [`open`](Self::open) for a process that decides one call and exits. The work is done on the thread that asks
+    /// for it, since to hand it to another takes longer than most of it does.
+    ///
+    /// That thread runs no other task meanwhile, and no time limit of the runtime's can end the work. A commit that has
+    /// to queue behind another process still waits on a blocking thread.
+    ///
+    /// # Errors
+    ///
+    /// As [`open`](Self::open).
+    pub fn open_in_place(path: impl AsRef<Path>) -> Result<Self, StoreError> {
+        Ok(Self { queue: Queue::new(path.as_ref(), open::connect, Worker::Caller)? })
     }
 
     /// Opens a store only to read it, as on a read-only or full disk. It creates and upgrades nothing.

@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::sync::LazyLock;
 
 use harness_rig::store::StoreErrorKind::Corrupt;
-use zstd_safe::{CCtx, CDict, DCtx};
+use zstd_safe::{CCtx, CDict, CParameter, DCtx};
 
 use super::failure::Failure;
 
@@ -25,7 +25,7 @@ static PREPARED: LazyLock<Option<CDict<'static>>> =
 
 // To make a context takes longer than to use it.
 thread_local! {
-    static PACKER: RefCell<Option<CCtx<'static>>> = RefCell::new(CCtx::try_create());
+    static PACKER: RefCell<Option<CCtx<'static>>> = RefCell::new(packer());
     static UNPACKER: RefCell<Option<DCtx<'static>>> = RefCell::new(DCtx::try_create());
 }
 
@@ -44,14 +44,21 @@ pub(super) fn unpack(stored: Vec<u8>) -> Result<Vec<u8>, Failure> {
     }
 }
 
+/// Left to itself, it would take a megabyte for a long command.
+fn packer() -> Option<CCtx<'static>> {
+    let mut packer = CCtx::try_create()?;
+    let limits = [CParameter::WindowLog(15), CParameter::HashLog(13), CParameter::ChainLog(13)];
+    limits.into_iter().try_for_each(|limit| packer.set_parameter(limit).map(drop)).ok()?;
+    packer.ref_cdict(PREPARED.as_ref()?).ok()?;
+    Some(packer)
+}
+
 /// `None` if it would be no shorter.
 fn frame_of(bytes: &[u8]) -> Option<Vec<u8>> {
     // A frame's own headers would take most of what a short row gains.
     let mut frame =
         (48..=MAX_BYTES).contains(&bytes.len()).then(|| Vec::with_capacity(bytes.len()))?;
-    PACKER.with_borrow_mut(|packer| {
-        packer.as_mut()?.compress_using_cdict(&mut frame, bytes, PREPARED.as_ref()?).ok()
-    })?;
+    PACKER.with_borrow_mut(|packer| packer.as_mut()?.compress2(&mut frame, bytes).ok())?;
     Some(frame)
 }
 

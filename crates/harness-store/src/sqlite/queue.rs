@@ -7,6 +7,7 @@
 //! Invariant: a turn that has begun keeps the connection even if its callers are dropped, so later
 //! work sees how it ended.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{self, Arc, PoisonError};
 use std::time::Instant;
@@ -18,6 +19,7 @@ use tokio::runtime::Handle;
 use tokio::sync::{Mutex, oneshot};
 
 use super::failure::{Failure, in_file};
+use super::file::Taken;
 use super::group::{self, Commit};
 use super::watch::Watch;
 use super::write::Packed;
@@ -26,10 +28,18 @@ use super::{file, open};
 pub(super) struct Queue {
     path: PathBuf,
     identity: file::Identity,
+    worker: Worker,
     /// Whoever waits here holds no thread.
     database: Arc<Mutex<Database>>,
     listed: sync::Mutex<Listed>,
     pub(super) watch: Arc<Watch>,
+}
+
+/// Which thread works on the file.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub(super) enum Worker {
+    Blocking,
+    Caller,
 }
 
 #[derive(Default)]
@@ -41,25 +51,30 @@ struct Listed {
 /// Work that has a transaction of its own, or needs none. It sends its own answer.
 type Task = Box<dyn FnOnce(Result<&mut Connection, StoreError>) + Send>;
 
-/// A connection that is closed off the runtime's threads, since closing copies the log into the
-/// file and waits for the disk.
-struct Database(Option<Connection>);
+/// A connection that its worker closes, since closing copies the log into the file and waits for the disk.
+struct Database(Option<Connection>, Worker);
+
+type Connect = fn(&Path) -> Result<Connection, Failure>;
 
 impl Queue {
-    pub(super) async fn open(
-        path: PathBuf,
-        connect: fn(&Path) -> Result<Connection, Failure>,
+    pub(super) async fn open(path: PathBuf, connect: Connect) -> Result<Arc<Self>, StoreError> {
+        let open = move || Self::new(&path, connect, Worker::Blocking);
+        runtime()?.spawn_blocking(open).await.map_err(broken)?
+    }
+
+    pub(super) fn new(
+        given: &Path,
+        connect: Connect,
+        worker: Worker,
     ) -> Result<Arc<Self>, StoreError> {
-        let given = path.clone();
-        let open = move || -> Result<_, Failure> {
+        let open = || -> Result<_, Failure> {
             // SQLite gives `:memory:` and `file:…` meanings of their own, but not in a full path.
-            let path = std::path::absolute(path)?;
-            let database = Arc::new(Mutex::new(Database(Some(connect(&path)?))));
+            let path = std::path::absolute(given)?;
+            let database = Arc::new(Mutex::new(Database(Some(connect(&path)?), worker)));
             let (listed, watch) = Default::default();
-            Ok(Self { identity: file::identity(&path)?, path, database, listed, watch })
+            Ok(Self { identity: file::identity(&path)?, path, worker, database, listed, watch })
         };
-        let opened = runtime()?.spawn_blocking(open).await.map_err(broken)?;
-        opened.map(Arc::new).map_err(|failure| in_file(&given, failure.0))
+        open().map(Arc::new).map_err(|failure| in_file(given, failure.0))
     }
 
     pub(super) fn path(&self) -> &Path {
@@ -99,8 +114,14 @@ impl Queue {
             answer = &mut answer => return answer.map_err(broken)?,
             database = self.database.clone().lock_owned() => database,
         };
-        let queue = self.clone();
-        let turn = runtime.spawn_blocking(move || queue.take_turn(&mut database));
+        if self.worker == Worker::Caller {
+            self.take_turn(&mut database, file::queue_if_empty);
+            if let Ok(answer) = answer.try_recv() {
+                return answer;
+            }
+        }
+        let (queue, wait) = (self.clone(), |path: &Path| Ok(file::queue(path)));
+        let turn = runtime.spawn_blocking(move || queue.take_turn(&mut database, wait));
         tokio::select! {
             biased;
             answer = answer => answer.map_err(broken)?,
@@ -109,15 +130,19 @@ impl Queue {
         }
     }
 
-    fn take_turn(&self, database: &mut Database) {
+    /// Commits stay listed if `queue` will not wait for other processes.
+    fn take_turn(&self, database: &mut Database, queue: fn(&Path) -> Result<Option<File>, Taken>) {
         let Listed { tasks, commits } = std::mem::take(&mut *self.listed());
         match self.connection(database) {
             Ok(db) => {
                 // Reads go first, so that their callers work on while the disk is waited for. None
                 // of these commits has returned, so no read is owed the sight of it.
                 tasks.into_iter().for_each(|task| task(Ok(db)));
-                let _turn = (!commits.is_empty()).then(|| file::queue(&self.path));
-                group::commit(db, commits, &self.watch);
+                match (!commits.is_empty()).then(|| queue(&self.path)) {
+                    Some(Ok(_turn)) => group::commit(db, commits, &self.watch),
+                    Some(Err(Taken)) => drop(self.listed().commits.splice(..0, commits)),
+                    None => {}
+                }
             }
             Err(Failure(error)) => {
                 tasks.into_iter().for_each(|task| task(Err(error.clone())));
@@ -141,7 +166,7 @@ impl Queue {
 
 impl Drop for Database {
     fn drop(&mut self) {
-        if let Ok(runtime) = Handle::try_current() {
+        if let (Worker::Blocking, Ok(runtime)) = (self.1, Handle::try_current()) {
             let connection = self.0.take();
             runtime.spawn_blocking(move || drop(connection));
         }

@@ -39,11 +39,7 @@ impl Reader<'_> {
         if !self.shorten([&mut scan.scope].into_iter().chain(&mut scan.session))? {
             return Ok(Vec::new());
         }
-        let table = match scan.session {
-            Some(_) => "rows INDEXED BY rows_by_session",
-            None => rows_on(&scan.shelf),
-        };
-        let rows = all(self.db, &Select::rows(table, &scan), row)?;
+        let rows = all(self.db, &select_rows(&scan), row)?;
         rows.into_iter().map(|row| self.whole_row(row)).collect()
     }
 
@@ -107,6 +103,19 @@ pub(super) fn rows_on(shelf: &str) -> &'static str {
         "unlisted" => "rows",
         _ => "(SELECT * FROM rows INDEXED BY rows_by_shelf WHERE shelf <> 'unlisted')",
     }
+}
+
+pub(super) fn select_rows(scan: &Scan) -> Select<'_> {
+    let table = match (&scan.session, &*scan.shelf) {
+        (None, shelf) => rows_on(shelf),
+        (Some(_), "unlisted") => "rows INDEXED BY rows_by_session",
+        // The key as the index has it, so that they need no sorting.
+        (Some(_), _) => {
+            "(SELECT scope, iif(shelf = 'unlisted', '', key) AS key, session, shelf, version, bytes
+              FROM rows INDEXED BY rows_by_session)"
+        }
+    };
+    Select::rows(table, scan)
 }
 
 pub(super) fn select_entries(filter: &EntryFilter, has_times: bool) -> Select<'_> {

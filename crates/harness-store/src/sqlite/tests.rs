@@ -193,13 +193,15 @@ async fn a_name_goes_with_its_last_row_and_can_come_back_in_the_same_turn() {
 
 /// It counts the steps that SQLite takes, since a time would depend on the machine.
 #[tokio::test]
-async fn the_recent_journal_and_the_scopes_are_read_without_a_pass_over_the_store() {
+async fn the_recent_journal_a_sessions_rows_and_the_scopes_are_read_without_a_pass_over_the_store()
+{
     let (_folder, store) = open().await;
     let mut batch = Batch::default();
     for time in 0..5000 {
         batch.puts.append(&mut create(&format!("{time:0100}"), 0).puts);
         batch.entries.push(Entry { time, bytes: vec![0; 100], ..Entry::default() });
     }
+    batch.puts.iter_mut().for_each(|row| row.session = Some("s".to_owned()));
     store.commit(&batch).await.unwrap();
     let steps = store.queue.run(|db| {
         let count = |select: Select<'_>, expected| {
@@ -212,8 +214,23 @@ async fn the_recent_journal_and_the_scopes_are_read_without_a_pass_over_the_stor
         let in_scope = EntryFilter { scope: Names::new(db).alias("")?, ..recent.clone() };
         let [recent, in_scope] =
             [&recent, &in_scope].map(|it| count(read::select_entries(it, true), 3));
-        Ok([recent, in_scope, count(Select::scopes("rows"), 1)])
+        let (scope, session) = (Names::new(db).alias("")?.unwrap(), Names::new(db).alias("s")?);
+        let (shelf, after) = (create("", 0).puts.remove(0).shelf, Some(format!("{:0100}", 2500)));
+        let page = count(read::select_rows(&Scan { scope, shelf, session, after, limit: 3 }), 3);
+        Ok([recent, in_scope, page, count(Select::scopes("rows"), 1)])
     });
     let steps = steps.await.unwrap();
     assert!(steps.iter().all(|steps| *steps < 500), "{steps:?}");
+}
+
+#[tokio::test]
+async fn in_place_a_commit_that_has_to_queue_leaves_the_runtime_free_and_lands_in_its_turn() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = SqliteStore::open_in_place(folder.path().join("store.db")).unwrap();
+    let (batch, turn_of_another) = (create("a", 7), file::queue(store.path()));
+    let mut commit = store.commit(&batch);
+    assert!(tokio::time::timeout(Duration::from_millis(20), &mut commit).await.is_err());
+    drop(turn_of_another);
+    commit.await.unwrap();
+    assert_eq!(sizes(&store).await, [7]);
 }

@@ -15,12 +15,22 @@ pub(super) struct Packed(Batch);
 
 impl Packed {
     pub(super) fn of(batch: &Batch) -> Self {
-        let mut batch = batch.clone();
-        let rows = batch.puts.iter_mut().map(|row| &mut row.bytes);
-        for bytes in rows.chain(batch.entries.iter_mut().map(|entry| &mut entry.bytes)) {
-            *bytes = packing::pack(bytes);
-        }
-        Self(batch)
+        let row = |Row { key, session, shelf, version, bytes }: &Row| Row {
+            key: key.clone(),
+            session: session.clone(),
+            shelf: shelf.clone(),
+            version: *version,
+            bytes: packing::pack(bytes),
+        };
+        let entry =
+            |it: &Entry| Entry { tags: it.tags.clone(), bytes: packing::pack(&it.bytes), ..*it };
+        Self(Batch {
+            scope: batch.scope.clone(),
+            expects: batch.expects.clone(),
+            puts: batch.puts.iter().map(row).collect(),
+            deletes: batch.deletes.clone(),
+            entries: batch.entries.iter().map(entry).collect(),
+        })
     }
 
     pub(super) fn batch(&self) -> &Batch {

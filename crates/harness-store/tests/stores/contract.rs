@@ -6,6 +6,7 @@ use harness_gate::BoxFuture;
 use harness_rig::store::{
     Batch, EntryFilter, MemoryStore, Row, Scan, Store, StoreFuture, StoredEntry,
 };
+use harness_store::SqliteStore;
 use harness_store::contract::{checks, waking_checks};
 use libtest_mimic::Trial;
 
@@ -20,6 +21,15 @@ pub(crate) fn trials() -> Vec<Trial> {
         trials.push(trial(&format!("contract::{}", check.name()), backend, async move |place| {
             let result = check.run(place.open().await, place.open().await).await;
             result.unwrap_or_else(|violation| panic!("{}", chain(&violation)));
+        }));
+    }
+    for check in checks().chain(waking_checks()) {
+        trials.push(Trial::test(format!("contract::{}::in_place", check.name()), move || {
+            let (folder, runtime) = (tempfile::tempdir()?, tokio::runtime::Runtime::new()?);
+            let open = || SqliteStore::open_in_place(folder.path().join("store.db"));
+            runtime
+                .block_on(check.run(open()?, open()?))
+                .map_err(|violation| chain(&violation).into())
         }));
     }
     for (flaw, caught_by) in FLAWS {
