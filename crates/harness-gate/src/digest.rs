@@ -26,10 +26,8 @@ impl Digest {
         Self(hasher.finalize().into())
     }
 
-    pub(crate) fn of_concatenation(parts: &[&[u8]]) -> Self {
-        let mut hasher = Sha256::new();
-        parts.iter().for_each(|part| hasher.update(part));
-        Self(hasher.finalize().into())
+    pub(crate) fn of_hash(sha256: [u8; 32]) -> Self {
+        Self(sha256)
     }
 
     /// The 32 bytes.

@@ -23,8 +23,8 @@ pub use access::{
 pub use approvers::Approvers;
 pub use boxed::{BoxError, BoxFuture};
 pub use calls::{
-    Arguments, Budget, CallRule, CallRules, CallRulesDraft, CallTerms, Charge, Condition, Need,
-    ShadowMatch, ShownArguments, Tools,
+    Arguments, Budget, CallRule, CallRules, CallRulesDraft, CallTerms, Charge, Condition, JsonText,
+    Need, ShadowMatch, ShownArguments, Tools,
 };
 pub use context::{
     ContextDraft, ContextLimit, ContextLimits, ReviewContext, ReviewCoordinates, ReviewEntry,

@@ -37,7 +37,7 @@ pub struct RequestDraft {
     tool_name: String,
     summary: String,
     execution_id: String,
-    command: String,
+    command: Arc<str>,
     working_directory: String,
     expires_at_unix_milli: i64,
     requirements: Vec<Requirement>,
@@ -98,7 +98,7 @@ impl RequestDraft {
 
     /// Sets the shell command. A `command.execute` requirement must name the same one.
     pub fn command(self, command: impl Into<String>) -> Self {
-        Self { command: command.into(), ..self }
+        Self { command: command.into().into(), ..self }
     }
 
     /// Sets where the tool runs.
@@ -115,6 +115,7 @@ impl RequestDraft {
     pub fn require(mut self, requirement: Requirement) -> Self {
         // Most requests have one, and an open gate holds its request for as long as a person takes.
         self.requirements.reserve_exact(usize::from(self.requirements.is_empty()));
+        self.command = requirement.sharing(self.command);
         self.requirements.push(requirement);
         self
     }
@@ -165,7 +166,7 @@ impl RequestDraft {
         let candidates = self.requirements.iter().map(|r| r.candidates().len()).sum();
         max_items("request candidates", candidates, MAX_ITEMS)?;
         let Self { tool_name, summary, execution_id, command, working_directory, .. } = self;
-        let own = [tool_name, summary, execution_id, command, working_directory].map(String::len);
+        let own = [&**tool_name, summary, execution_id, command, working_directory].map(str::len);
         let requirements = self.requirements.iter().map(Requirement::text_bytes);
         let text = own.into_iter().chain(requirements).fold(0, usize::saturating_add);
         max_bytes("request text", text, MAX_TEXT_BYTES)

@@ -1,5 +1,7 @@
 //! One thing that a call needs permission for.
 
+use std::sync::Arc;
+
 use crate::error::{Checked, distinct, must, normal, normal_or_empty};
 use crate::path;
 
@@ -19,8 +21,9 @@ use crate::path;
 pub struct Requirement {
     kind: String,
     scope: String,
-    match_text: String,
-    description: String,
+    /// A command can be long, so this shares its text with the grant and the request.
+    match_text: Arc<str>,
+    description: Arc<str>,
     grant: Option<Grant>,
     candidates: Vec<Candidate>,
 }
@@ -29,7 +32,7 @@ pub struct Requirement {
 #[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub struct Grant {
     class: String,
-    target: String,
+    target: Arc<str>,
 }
 
 /// A rule that "approve always" would save. It has its requirement's kind and grant.
@@ -60,8 +63,8 @@ impl Requirement {
         Self {
             kind: kind.into(),
             scope: String::new(),
-            match_text: match_text.into(),
-            description: description.into(),
+            match_text: match_text.into().into(),
+            description: description.into().into(),
             grant: None,
             candidates: Vec::new(),
         }
@@ -69,7 +72,7 @@ impl Requirement {
 
     /// Running this shell command.
     pub fn command(command: &str) -> Self {
-        Self::new(Self::COMMAND_EXECUTE, command, format!("Run {command}"))
+        Self::new(Self::COMMAND_EXECUTE, command, ["Run ", command].concat())
             .with_grant(COMMAND_GRANT, command)
     }
 
@@ -104,7 +107,10 @@ impl Requirement {
     /// Sets what a sandbox should enforce.
     #[must_use]
     pub fn with_grant(self, class: impl Into<String>, target: impl Into<String>) -> Self {
-        Self { grant: Some(Grant { class: class.into(), target: target.into() }), ..self }
+        Self {
+            grant: Some(Grant { class: class.into(), target: self.sharing(target.into().into()) }),
+            ..self
+        }
     }
 
     /// Adds a rule for "approve always" to save.
@@ -151,6 +157,11 @@ impl Requirement {
         &self.candidates
     }
 
+    /// Its own copy of that text, if it has one.
+    pub(crate) fn sharing(&self, text: Arc<str>) -> Arc<str> {
+        if text == self.match_text { self.match_text.clone() } else { text }
+    }
+
     pub(crate) fn is_command(&self) -> bool {
         self.kind == Self::COMMAND_EXECUTE
     }
@@ -193,7 +204,7 @@ impl Requirement {
         }
         distinct("requirement.candidates", self.candidates.iter().map(Candidate::match_text))?;
         let names_the_command = self.scope.is_empty()
-            && self.match_text == command
+            && *self.match_text == *command
             && self.grant_pair() == (COMMAND_GRANT, command);
         must(
             !self.is_command() || names_the_command,

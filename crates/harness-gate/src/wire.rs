@@ -2,6 +2,8 @@
 //!
 //! Invariant: each of the wire's shapes becomes a domain value only through that value's checks.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 use uuid::Uuid;
 
@@ -54,45 +56,45 @@ struct WireSubject {
     gate_kind: String,
     basis: ReviewBasis,
     #[serde(deserialize_with = "object")]
-    request: WireRequest,
+    request: WireRequest<'static>,
     #[serde(deserialize_with = "object")]
     context: WireContext,
 }
 
 #[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-struct WireRequest {
-    tool_name: String,
-    summary: String,
-    execution_id: String,
-    command: String,
-    working_directory: String,
+struct WireRequest<'a> {
+    tool_name: Cow<'a, str>,
+    summary: Cow<'a, str>,
+    execution_id: Cow<'a, str>,
+    command: Cow<'a, str>,
+    working_directory: Cow<'a, str>,
     expires_at_unix_milli: i64,
     #[serde(deserialize_with = "objects")]
-    requirements: Vec<WireRequirement>,
+    requirements: Vec<WireRequirement<'a>>,
 }
 
 #[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-struct WireRequirement {
-    kind: String,
-    scope: String,
-    r#match: String,
-    description: String,
-    grant_class: String,
-    grant_target: String,
+struct WireRequirement<'a> {
+    kind: Cow<'a, str>,
+    scope: Cow<'a, str>,
+    r#match: Cow<'a, str>,
+    description: Cow<'a, str>,
+    grant_class: Cow<'a, str>,
+    grant_target: Cow<'a, str>,
     #[serde(deserialize_with = "objects")]
-    candidates: Vec<WireCandidate>,
+    candidates: Vec<WireCandidate<'a>>,
 }
 
 #[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-struct WireCandidate {
-    kind: String,
-    r#match: String,
-    description: String,
-    grant_class: String,
-    grant_target: String,
+struct WireCandidate<'a> {
+    kind: Cow<'a, str>,
+    r#match: Cow<'a, str>,
+    description: Cow<'a, str>,
+    grant_class: Cow<'a, str>,
+    grant_target: Cow<'a, str>,
 }
 
 #[derive(Deserialize)]
@@ -143,7 +145,7 @@ struct WireTruncation {
     omitted_bytes: u64,
 }
 
-impl WireRequest {
+impl WireRequest<'_> {
     fn check(self) -> Checked<Request> {
         let draft = RequestDraft::new(self.tool_name)
             .summary(self.summary)
@@ -156,8 +158,8 @@ impl WireRequest {
     }
 }
 
-impl WireRequirement {
-    fn of(requirement: &Requirement) -> Self {
+impl<'a> WireRequirement<'a> {
+    fn of(requirement: &'a Requirement) -> Self {
         let (class, target) = requirement.grant_pair();
         let candidates = requirement.candidates().iter().map(|candidate| WireCandidate {
             kind: requirement.kind().into(),
@@ -237,7 +239,7 @@ impl Serialize for Request {
 
 impl<'de> Deserialize<'de> for Request {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        object::<WireRequest, D>(deserializer)?.check().map_err(D::Error::custom)
+        object::<WireRequest<'_>, D>(deserializer)?.check().map_err(D::Error::custom)
     }
 }
 

@@ -5,7 +5,7 @@ use crate::source::Crate;
 use crate::workspace::Package;
 
 /// The most lines of code that each may have. Raise one only for a feature that belongs there.
-const LIMITS: &[(&str, usize)] = &[("harness-rig", 6350), ("harness-rig-cli", 3700)];
+const LIMITS: &[(&str, usize)] = &[("harness-rig", 6400), ("harness-rig-cli", 3700)];
 
 /// Also reports the size of each published package.
 pub(crate) fn breaches(packages: &[Package]) -> Result<Vec<String>> {

@@ -1,11 +1,12 @@
 //! A call's arguments, within limits and in one spelling.
 
 use std::collections::{BTreeMap, HashSet};
-use std::{fmt, sync::Arc, sync::LazyLock};
+use std::{fmt, sync::Arc, sync::LazyLock, sync::OnceLock};
 
-use serde::{Serialize, Serializer, ser::Error};
+use serde::{Serialize, Serializer, de::IgnoredAny, ser::Error};
 use serde_json::Value;
 
+use super::json_text::{self, JsonText};
 use crate::digest::Digest;
 use crate::error::{ValidationError, Violation, max_bytes};
 
@@ -16,10 +17,17 @@ const MAX_DEPTH: usize = 128;
 /// The digest of having no arguments.
 pub(super) static NONE: LazyLock<Digest> = LazyLock::new(|| digest_of("{}"));
 
-/// A tool's arguments: at most 16 MiB of JSON, nested 128 deep. `Debug` does not show them.
-pub struct Arguments {
-    value: Arc<Value>,
+/// A tool's arguments: at most 16 MiB of JSON, nested 128 deep. It is cheap to clone, and `Debug` does not show them.
+///
+/// It serializes with its keys in the order that they were given in.
+#[derive(Clone)]
+pub struct Arguments(Arc<Forms>);
+
+struct Forms {
     json: String,
+    /// The text that they came as, if that is another.
+    given: Option<Box<str>>,
+    value: OnceLock<Arc<Value>>,
 }
 
 impl Arguments {
@@ -32,28 +40,66 @@ impl Arguments {
         let value = value.into();
         let too_deep = |_| Violation::Must("nest at most 128 deep").at(FIELD);
         let json = serde_json::to_string(&Sorted(&value, 0)).map_err(too_deep)?;
-        max_bytes(FIELD, json.len(), MAX_BYTES).map(|()| Self { value, json })
+        max_bytes(FIELD, json.len(), MAX_BYTES)?;
+        Ok(Self(Forms { json, given: None, value: value.into() }.into()))
+    }
+
+    /// Checks them, and keeps them as text until something asks for their [`value`](Self::value).
+    ///
+    /// # Errors
+    ///
+    /// If they are over a limit or are not JSON, or if an object has one key twice.
+    pub fn parse(given: &str) -> Result<Self, ValidationError> {
+        max_bytes(FIELD, given.len(), MAX_BYTES)?;
+        serde_json::from_str::<IgnoredAny>(given).or(Err(Violation::Must("be JSON").at(FIELD)))?;
+        let unclear =
+            Violation::Must("be plain JSON that nests under 128 deep and has no key twice");
+        let json = serde_json::to_string(&json_text::Sorted(JsonText::of_valid(given)));
+        let json = json.or(Err(unclear.at(FIELD)))?;
+        max_bytes(FIELD, json.len(), MAX_BYTES)?;
+        let given = (given != json).then(|| given.into());
+        Ok(Self(Forms { json, given, value: OnceLock::new() }.into()))
     }
 
     /// The arguments as they were given.
     pub fn value(&self) -> &Arc<Value> {
-        &self.value
+        self.0
+            .value
+            .get_or_init(|| serde_json::from_str(self.given()).map(Arc::new).unwrap_or_default())
+    }
+
+    /// The top-level argument of this name, or null.
+    pub fn get(&self, name: &str) -> Value {
+        let parsed = || {
+            let (_, text) = self.text().fields().find(|(key, _)| key == name)?;
+            serde_json::from_str(text.as_str()).ok()
+        };
+        self.0.value.get().map_or_else(parsed, |all| all.get(name).cloned()).unwrap_or_default()
     }
 
     /// Their JSON, which is the same whatever the order of their keys.
     pub fn json(&self) -> &str {
-        &self.json
+        &self.0.json
+    }
+
+    /// That JSON, to go through without building its tree.
+    pub fn text(&self) -> JsonText<'_> {
+        JsonText::of_valid(self.json())
+    }
+
+    fn given(&self) -> &str {
+        self.0.given.as_deref().unwrap_or(self.json())
     }
 
     /// Stands for them. It is stored, so its input never changes.
     pub(super) fn digest(&self) -> Digest {
-        if matches!(&*self.json, "{}" | "null") { *NONE } else { digest_of(&self.json) }
+        if matches!(self.json(), "{}" | "null") { *NONE } else { digest_of(self.json()) }
     }
 
     /// Whether an object has two keys that differ only in case. Go's JSON reader, for one, takes
     /// `Amount` for `amount`, so a tool could act on the one that a rule did not see.
     pub(super) fn is_ambiguous(&self) -> bool {
-        has_twin_keys(&self.value)
+        has_twin_keys(self.value())
     }
 }
 
@@ -82,6 +128,22 @@ pub(super) fn nests_within(value: &Value, depth: usize) -> bool {
         Value::Array(items) => depth > 0 && items.iter().all(inner),
         Value::Object(fields) => depth > 0 && fields.values().all(inner),
         _ => true,
+    }
+}
+
+/// Null.
+impl Default for Arguments {
+    fn default() -> Self {
+        Self(Forms { json: "null".to_owned(), given: None, value: OnceLock::new() }.into())
+    }
+}
+
+impl Serialize for Arguments {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0.value.get() {
+            Some(value) => value.serialize(serializer),
+            None => JsonText::of_valid(self.given()).serialize(serializer),
+        }
     }
 }
 

@@ -26,7 +26,7 @@ pub(super) fn encode_context(
     truncation: ReviewTruncation,
 ) -> Vec<u8> {
     let unescaped: usize = entries.iter().map(|entry| entry.content.len() + 80).sum();
-    let mut json = Json(Vec::with_capacity(600 + unescaped + unescaped / 4));
+    let mut json = Json::with_capacity(600 + unescaped + unescaped / 4);
     json.uuid(r#"{"coordinates":{"session_id":"#, fields.coordinates.session_id)
         .uuid(r#","loop_id":"#, fields.coordinates.loop_id)
         .uuid(r#","turn_id":"#, fields.coordinates.turn_id)
@@ -40,19 +40,19 @@ pub(super) fn encode_context(
         .list(r#","entries":"#, entries, write_entry);
     write_truncation(&mut json, truncation);
     json.raw("}");
-    json.0
+    json.bytes
 }
 
 pub(super) fn entry_bytes(entry: &ReviewEntry) -> usize {
     let mut json = Json::default();
     write_entry(&mut json, entry);
-    json.0.len()
+    json.bytes.len()
 }
 
 pub(super) fn truncation_bytes(truncation: ReviewTruncation) -> usize {
     let mut json = Json::default();
     write_truncation(&mut json, truncation);
-    json.0.len()
+    json.bytes.len()
 }
 
 fn write_entry(json: &mut Json, entry: &ReviewEntry) {

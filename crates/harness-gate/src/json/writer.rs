@@ -2,19 +2,45 @@
 //!
 //! Going through a `serde_json` formatter makes a whole review take about half as long again.
 
+use sha2::{Digest as _, Sha256};
+
+const MAX_UNHASHED_BYTES: usize = 32 << 10;
+
 #[derive(Default)]
-pub(crate) struct Json(pub(crate) Vec<u8>);
+pub(crate) struct Json {
+    pub(crate) bytes: Vec<u8>,
+    /// If only its hash is wanted: that of the bytes which came before, and their number.
+    hashed: Option<(Sha256, usize)>,
+}
+
+impl Json {
+    pub(crate) fn with_capacity(bytes: usize) -> Self {
+        Self { bytes: Vec::with_capacity(bytes), hashed: None }
+    }
+
+    /// The length and hash of what `write` writes followed by `rest`, with no more than one long text held at a time.
+    pub(crate) fn hash(write: impl FnOnce(&mut Self), rest: &[&[u8]]) -> (usize, [u8; 32]) {
+        let mut json = Self { hashed: Some(Default::default()), ..Self::with_capacity(1000) };
+        write(&mut json);
+        let (mut hasher, mut length) = json.hashed.unwrap_or_default();
+        for part in [&&*json.bytes].into_iter().chain(rest) {
+            hasher.update(part);
+            length += part.len();
+        }
+        (length, hasher.finalize().into())
+    }
+}
 
 /// Each method writes `prefix`, which is the punctuation and key, and then a value.
 impl Json {
     pub(crate) fn raw(&mut self, text: impl AsRef<[u8]>) -> &mut Self {
-        self.0.extend_from_slice(text.as_ref());
+        self.bytes.extend_from_slice(text.as_ref());
         self
     }
 
     pub(crate) fn number(&mut self, prefix: &str, number: impl serde::Serialize) -> &mut Self {
         // Writing an integer to a vector cannot fail.
-        let _ = serde_json::to_writer(&mut self.raw(prefix).0, &number);
+        let _ = serde_json::to_writer(&mut self.raw(prefix).bytes, &number);
         self
     }
 
@@ -41,6 +67,13 @@ impl Json {
     }
 
     pub(crate) fn text(&mut self, prefix: &str, text: &str) -> &mut Self {
+        if self.bytes.len() > MAX_UNHASHED_BYTES
+            && let Some((hasher, length)) = &mut self.hashed
+        {
+            hasher.update(&self.bytes);
+            *length += self.bytes.len();
+            self.bytes.clear();
+        }
         self.raw(prefix).raw("\"");
         let mut rest = text.as_bytes();
         loop {

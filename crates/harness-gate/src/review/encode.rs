@@ -9,8 +9,7 @@ pub(crate) const VERSION: &str = "permission_review_subject.v1";
 pub(crate) const GATE_KIND: &str = "harness.permission";
 
 /// A subject up to its context. The context and a closing brace complete it.
-pub(super) fn encode_subject_head(basis: &BasisFields, request: &Request) -> Vec<u8> {
-    let mut json = Json(Vec::with_capacity(1000));
+pub(super) fn write_subject_head(json: &mut Json, basis: &BasisFields, request: &Request) {
     json.word(r#"{"version":"#, VERSION)
         .word(r#","gate_kind":"#, GATE_KIND)
         .uuid(r#","basis":{"gate_id":"#, basis.gate_id)
@@ -28,7 +27,6 @@ pub(super) fn encode_subject_head(basis: &BasisFields, request: &Request) -> Vec
         .number(r#","expires_at_unix_milli":"#, request.expires_at_unix_milli())
         .list(r#","requirements":"#, request.requirements(), write_requirement)
         .raw(r#"},"context":"#);
-    json.0
 }
 
 fn write_requirement(json: &mut Json, requirement: &Requirement) {

@@ -7,13 +7,13 @@ use std::sync::Arc;
 use uuid::Uuid;
 
 use super::basis::{BasisFields, ReviewBasis};
-use super::encode::encode_subject_head;
+use super::encode::write_subject_head;
 use crate::context::ReviewContext;
 use crate::digest::Digest;
 use crate::error::{
     MAX_LABEL_BYTES, ValidationError, Violation, ensure, max_bytes, must, not_empty,
 };
-use crate::json::canonical_uuid;
+use crate::json::{Json, canonical_uuid};
 use crate::request::Request;
 
 pub(crate) const MAX_WIRE_BYTES: usize = 1 << 20;
@@ -81,17 +81,19 @@ impl PermissionReviewSubject {
             classifier_revision: classifier_revision.to_owned(),
             security_ceiling: shared.security_ceiling.clone(),
         };
-        let head = encode_subject_head(&basis, &request);
-        let parts = [&head, context.canonical_json(), b"}"];
-        max_bytes("subject", parts.iter().map(|part| part.len()).sum(), MAX_WIRE_BYTES)?;
-        basis.subject_digest = Digest::of_concatenation(&parts);
+        let head = |json: &mut Json| write_subject_head(json, &basis, &request);
+        let (length, hash) = Json::hash(head, &[context.canonical_json(), b"}"]);
+        max_bytes("subject", length, MAX_WIRE_BYTES)?;
+        basis.subject_digest = Digest::of_hash(hash);
         Ok(Self { basis: ReviewBasis(Arc::new(basis)), request, context })
     }
 
     /// The canonical JSON, in UTF-8. It holds the conversation, so do not log it.
     pub fn to_wire(&self) -> Vec<u8> {
-        let head = encode_subject_head(&self.basis.0, &self.request);
-        [&head, self.context.canonical_json(), b"}"].concat()
+        let mut json = Json::with_capacity(1000 + self.context.canonical_json().len());
+        write_subject_head(&mut json, &self.basis.0, &self.request);
+        json.raw(self.context.canonical_json()).raw("}");
+        json.bytes
     }
 
     /// Its identity, for an assessment to carry.

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod access;
+mod arguments;
 mod classifier_sets;
 mod context_model;
 mod contexts;

@@ -165,3 +165,10 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn the_digest_of_a_long_command_is_that_of_its_whole_wire_form() {
+    let request = request([Requirement::command(&"echo <a>\n#".repeat(5000))]);
+    let subject = PermissionReviewSubject::new(ID, ID, "a", request, context()).unwrap();
+    assert!(rehashed(document(&subject)) == subject.to_wire());
+}

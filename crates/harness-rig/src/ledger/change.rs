@@ -7,7 +7,7 @@ use std::{hash::BuildHasher, hash::RandomState, iter::zip, sync::Arc};
 use harness_gate::{CallTerms, Request};
 use serde::Serialize;
 
-use super::codec::{encode, pack};
+use super::codec::{encode, encode_packed};
 use super::{handle::Ledger, rows::ListedRule, rows::PastCall, rows::Rows, rows::key, rows::shelf};
 use crate::model::*;
 use crate::store::{Batch, Entry, Row, Tags};
@@ -44,9 +44,12 @@ impl<'a> Change<'a> {
     }
 
     pub(super) fn put(&mut self, key: String, shelf: &str, value: &impl Serialize) {
+        self.put_bytes(key, shelf, encode(value));
+    }
+
+    fn put_bytes(&mut self, key: String, shelf: &str, bytes: Vec<u8>) {
         let (session, shelf) = (self.owner.map(|it| it.session.to_string()), shelf.to_owned());
-        let (version, bytes) = (self.version, encode(value));
-        self.batch.puts.push(Row { key, session, shelf, version, bytes });
+        self.batch.puts.push(Row { key, session, shelf, version: self.version, bytes });
     }
 
     /// For a row that outlives its writer's session if its key names none.
@@ -82,11 +85,12 @@ impl<'a> Change<'a> {
         self.decision = decision.or(self.decision);
         let (arguments, shadow_rules) = (terms.shown().cloned(), terms.shadows().to_vec());
         let body = Body { call, event, arguments, shadow_rules };
-        let mut bytes = encode(&body);
-        if let Event::CallDecided { request, .. } | Event::GateOpened { request, .. } = &body.event
-        {
-            pack(&mut bytes, request.command());
-        }
+        let bytes = match &body.event {
+            Event::CallDecided { request, .. } | Event::GateOpened { request, .. } => {
+                encode_packed(&body, request.command())
+            }
+            _ => encode(&body),
+        };
         self.batch.entries.push(Entry { time: self.now.0, tags, bytes });
     }
 
@@ -143,12 +147,8 @@ impl<'a> Change<'a> {
     }
 
     fn put_gate(&mut self, shelf: &str, gate: &StoredGate) {
-        self.put(key::gate(gate.facts().id), shelf, gate);
-        self.batch
-            .puts
-            .last_mut()
-            .into_iter()
-            .for_each(|it| pack(&mut it.bytes, gate.facts().request.command()));
+        let GateFacts { id, request, .. } = &**gate.facts();
+        self.put_bytes(key::gate(*id), shelf, encode_packed(gate, request.command()));
     }
 
     pub(super) fn put_ended(&mut self, gate: &EndedGate, is_spent: bool) {

@@ -3,8 +3,9 @@
 //! A request holds its command up to seven times. The packed form is a mark, the command, and then the
 //! JSON with a mark in each of the command's places. No JSON holds that character unescaped.
 
+use std::io;
+
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::Value;
 
 use crate::model::{StoreError, StoreErrorKind, StoreResult};
 
@@ -17,13 +18,37 @@ pub(super) fn encode(value: &impl Serialize) -> Vec<u8> {
     serde_json::to_writer(&mut bytes, value).map(|()| bytes).unwrap_or_default()
 }
 
-pub(super) fn pack(bytes: &mut Vec<u8>, command: &str) {
-    let Some(Ok(json)) = (command.len() >= MIN_PACKED_BYTES).then(|| str::from_utf8(bytes)) else {
-        return;
-    };
-    let quoted = Value::from(command).to_string();
-    let text = quoted.get(1..quoted.len() - 1).unwrap_or(&quoted);
-    *bytes = [MARK, text, MARK, &json.replace(text, MARK)].concat().into();
+pub(super) fn encode_packed(value: &impl Serialize, command: &str) -> Vec<u8> {
+    if command.len() < MIN_PACKED_BYTES {
+        return encode(value);
+    }
+    let quoted = encode(&command);
+    let command = quoted.get(1..quoted.len().saturating_sub(1)).unwrap_or_default();
+    let mut packer =
+        Packer { bytes: [MARK.as_bytes(), command, MARK.as_bytes()].concat(), command };
+    let written = serde_json::to_writer(&mut packer, value);
+    packer.bytes.shrink_to_fit();
+    written.map(|()| packer.bytes).unwrap_or_default()
+}
+
+/// Takes each copy of the command out as soon as it is whole, so that they are never all held.
+struct Packer<'a> {
+    bytes: Vec<u8>,
+    command: &'a [u8],
+}
+
+impl io::Write for Packer<'_> {
+    fn write(&mut self, more: &[u8]) -> io::Result<usize> {
+        self.bytes.extend_from_slice(more);
+        if let Some(before) = self.bytes.strip_suffix(self.command) {
+            self.bytes.splice(before.len().., MARK.bytes());
+        }
+        Ok(more.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> StoreResult<T> {

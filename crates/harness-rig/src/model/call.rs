@@ -36,7 +36,7 @@ type Rebuild = Arc<dyn Fn(Value) -> Option<ToolCall> + Send + Sync>;
 #[must_use]
 pub struct ToolCall {
     request: RequestDraft,
-    arguments: Arc<Value>,
+    arguments: Checked<Arguments>,
     key: Option<String>,
     names: BTreeSet<String>,
     attempt: Option<Digest>,
@@ -53,8 +53,17 @@ impl ToolCall {
     /// arguments. Otherwise only [call rules](crate::Define::call_rules) read or show them, so the
     /// request has to describe all that they do.
     pub fn new(request: impl Into<RequestDraft>, arguments: impl Into<Arc<Value>>) -> Self {
+        Self::of(request.into(), Arguments::new(arguments))
+    }
+
+    /// The same for arguments that have been [read as text](Arguments::parse). They stay so unless a hook, a rule on
+    /// this tool's arguments or the tool asks for their tree.
+    pub fn with_arguments(request: impl Into<RequestDraft>, arguments: Arguments) -> Self {
+        Self::of(request.into(), Ok(arguments))
+    }
+
+    fn of(request: RequestDraft, arguments: Checked<Arguments>) -> Self {
         let (key, names, attempt, preview, wait, rebuild, replaces) = Default::default();
-        let (request, arguments) = (request.into(), arguments.into());
         Self { request, arguments, key, names, attempt, preview, wait, rebuild, replaces }
     }
 
@@ -106,14 +115,14 @@ impl ToolCall {
 
     /// Checks the call, and binds its key to all that decides what would run.
     pub(crate) fn prepare(self, setting: &Setting<'_>, expiry: Time) -> Checked<Prepared> {
-        let Setting { origin, root, rules, requester } = *setting;
+        let Setting { origin, root, rules, requester, has_hooks } = *setting;
         self.key.as_deref().map_or(Ok(()), |key| check_name("call.key", key))?;
         check_size("call.preview", self.preview.as_deref().unwrap_or(""), MAX_PREVIEW_BYTES)?;
         self.names.iter().try_for_each(|name| check_name("call.name", name))?;
         if self.names.len() > MAX_NAMES {
             return Err(ValidationError::new("call.names", Must("be at most 8")));
         }
-        let arguments = Arguments::new(self.arguments)?;
+        let arguments = self.arguments?;
         let execution_id = Uuid::new_v4();
         let draft = self.request.execution_id(execution_id).or_defaults(root, expiry.0);
         let request = draft.build()?;
@@ -127,7 +136,8 @@ impl ToolCall {
             requester: requester.clone(),
             replaces: self.replaces,
         };
-        let tool = Tool::new(&*site.key, request.tool_name(), arguments.value().clone());
+        let for_hooks = if has_hooks { arguments.value().clone() } else { Arc::default() };
+        let tool = Tool::new(&*site.key, request.tool_name(), for_hooks);
         let (id, terms) = (site.id(origin.session()), rules.judge(&request, &arguments));
         let (names, attempt) = (self.names, self.attempt);
         let facts = Arc::new(CallFacts { id, site, request, terms, names, attempt });
@@ -143,6 +153,7 @@ pub(crate) struct Setting<'a> {
     pub(crate) root: &'a str,
     pub(crate) rules: &'a CallRules,
     pub(crate) requester: &'a Requester,
+    pub(crate) has_hooks: bool,
 }
 
 /// On whose behalf an agent asks, as far as the host says.
@@ -180,6 +191,7 @@ pub(crate) struct CallFacts {
 pub(crate) struct Prepared {
     pub(crate) facts: Arc<CallFacts>,
     pub(crate) origin: Origin,
+    /// For hooks. If there are none, it has no arguments.
     pub(crate) tool: Tool,
     pub(crate) execution_id: Uuid,
     pub(crate) wait: Wait,

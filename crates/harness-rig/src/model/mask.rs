@@ -5,7 +5,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{borrow::Cow, collections::HashSet, sync::Arc};
 
-use harness_gate::{CallTerms, Request, RequestDraft, Requirement, SavedRule};
+use harness_gate::{CallTerms, Grant, Request, RequestDraft, Requirement, SavedRule};
 
 use super::text::Checked;
 
@@ -29,7 +29,12 @@ impl Mask {
 
     pub(crate) fn finds_secret_in(&self, rule: &SavedRule) -> bool {
         let texts = [rule.match_text(), rule.description(), rule.working_directory().unwrap_or("")];
-        self.0.is_some() && texts.into_iter().any(|text| self.text(text) != text)
+        !texts.into_iter().all(|text| self.leaves(text))
+    }
+
+    fn leaves(&self, text: &str) -> bool {
+        let Some(mask) = self.0.as_ref().filter(|_| !text.is_empty()) else { return true };
+        catch_unwind(AssertUnwindSafe(|| mask(text) == text)).unwrap_or(false)
     }
 
     /// The terms as they may be kept, or `None` if that is as they are.
@@ -41,7 +46,11 @@ impl Mask {
     /// The request as it may be kept, or `None` if there is no mask.
     pub(crate) fn request(&self, request: &Request) -> Option<Request> {
         self.0.as_ref()?;
-        let (command, masked_command) = (request.command(), self.text(request.command()));
+        let command = request.command();
+        if self.leaves(command) && other_texts(request).all(|it| it == command || self.leaves(it)) {
+            return Some(request.clone());
+        }
+        let masked_command = self.text(command);
         // Some secrets show only in a whole command, such as text that it writes to a file.
         let text = |text: &str| match text {
             _ if text == command => masked_command.clone(),
@@ -52,6 +61,16 @@ impl Mask {
         let masked = rebuild(request, text).or_else(|_| rebuild(request, |_| MASKED.to_owned()));
         masked.or_else(|_| RequestDraft::new(request.tool_name()).build()).ok()
     }
+}
+
+/// Those that [`rebuild`] masks, besides the command.
+fn other_texts(request: &Request) -> impl Iterator<Item = &str> {
+    let needs = request.requirements().iter().flat_map(|it| {
+        let rules = it.candidates().iter().flat_map(|rule| [rule.match_text(), rule.description()]);
+        let target = it.grant().map_or("", Grant::target);
+        [it.match_text(), it.scope(), it.description(), target].into_iter().chain(rules)
+    });
+    needs.chain([request.summary(), request.working_directory()])
 }
 
 /// Each requirement keeps its place, by which a gate names it.

@@ -4,7 +4,7 @@
 
 use std::sync::{Arc, Weak};
 
-use harness_gate::{Grant, Request, Requirement};
+use harness_gate::{Arguments, Grant, Request, Requirement};
 use harness_hook::{Call, InFlight, Outcome, Tool};
 use serde_json::Value;
 use tracing::Instrument;
@@ -64,6 +64,7 @@ pub(super) struct Guarded {
 /// A call that has claimed its approval. Run exactly this, once.
 pub struct Approved {
     tool: Tool,
+    arguments: Arguments,
     request: Request,
     approval: Approval,
     replaced: Option<Arc<EndedGate>>,
@@ -125,9 +126,9 @@ impl Guarded {
         let (tool, Granted { approval, request, .. }) = (call.tool.clone(), granted);
         let operation = Call::tool_execution(call.origin.clone(), call.tool.clone());
         let tool_execution = tool_call.span().in_scope(|| shared.config.hooks.observe(&operation));
-        let scope = shared.ledger.scope.clone();
+        let (scope, arguments) = (shared.ledger.scope.clone(), call.arguments.clone());
         Ok(Execution {
-            approved: Approved { tool, request, approval: approval.clone(), replaced },
+            approved: Approved { tool, arguments, request, approval: approval.clone(), replaced },
             report: Report { tool_execution, tool_call, scope, started, approval },
         })
     }
@@ -198,7 +199,10 @@ impl Approved {
         tool_name -> &str = tool.name();
 
         /// The arguments that the approval is bound to.
-        arguments -> &Value = tool.arguments();
+        arguments -> &Value = arguments.value();
+
+        /// The same, to pass on without building their tree.
+        checked_arguments -> &Arguments = &arguments;
 
         /// The call's key in its session.
         key -> &str = tool.key();

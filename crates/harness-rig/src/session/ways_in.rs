@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use harness_gate::Request;
-use harness_hook::{Blocked, Call, Outcome};
+use harness_hook::{Blocked, Call, Operation, Outcome};
 use serde_json::Value;
 use tracing::Instrument;
 
@@ -147,7 +147,9 @@ impl Turn {
         let expiry = self.shared().now().plus(longest_wait).plus(timeouts.approval);
         let (origin, root) = (self.origin(), self.session().workspace_root().unwrap_or(""));
         let (rules, requester) = (&self.shared().config.call_rules, &self.shared().requester);
-        call.prepare(&Setting { origin, root, rules, requester }, expiry)
+        let operations = [Operation::ToolCall, Operation::GateWait, Operation::ToolExecution];
+        let has_hooks = operations.into_iter().any(|it| self.shared().config.hooks.watches(it));
+        call.prepare(&Setting { origin, root, rules, requester, has_hooks }, expiry)
     }
 
     /// Takes the call to its goal, or else the call that a person has put in its place.

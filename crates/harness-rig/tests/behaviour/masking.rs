@@ -172,3 +172,17 @@ async fn a_mask_that_breaks_masks_everything_and_changes_no_decision() {
         assert_eq!((request.tool_name(), request.command()), ("sh", "[masked]"));
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_secret_in_any_one_text_of_a_request_is_masked() {
+    let (agent, store) = flaky(define().mask_secrets(mask)).await;
+    for place in 0..9 {
+        let text = |at| if at == place { "/SECRET" } else { "/plain" };
+        let need = Requirement::new("kind", text(0), text(1)).with_scope(text(2));
+        let need = need.with_grant("class", text(3)).with_candidate(text(4), text(5));
+        let request = RequestDraft::new("sh").summary(text(6)).command(text(7));
+        let call = ToolCall::new(request.working_directory(text(8)).require(need), json!({}));
+        agent.turn.record_external_run(call, Outcome::Completed).await.unwrap();
+        assert!(!contents(&store).await.contains("SECRET"), "{place}");
+    }
+}
