@@ -4,12 +4,16 @@ use std::fmt;
 use std::sync::Arc;
 
 use harness_classifiers::Placement;
-use harness_gate::Digest;
+use harness_gate::{Arguments, Digest, RequestDraft};
+use harness_rig::ToolCall;
 use serde_json::{Value, json};
 
 use crate::action::{Action, Effect};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::host::interface::Host;
+
+/// Arguments that are past a limit are kept for the rig, which refuses them.
+type Checked = Result<Arguments, Arc<Value>>;
 
 /// A tool call that the model has asked for. `Debug` does not show its arguments.
 ///
@@ -28,7 +32,7 @@ use crate::host::interface::Host;
 #[must_use]
 pub struct Call {
     pub(crate) tool: String,
-    pub(crate) arguments: Arc<Value>,
+    pub(crate) arguments: Checked,
     pub(crate) action: Action,
     /// Where the agent is, if not in the workspace's root.
     pub(crate) folder: Option<String>,
@@ -44,21 +48,35 @@ pub struct Call {
 impl Call {
     /// Running a bash command. The tool is `Bash`, and its argument `command`.
     pub fn shell(command: &str) -> Self {
-        Self::of("Bash", json!({ "command": command }), Effect::Run(command.to_owned()).into())
+        let action = Effect::Run(command.to_owned()).into();
+        Self { action, ..Self::tool("Bash", json!({ "command": command })) }
     }
 
     /// Using a tool that is neither a shell nor a file tool.
     pub fn tool(name: &str, arguments: impl Into<Arc<Value>>) -> Self {
-        Self::of(name, arguments, Effect::Unknown.into())
+        Self::of(name, checked(arguments.into()), Effect::Unknown.into())
+    }
+
+    /// The same with arguments that have been [read as text](crate::parse_arguments), which takes less memory.
+    pub fn tool_with(name: &str, arguments: Arguments) -> Self {
+        Self::of(name, Ok(arguments), Effect::Unknown.into())
     }
 
     /// Using one of this host's tools.
     ///
     /// # Errors
-    /// If the arguments are not those of that tool.
+    /// If the arguments are not those of that tool, or are past a limit.
     pub fn new(host: &dyn Host, tool: &str, arguments: Value) -> Result<Self> {
+        Self::new_with(host, tool, Arguments::new(arguments).map_err(Error::new)?)
+    }
+
+    /// The same with arguments that have been [read as text](crate::parse_arguments).
+    ///
+    /// # Errors
+    /// As [`new`](Self::new).
+    pub fn new_with(host: &dyn Host, tool: &str, arguments: Arguments) -> Result<Self> {
         let action = host.action(tool, &arguments)?;
-        Ok(Self::of(tool, arguments, action))
+        Ok(Self::of(tool, Ok(arguments), action))
     }
 
     /// Says where the agent is. That is the workspace's root by default, from which a relative path starts.
@@ -73,13 +91,24 @@ impl Call {
         Self { accepts_changes: self.action.effect == Effect::Unknown, ..self }
     }
 
-    pub(crate) fn with_arguments(&self, arguments: Value) -> Self {
-        Self { arguments: arguments.into(), ..self.clone() }
+    pub(crate) fn with_arguments(&self, arguments: Checked) -> Self {
+        Self { arguments, ..self.clone() }
     }
 
-    pub(crate) fn of(tool: &str, arguments: impl Into<Arc<Value>>, action: Action) -> Self {
-        let (tool, arguments) = (tool.to_owned(), arguments.into());
-        let (folder, schema, placement) = (None, Value::Null, None);
+    /// `None` if they are past a limit.
+    pub(crate) fn arguments(&self) -> Option<&Arguments> {
+        self.arguments.as_ref().ok()
+    }
+
+    pub(crate) fn for_rig(&self, request: RequestDraft) -> ToolCall {
+        match self.arguments.clone() {
+            Ok(arguments) => ToolCall::with_arguments(request, arguments),
+            Err(past_limit) => ToolCall::new(request, past_limit),
+        }
+    }
+
+    pub(crate) fn of(tool: &str, arguments: Checked, action: Action) -> Self {
+        let (tool, folder, schema, placement) = (tool.to_owned(), None, Value::Null, None);
         Self {
             tool,
             arguments,
@@ -100,24 +129,10 @@ impl Call {
         self.placement == Some(Placement::Confined)
     }
 
-    /// The arguments in one order of keys, so that no other order makes another call of it.
-    pub(crate) fn sorted_arguments(&self) -> Value {
-        let mut arguments = Value::clone(&self.arguments);
-        arguments.sort_all_objects();
-        arguments
-    }
-
     /// The same for each of an agent's events about one call. It is stored, so its input never changes.
     pub(crate) fn fingerprint(&self) -> String {
-        let mut arguments = Value::Null;
-        if self.action.effect == Effect::Unknown {
-            arguments = self.sorted_arguments();
-            // Codex can add this to a PermissionRequest.
-            if let Some(fields) = arguments.as_object_mut() {
-                fields.retain(|key, _| key != "description");
-            }
-        }
-        let arguments = arguments.to_string();
+        let arguments = self.arguments().filter(|_| self.action.effect == Effect::Unknown);
+        let arguments = arguments.map_or_else(|| "null".to_owned(), without_description);
         let fields = ["call_fingerprint.v1", &self.tool, &arguments];
         format!("@{:.16}", Digest::of_fields(fields.into_iter().chain(self.action.effect.fields())))
     }
@@ -130,9 +145,28 @@ impl Call {
                 glob.as_ref().map_or_else(|| path.clone(), |glob| format!("{glob} in {path}"))
             }
             Effect::Write(paths) => paths.join("\n"),
-            Effect::Unknown => self.arguments.to_string(),
+            Effect::Unknown => {
+                self.arguments().and_then(|it| serde_json::to_string(it).ok()).unwrap_or_default()
+            }
         }
     }
+}
+
+pub(crate) fn checked(arguments: Arc<Value>) -> Checked {
+    Arguments::new(arguments.clone()).or(Err(arguments))
+}
+
+/// Codex can add one to a PermissionRequest.
+fn without_description(arguments: &Arguments) -> String {
+    if !arguments.json().starts_with('{') {
+        return arguments.json().to_owned();
+    }
+    let mut json = "{".to_owned();
+    for (name, value) in arguments.text().fields().filter(|(name, _)| name != "description") {
+        let comma = if json.len() > 1 { "," } else { "" };
+        json.extend([comma, &Value::from(name).to_string(), ":", value.as_str()]);
+    }
+    json + "}"
 }
 
 impl fmt::Debug for Call {

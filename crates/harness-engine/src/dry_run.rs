@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use harness_gate::EntryKind;
 use harness_rig::store::MemoryStore;
-use harness_rig::{Scope, ToolCall, Turn};
+use harness_rig::{Scope, Turn};
 
 use crate::call::Call;
 use crate::error::Result;
@@ -125,13 +125,13 @@ impl Stage {
         let (request, file) =
             (request::of(call, &self.workspace), &self.workspace.policy.config.file);
         let has_terms = !(file.rules.calls.is_empty() && file.budgets.is_empty());
-        let terms = has_terms.then(|| self.workspace.terms(request.clone(), &call.arguments));
+        let terms = has_terms.then(|| self.workspace.terms(request.clone(), call));
         let terms = terms.flatten().map(|(_, terms)| terms).unwrap_or_default();
         // The next call finds every budget whole again.
         if !terms.charges().is_empty() {
             self.calls = MAX_CALLS;
         }
-        let started = self.turn.start(ToolCall::new(request, call.arguments.clone())).await;
+        let started = self.turn.start(call.for_rig(request)).await;
         Ok(Verdict::of(started, &self.workspace)?.with_shadows(terms.shadows()))
     }
 }

@@ -3,14 +3,10 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 use crate::config::Config;
 use crate::dry_run::DryRun;
 use crate::error::Result;
-use crate::hook::{self, HookAnswer};
-use crate::host::event::HookEvent;
-use crate::host::interface::Host;
 use crate::mcp::McpSession;
 use crate::policy::Policy;
 use crate::server_name::ServerName;
@@ -25,7 +21,7 @@ use crate::workspace::Workspace;
 /// | --- | --- |
 /// | gate the tools of your own agent | [`session`](Self::session) |
 /// | stand before an MCP server | [`mcp_session`](Self::mcp_session) |
-/// | answer another agent's hook | [`answer_hook`](Self::answer_hook) |
+/// | answer another agent's hook | [`answer_hook`](crate::answer_hook), which needs no engine |
 /// | decide for agents that call over a network | [`service`](Self::service) |
 /// | see what would be decided | [`dry_run`](Self::dry_run) |
 #[derive(Clone)]
@@ -75,23 +71,6 @@ impl Engine {
     /// If the store cannot be opened.
     pub async fn service(&self) -> Result<Service> {
         Service::open(self.0.clone()).await
-    }
-
-    /// Decides or records the call that a hook's event is about. Any number of processes can, at once.
-    ///
-    /// The workspace is `project`, or else the first folder that the agent's session was seen in.
-    ///
-    /// # Errors
-    /// If the event's tool has the wrong arguments, the store fails, or review outlasts `time_limit`.
-    /// Agents go ahead when a hook fails, so answer an error as a denial.
-    pub async fn answer_hook(
-        &self,
-        host: &dyn Host,
-        event: &HookEvent,
-        project: Option<&Path>,
-        time_limit: Duration,
-    ) -> Result<HookAnswer> {
-        hook::answer(&self.0, host, event, project, time_limit).await
     }
 
     /// Decides calls without running or storing them.

@@ -3,18 +3,19 @@
 //! Invariant: an approval is given only once the record holds one for that call, and the record ends
 //! with what the agent was told.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use harness_classifiers::Level;
-use harness_gate::{Arguments, EntryKind, Uuid};
+use harness_gate::{EntryKind, Uuid};
 use harness_hook::Outcome;
 use harness_rig::{Decision, HostDecision, Ledger, PastCall, Refusal, Rig, ToolCall, Turn};
 use tokio::time::{Instant, timeout_at};
 
 use crate::action::Effect;
 use crate::call::Call;
+use crate::config::Config;
 use crate::dry_run::Stage;
 use crate::error::{Error, Result};
 use crate::host::event::{HookEvent, HookStage};
@@ -23,6 +24,7 @@ use crate::policy::{Audience, Policy};
 use crate::presence::Gateway;
 use crate::rules::objection::Objection;
 use crate::rules::saved;
+use crate::rules::tool_pattern::ToolNames;
 use crate::verdict::{self, Kind, Verdict};
 use crate::workspace::Workspace;
 use crate::{folder, past_limit, placement, request, user};
@@ -60,6 +62,27 @@ pub enum HookAnswer {
     Silence,
 }
 
+/// What a hook is told besides its event.
+#[derive(Clone, Debug)]
+pub struct HookOptions {
+    /// The file, as for [`Config::load`].
+    pub config: Option<PathBuf>,
+    /// As [`Config::with_level`].
+    pub level: Option<Level>,
+    /// As [`Config::with_sandbox`].
+    pub sandbox: bool,
+    /// The workspace. Without it, that is the first folder that the agent's session was seen in.
+    pub project: Option<PathBuf>,
+    time_limit: Duration,
+}
+
+impl HookOptions {
+    /// Keep the time limit below the agent's own, after which it goes ahead.
+    pub fn new(time_limit: Duration) -> Self {
+        Self { config: None, level: None, sandbox: false, project: None, time_limit }
+    }
+}
+
 struct Hook<'a> {
     host: &'a dyn Host,
     event: &'a HookEvent,
@@ -72,17 +95,30 @@ struct Hook<'a> {
     time_limit: Duration,
 }
 
-pub(crate) async fn answer(
-    policy: &Arc<Policy>,
+/// Decides or records the call that a hook's event is about. Any number of processes can, at once.
+///
+/// It is made for a process that answers one event. It reads the configuration each time, passes over the rules that
+/// are for other tools, and reads files and SQLite on the calling thread.
+///
+/// # Errors
+/// If the configuration is invalid, the event's tool has the wrong arguments, the store fails, or review outlasts
+/// the time limit. Agents go ahead when a hook fails, so answer an error as a denial.
+pub async fn answer_hook(
     host: &dyn Host,
     event: &HookEvent,
-    project: Option<&Path>,
-    time_limit: Duration,
+    options: &HookOptions,
 ) -> Result<HookAnswer> {
+    let time_limit = options.time_limit;
     let deadline = Instant::now() + time_limit.min(Duration::from_hours(24));
-    let store = policy.config.open_store().await?;
+    let is_call = !matches!(event.stage, HookStage::SessionStart | HookStage::Other);
+    let names = ToolNames::of(&event.tool_name);
+    let may_bear = |pattern: &str| !is_call || names.may_fit(pattern);
+    let config = Config::for_hook(options.config.as_deref(), &may_bear)?;
+    let config = options.level.into_iter().fold(config, Config::with_level);
+    let config = if options.sandbox { config.with_sandbox() } else { config };
+    let store = config.open_store_in_place().await?;
     let ledger = Ledger::new(store.clone());
-    let root = match project {
+    let root = match &options.project {
         Some(project) => folder::root(project)?,
         // The agent can leave its folder, and its workspace must not move with it.
         None => {
@@ -91,18 +127,18 @@ pub(crate) async fn answer(
             if first == here { here } else { folder::root(Path::new(&first))? }
         }
     };
-    if matches!(event.stage, HookStage::SessionStart | HookStage::Other) {
+    let policy = Policy::new(config.into_workspace(&root, &may_bear)?)?;
+    let saved = saved::read(&folder::other_spellings(&ledger, &root).await?).await?;
+    let workspace = Arc::new(Workspace::new(policy.into(), root, saved)?);
+    if !is_call {
         return Ok(HookAnswer::Silence);
     }
-    let policy = policy.in_workspace(&root)?;
-    let past_limit = event.tool_input.as_ref().err();
+    let past_limit = event.tool_input.past_limit.as_ref();
     let action =
         past_limit.map_or_else(|| host.hook_action(event), |_| Ok(Effect::Unknown.into()))?;
-    let saved = saved::read(&folder::other_spellings(&ledger, &root).await?).await?;
-    let workspace = Arc::new(Workspace::new(policy, root, saved)?);
     let rig = workspace.rig(store, Audience::Agent)?;
-    let call = Call::of(&event.tool_name, event.tool_input.clone().unwrap_or_default(), action)
-        .in_folder(&event.cwd);
+    let call =
+        Call::of(&event.tool_name, Ok(event.tool_input().clone()), action).in_folder(&event.cwd);
     let fingerprint = call.fingerprint();
     let mut hook = Hook { host, event, call, fingerprint, workspace, rig, deadline, time_limit };
 
@@ -146,8 +182,7 @@ impl Hook<'_> {
         let is_plain = call.action.reservation.is_none() && call.action.ceiling.is_none();
         let gateway =
             Gateway::of(server, &workspace.policy.config, &workspace.root).filter(|_| is_plain)?;
-        let objection =
-            || workspace.objection_to_call(request::of(call, workspace), &call.arguments);
+        let objection = || workspace.objection_to_call(request::of(call, workspace), call);
         if !gateway.is_running() || matches!(objection(), Some(Objection::Deny(_))) {
             return None;
         }
@@ -271,7 +306,7 @@ impl Hook<'_> {
         if earlier.decision() == Decision::ApprovalRequired {
             // A model that has not approved gets no second try.
             let request = request::of(&self.call, &self.workspace);
-            let objection = self.workspace.objection_to_call(request, &self.call.arguments);
+            let objection = self.workspace.objection_to_call(request, &self.call);
             if !matches!(objection, Some(Objection::Deny(_))) {
                 return Ok(HookAnswer::Silence);
             }
@@ -311,11 +346,7 @@ impl Hook<'_> {
             // An approval whose call has finished was for an earlier run.
             let earlier = earlier.filter(|it| it.decision() != Decision::Allowed);
             let key = earlier.map_or_else(|| new_key(&name), |it| it.key().to_owned());
-            // Budgets need the arguments, but large ones must not keep a run out of the record.
-            let arguments =
-                Arguments::new(self.call.arguments.clone()).map(|it| it.value().clone());
-            let request = request::of(&self.call, &self.workspace);
-            let call = ToolCall::new(request, arguments.unwrap_or_default());
+            let call = self.call.for_rig(request::of(&self.call, &self.workspace));
             turn.record_external_run(call.key(key), outcome).await?;
         }
         Ok(HookAnswer::Silence)
@@ -331,8 +362,7 @@ impl Hook<'_> {
     }
 
     fn tool_call(&self, name: &str, key: &str) -> ToolCall {
-        let call =
-            ToolCall::new(request::of(&self.call, &self.workspace), self.call.arguments.clone());
+        let call = self.call.for_rig(request::of(&self.call, &self.workspace));
         let call = call.key(key).findable_as(name).findable_as(&self.fingerprint);
         let confined = self.name_if_confined().filter(|_| self.call.is_confined());
         confined.iter().fold(call, |call, name| call.findable_as(name))

@@ -2,24 +2,30 @@
 
 use std::borrow::Cow;
 
-use serde_json::Value;
+use harness_gate::Arguments;
+use serde::de::IgnoredAny;
 
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 
-/// More than a model can write in one reply. Parsed, each takes up to 400 bytes.
+/// More than a model can write in one reply. In a tree, each takes up to 400 bytes.
 const MAX_VALUES: usize = 50_000;
 
 /// A tool's arguments, from their JSON. The size is checked before any memory is spent on them.
 ///
 /// # Errors
-/// If it is not JSON, has over 50,000 values, or has an integer that 64 bits cannot hold.
-pub fn parse_arguments(json: &str) -> Result<Value> {
+/// As [`Arguments::parse`], or if it has over 50,000 values or an integer that 64 bits cannot hold.
+pub fn parse_arguments(json: &str) -> Result<Arguments> {
     check_limits(json)?;
-    serde_json::from_slice(&well_formed(json.as_bytes())).context("they are not JSON")
+    let mended = well_formed(json.as_bytes());
+    let parsed = Arguments::parse(&String::from_utf8_lossy(&mended));
+    parsed.map_err(|error| match serde_json::from_slice::<IgnoredAny>(&mended) {
+        Ok(_) => Error::new(format_args!("it {}", error.violation())),
+        Err(place) => Error::new(format_args!("it is not JSON: {place}")),
+    })
 }
 
 /// A larger integer would be rounded, and so what is judged and shown would not be what was asked for.
-fn check_limits(json: &str) -> Result<()> {
+pub(crate) fn check_limits(json: &str) -> Result<()> {
     let (mut in_text, mut is_escaped, mut values, mut start) = (false, false, 0, 0);
     for (at, byte) in json.bytes().chain([b' ']).enumerate() {
         match byte {
@@ -78,7 +84,7 @@ mod tests {
     #[test]
     fn only_a_lone_half_of_a_pair_is_replaced() {
         let parsed = parse_arguments(r#""\ud83d\ud83d\ude00 \ude00 \\ud83d \uD83D""#).unwrap();
-        assert_eq!(parsed, "\u{fffd}😀 \u{fffd} \\ud83d \u{fffd}");
+        assert_eq!(**parsed.value(), "\u{fffd}😀 \u{fffd} \\ud83d \u{fffd}");
     }
 
     #[test]

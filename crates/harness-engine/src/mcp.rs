@@ -1,10 +1,9 @@
 //! The calls to one MCP server.
 
 use std::env;
-use std::sync::Arc;
 use std::time::Instant;
 
-use harness_gate::Escaped;
+use harness_gate::{Arguments, Escaped};
 use harness_rig::{Answer, AnswerError, Execution, Gate, GateId};
 use serde_json::Value;
 use tokio::sync::watch;
@@ -62,7 +61,7 @@ impl McpSession {
     pub async fn start(
         &self,
         tool: &str,
-        arguments: Arc<Value>,
+        arguments: Arguments,
         listed: &Value,
         on_gate: impl FnMut(Gate),
     ) -> Result<Execution> {
@@ -83,7 +82,7 @@ impl McpSession {
                 is_read_only: listed.pointer("/annotations/readOnlyHint")
                     == Some(&Value::Bool(true))
                     && self.is_trusted(&policy),
-                ..Call::tool(&name, arguments)
+                ..Call::tool_with(&name, arguments)
             };
             self.session.start(call, on_gate).await
         };

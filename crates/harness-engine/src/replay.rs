@@ -118,7 +118,8 @@ impl Replay {
 
     fn call(&mut self, step: Step) -> Option<(Call, bool)> {
         let Step::Call { id, tool, arguments, folder } = step else { return None };
-        let call = json::parse_arguments(&arguments).and_then(|it| Call::new(&AnyAgent, &tool, it));
+        let call =
+            json::parse_arguments(&arguments).and_then(|it| Call::new_with(&AnyAgent, &tool, it));
         let mut call =
             call.map_err(|why| self.unreadable.push(format!("a call of {tool}: {why}"))).ok()?;
         // Codex's hook approves no more, and confines nothing.

@@ -349,15 +349,14 @@ impl Session {
         let is_unchanged = Arc::ptr_eq(&workspace, began);
         let refusal = match approved.approval() {
             Approval::User(_) => {
-                let call = call.with_arguments(approved.arguments().clone());
+                let call = call.with_arguments(Ok(approved.checked_arguments().clone()));
                 let request = request::of(&call, &workspace);
-                let terms =
-                    |it: &Workspace| it.terms(request.clone(), &call.arguments).map(|it| it.1);
+                let terms = |it: &Workspace| it.terms(request.clone(), &call).map(|it| it.1);
                 let has_same_terms = || {
                     let both = terms(&workspace).zip(terms(began));
                     both.is_some_and(|(now, then)| now.demands_no_more_than(&then))
                 };
-                match workspace.objection_to_call(request.clone(), &call.arguments) {
+                match workspace.objection_to_call(request.clone(), &call) {
                     Some(Objection::Deny(rule)) => Refusal::Rule(DecidedBy::Rule(rule.into())),
                     _ if is_unchanged || has_same_terms() => return Ok(()),
                     _ => Refusal::Stale,
@@ -397,7 +396,7 @@ async fn may_have_run(
     turn: &Turn,
 ) -> Result<bool> {
     // Only a person would be told, and looking costs time for each such call.
-    if workspace.allows_outright(request::of(call, workspace), &call.arguments) {
+    if workspace.allows_outright(request::of(call, workspace), call) {
         return Ok(false);
     }
     let started = turn.session().scope().started_calls(None).await?;

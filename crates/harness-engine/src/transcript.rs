@@ -1,6 +1,6 @@
 //! Finds the user's messages and the tool calls in a transcript.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::{Value, json, value::RawValue};
 
@@ -40,6 +40,9 @@ const KEYS: [&str; 12] = [
     "tool_calls",
     "type",
 ];
+
+/// That of the text of a tool's result in a message.
+const MAX_DEPTH: usize = 5;
 
 pub(crate) enum Step {
     User(String),
@@ -91,7 +94,7 @@ impl Transcript {
         for (number, entry) in (1..).zip(entries) {
             let place = line.map_or_else(|| format!("message {number}"), str::to_owned);
             let wanted = fields(entry).into_iter().filter(|(key, _)| KEYS.contains(&&**key));
-            let parsed = wanted.map(|(key, value)| Ok((key, json::parse_arguments(value.get())?)));
+            let parsed = wanted.map(|(key, value)| Ok((key, outline(value, 0)?)));
             match parsed.collect::<Result<Value>>() {
                 Ok(entry) => self.add_entry(&entry, &place),
                 Err(error) => self.skip(&place, error),
@@ -200,6 +203,33 @@ impl Transcript {
 
 fn fields(object: &RawValue) -> HashMap<String, &RawValue> {
     serde_json::from_str(object.get()).unwrap_or_default()
+}
+
+/// A part of an entry, with each call's input left as text under `arguments`, and without what lies deeper than is read.
+fn outline(part: &RawValue, depth: usize) -> Result<Value> {
+    let json = part.get();
+    if depth == 0 {
+        json::check_limits(json)?;
+    }
+    match json.as_bytes() {
+        _ if depth > MAX_DEPTH => Ok(Value::Null),
+        [b'[', ..] => {
+            let items: Vec<_> = serde_json::from_str(json).unwrap_or_default();
+            items.into_iter().map(|item| outline(item, depth + 1)).collect()
+        }
+        [b'{', ..] => {
+            let mut fields = fields(part);
+            let is_tree = |key: &String, it: &mut &RawValue| {
+                matches!(&**key, "arguments" | "input") && it.get().starts_with(['{', '['])
+            };
+            let trees: BTreeMap<_, _> = fields.extract_if(is_tree).collect();
+            let input =
+                trees.into_values().next().map(|it| Ok(("arguments".to_owned(), it.get().into())));
+            let others = fields.into_iter().map(|(key, it)| Ok((key, outline(it, depth + 1)?)));
+            others.chain(input).collect()
+        }
+        _ => serde_json::from_str(json).context("it is not JSON"),
+    }
 }
 
 fn items(value: &Value) -> impl Iterator<Item = &Value> {

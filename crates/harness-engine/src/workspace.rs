@@ -4,15 +4,14 @@ use std::sync::{Arc, OnceLock};
 
 use harness_classifiers::{Placement, ProtectedRules, writes_configuration};
 use harness_gate::{
-    Access, AccessDecision, AccessLevel, Arguments, CallTerms, Digest, Request, RequestDraft,
-    Requirement,
+    Access, AccessDecision, AccessLevel, CallTerms, Digest, Request, RequestDraft, Requirement,
 };
 use harness_rig::Rig;
 use harness_rig::store::Store;
 use harness_sandbox::Confinement;
-use serde_json::Value;
 
 use crate::agent_rules::AgentRules;
+use crate::call::Call;
 use crate::error::Result;
 use crate::policy::{Audience, Policy};
 use crate::rules::objection::{Objection, Objections};
@@ -101,9 +100,9 @@ impl Workspace {
     pub(crate) fn objection_to_call(
         &self,
         request: RequestDraft,
-        arguments: &Arc<Value>,
+        call: &Call,
     ) -> Option<Objection> {
-        match self.terms(request, arguments) {
+        match self.terms(request, call) {
             Some((request, terms)) => {
                 Objection::of(terms.authorize(&self.access, &request, &[], &|_| false))
             }
@@ -112,20 +111,16 @@ impl Workspace {
     }
 
     /// Whether the configuration allows the call whatever the store holds: with no saved rule or budget.
-    pub(crate) fn allows_outright(&self, request: RequestDraft, arguments: &Arc<Value>) -> bool {
-        self.terms(request, arguments).is_some_and(|(request, terms)| {
+    pub(crate) fn allows_outright(&self, request: RequestDraft, call: &Call) -> bool {
+        self.terms(request, call).is_some_and(|(request, terms)| {
             let decision = terms.authorize(&self.access, &request, &[], &|_| false);
             matches!(decision, AccessDecision::Allow(_)) && terms.charges().is_empty()
         })
     }
 
-    pub(crate) fn terms(
-        &self,
-        request: RequestDraft,
-        arguments: &Arc<Value>,
-    ) -> Option<(Request, CallTerms)> {
-        let (request, arguments) = (self.built(request)?, Arguments::new(arguments.clone()).ok()?);
-        let terms = self.policy.call_rules.judge(&request, &arguments);
+    pub(crate) fn terms(&self, request: RequestDraft, call: &Call) -> Option<(Request, CallTerms)> {
+        let (request, arguments) = (self.built(request)?, call.arguments()?);
+        let terms = self.policy.call_rules.judge(&request, arguments);
         Some((request, terms))
     }
 

@@ -34,7 +34,9 @@ pub(crate) struct Cli {
     command: Command,
 }
 
+// A hook starts for each call, so only the command that is named gets its arguments built.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Put our hook into an agent's settings, and write a configuration if there is none
     #[command(
@@ -44,16 +46,24 @@ enum Command {
     /// Take our hook out of an agent's settings. The configuration and the record stay
     #[command(after_help = "Example:\n  harness-rig uninstall claude")]
     Uninstall(install::Args),
+    /// Add Claude Code's allow, ask and deny lists to the configuration
     Import(import::Args),
     /// Try the configuration, the store, the sandbox and each installed hook. Exits with 1 on a fault
     #[command(after_help = "Example:\n  harness-rig doctor")]
     Doctor,
+    /// Show how a shell command would be decided. Nothing is run or stored
     Check(check::Args),
+    /// Decide the tool calls of transcripts, and count the prompts saved. Nothing is run, stored or sent
     Replay(replay::Args),
+    /// List the few rules and extras that would have saved the most prompts, as TOML. Nothing is changed
     Suggest(suggest::Args),
+    /// Run a command with no network or secrets, and unable to write outside the workspace
     Confine(confine::Args),
+    /// Answer one hook event of Claude Code or Codex, read from standard input
     Hook(hook::Args),
+    /// Stand between an MCP client and a server, and decide each tool call
     Mcp(mcp::Args),
+    /// Decide the calls of agents in any language over HTTP, and serve an inbox for the people who approve
     Serve(serve::Args),
     #[command(subcommand)]
     Tokens(serve::tokens::Command),
@@ -61,6 +71,7 @@ enum Command {
     Gates(gates::Command),
     #[command(subcommand)]
     Rules(rules::Command),
+    /// Show who decided what and why, one call a line, oldest first
     Audit(audit::Args),
     /// Delete the record of old sessions. Saved rules stay
     #[command(after_help = "Example:\n  harness-rig prune --older-than 90days")]
@@ -74,9 +85,7 @@ enum Command {
     Init,
     /// Print a completion script for your shell
     #[command(after_help = "Example:\n  source <(harness-rig completions bash)")]
-    Completions {
-        shell: clap_complete::Shell,
-    },
+    Completions { shell: clap_complete::Shell },
 }
 
 pub(crate) fn run(Cli { options, command }: Cli) -> Result<ExitCode> {

@@ -1,6 +1,9 @@
 //! A configuration: the user's file, under the machine's and a project's.
 
+mod blank;
 mod layers;
+mod long_lists;
+mod other_tools;
 pub(crate) mod places;
 pub(crate) mod schema;
 mod sources;
@@ -11,6 +14,7 @@ use std::fmt::{self, Display};
 use std::io::Write;
 use std::ops::Range;
 use std::path::{self, Path, PathBuf};
+use std::sync::OnceLock;
 use std::{env, fs, io};
 
 use harness_classifiers::Level;
@@ -19,6 +23,7 @@ use harness_rig::Answer;
 use tempfile::NamedTempFile;
 use toml::Spanned;
 
+use self::other_tools::MayBear;
 use self::schema::{File, Text};
 use self::sources::Sources;
 use crate::error::{Context, Error, Result};
@@ -39,9 +44,12 @@ const TEMPLATE: &str = include_str!("template.toml");
 pub struct Config {
     pub(crate) file: File,
     sources: Sources,
+    revision: OnceLock<Digest>,
     passed_over: Vec<String>,
     level: Option<Level>,
     skips_model: bool,
+    #[cfg_attr(not(feature = "model"), expect(dead_code, reason = "only a model is paused"))]
+    pub(crate) is_for_hook: bool,
     /// In place of the user's own choice.
     pub(crate) sandbox: Option<bool>,
 }
@@ -55,7 +63,7 @@ impl Config {
     /// # Errors
     /// If the file cannot be read, or has an unknown key or a bad value. The error gives its line.
     pub fn load(file: Option<&Path>) -> Result<Self> {
-        Self::of(Sources::read(Self::place(file)?, file.is_none())?)
+        Self::of(Sources::read(Self::place(file)?, file.is_none())?, None)
     }
 
     /// The same as it holds in this workspace, where a project's `.harness-rig.toml` can tighten it.
@@ -175,6 +183,18 @@ impl Config {
         if roles.is_empty() { answer } else { answer.with_roles(roles) }
     }
 
+    /// It lacks the rules for other tools, and so must decide no call of theirs.
+    pub(crate) fn for_hook(file: Option<&Path>, may_bear: MayBear<'_>) -> Result<Self> {
+        Self::of(Sources::read(Self::place(file)?, file.is_none())?, Some(may_bear))
+    }
+
+    /// [`in_workspace`](Self::in_workspace) for a hook's, without parsing a file again.
+    pub(crate) fn into_workspace(mut self, root: &str, may_bear: MayBear<'_>) -> Result<Self> {
+        self.sources.enter_workspace(root.as_ref())?;
+        self.passed_over.extend(self.sources.merge_project(&mut self.file, Some(may_bear))?);
+        Ok(Self { revision: OnceLock::new(), ..self })
+    }
+
     /// The configuration in this workspace as it is now, if that is different.
     pub(crate) fn changed(&self, root: &str) -> Result<Option<Self>> {
         let sources = self.sources.again(root.as_ref())?;
@@ -191,14 +211,17 @@ impl Config {
         self.with_sources(self.sources.clone())
     }
 
-    fn of(sources: Sources) -> Result<Self> {
-        let (file, passed_over) = sources.merge()?;
-        Ok(Self { file, sources, passed_over, level: None, skips_model: false, sandbox: None })
+    fn of(sources: Sources, only: Option<MayBear<'_>>) -> Result<Self> {
+        let (mut file, mut passed_over) = sources.merge_general(only)?;
+        passed_over.extend(sources.merge_project(&mut file, only)?);
+        let (revision, level, skips_model, sandbox) = Default::default();
+        let is_for_hook = only.is_some();
+        Ok(Self { file, sources, revision, passed_over, level, skips_model, is_for_hook, sandbox })
     }
 
     fn with_sources(&self, sources: Sources) -> Result<Self> {
         let Self { level, skips_model, sandbox, .. } = *self;
-        Ok(Self { level, skips_model, sandbox, ..Self::of(sources)? })
+        Ok(Self { level, skips_model, sandbox, ..Self::of(sources, None)? })
     }
 
     /// The files that hold in every workspace.
@@ -208,7 +231,7 @@ impl Config {
 
     /// Changes whenever a file does.
     pub(crate) fn revision(&self) -> Digest {
-        self.sources.revision()
+        *self.revision.get_or_init(|| self.sources.revision())
     }
 
     /// The file and line of a value.

@@ -126,6 +126,11 @@ pub(crate) struct CallRule {
     pub(crate) shadow: bool,
 }
 
+impl CallRule {
+    pub(super) const KEYS: [&str; 7] =
+        ["tool", "effect", "when", "name", "role", "approvers", "shadow"];
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table with `name`, `tool` and `limit`")]
 pub(crate) struct Budget {

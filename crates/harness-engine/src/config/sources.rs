@@ -7,8 +7,9 @@ use std::{fs, io};
 
 use harness_gate::Digest;
 
-use super::layers;
+use super::other_tools::{self, MayBear};
 use super::schema::File;
+use super::{layers, long_lists};
 use crate::error::{Context, Error, Result};
 use crate::text;
 
@@ -47,17 +48,17 @@ impl Sources {
 
     /// With the project's files, or `None` if that makes no difference.
     pub(super) fn in_workspace(&self, root: &Path) -> Result<Option<Self>> {
-        let read = |path: PathBuf| match path.symlink_metadata().is_ok_and(|it| it.is_file()) {
-            true => Source::read(path, false),
-            // A clone could make it a link to a secret, which an error would then quote.
-            false => Err(Error::new(format_args!("{}: it must be a plain file", path.display()))),
-        };
-        let project = layers::project_files(root).map(read).collect::<Result<Vec<_>>>()?;
+        let project = Source::of_project(root)?;
         Ok((project != self.project).then(|| Self {
             project,
             root: Some(root.into()),
             ..self.clone()
         }))
+    }
+
+    pub(super) fn enter_workspace(&mut self, root: &Path) -> Result<()> {
+        (self.project, self.root) = (Source::of_project(root)?, Some(root.into()));
+        Ok(())
     }
 
     /// As they are now. A user's file that has gone is an error, not an empty file.
@@ -66,28 +67,32 @@ impl Sources {
         Ok(sources.in_workspace(root)?.unwrap_or(sources))
     }
 
-    /// All of them as one, with a line for each file that has keys which do not count.
-    pub(super) fn merge(&self) -> Result<(File, Vec<String>)> {
-        let mut parsed = self.placed().map(|(start, source)| self.parse(start, source));
-        let (mut file, mut notes) = (parsed.next().transpose()?.unwrap_or_default(), Vec::new());
-        let mut note = |source: &Source, keys: Vec<&str>, why: &str| {
-            let line =
-                format!("{}: passed over, since {why}: {}", source.path.display(), keys.join(", "));
-            notes.extend((!keys.is_empty()).then_some(line));
-        };
-        for (source, machine) in self.machine.iter().zip(&mut parsed) {
-            let [users, unused] = file.bind(machine?);
-            note(&self.user, users, &format!("{} limits it", source.path.display()));
-            note(source, unused, "only a user's file sets them");
-        }
-        for (source, project) in self.project.iter().zip(parsed) {
-            let folder =
-                source.path.parent().filter(|folder| Some(*folder) != self.root.as_deref());
-            let [others, unused] = file.tighten(project?, folder);
-            note(source, others, "it limits these keys of the other files");
-            note(source, unused, "a project's file can only tighten");
+    /// The user's under the machine's, with a line for each file that has keys which do not count.
+    pub(super) fn merge_general(&self, only: Option<MayBear<'_>>) -> Result<(File, Vec<String>)> {
+        let (mut file, mut notes) = (self.parse(0, &self.user, only)?, Vec::new());
+        for (start, source) in self.placed().skip(1).take(self.machine.len()) {
+            let [users, unused] = file.bind(self.parse(start, source, only)?);
+            notes.extend(self.user.note(&users, &format!("{} limits it", source.path.display())));
+            notes.extend(source.note(&unused, "only a user's file sets them"));
         }
         Ok((file, notes))
+    }
+
+    /// Tightens that by the project's, and gives their lines.
+    pub(super) fn merge_project(
+        &self,
+        file: &mut File,
+        only: Option<MayBear<'_>>,
+    ) -> Result<Vec<String>> {
+        let mut notes = Vec::new();
+        for (start, source) in self.placed().skip(1 + self.machine.len()) {
+            let folder =
+                source.path.parent().filter(|folder| Some(*folder) != self.root.as_deref());
+            let [others, unused] = file.tighten(self.parse(start, source, only)?, folder);
+            notes.extend(source.note(&others, "it limits these keys of the other files"));
+            notes.extend(source.note(&unused, "a project's file can only tighten"));
+        }
+        Ok(notes)
     }
 
     /// Those that exist, and the user's.
@@ -127,10 +132,13 @@ impl Sources {
         })
     }
 
-    fn parse(&self, start: usize, source: &Source) -> Result<File> {
-        // The spaces make the parser count its places from `start`.
-        let text = " ".repeat(start) + source.text();
-        toml::from_str(&text).map_err(|error| {
+    fn parse(&self, start: usize, source: &Source, only: Option<MayBear<'_>>) -> Result<File> {
+        let mut text = other_tools::without_tables(source.text(), only);
+        if start > 0 {
+            // The spaces make the parser count its places from `start`.
+            text = (" ".repeat(start) + &text).into();
+        }
+        let mut file = long_lists::parse(&text).map_err(|error| {
             let at = error.span().filter(|at| at.start >= start).unwrap_or(start..start);
             let advice = match (error.message(), text.get(at.clone())) {
                 ("duplicate key", Some("sandbox")) => {
@@ -139,7 +147,9 @@ impl Sources {
                 _ => "",
             };
             self.fault(at, format_args!("{}{advice}", error.message()))
-        })
+        })?;
+        only.into_iter().for_each(|may_bear| file.drop_rules_for_other_tools(may_bear));
+        Ok(file)
     }
 }
 
@@ -157,6 +167,20 @@ impl Source {
             read => Some(read.context(path.display())?),
         };
         Ok(Self { path, text })
+    }
+
+    fn of_project(root: &Path) -> Result<Vec<Self>> {
+        let read = |path: PathBuf| match path.symlink_metadata().is_ok_and(|it| it.is_file()) {
+            true => Self::read(path, false),
+            // A clone could make it a link to a secret, which an error would then quote.
+            false => Err(Error::new(format_args!("{}: it must be a plain file", path.display()))),
+        };
+        layers::project_files(root).map(read).collect()
+    }
+
+    fn note(&self, keys: &[&str], why: &str) -> Option<String> {
+        let (path, keys) = (self.path.display(), keys.join(", "));
+        (!keys.is_empty()).then(|| format!("{path}: passed over, since {why}: {keys}"))
     }
 
     fn text(&self) -> &str {

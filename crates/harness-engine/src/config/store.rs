@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, sync::Arc};
 
 use harness_rig::Ledger;
-use harness_rig::store::{MemoryStore, Store, StoreErrorKind};
+use harness_rig::store::{MemoryStore, Store, StoreError, StoreErrorKind};
 use harness_store::SqliteStore;
 
 use super::schema::Text;
@@ -18,13 +18,25 @@ const RESERVE_BYTES: usize = 1 << 20;
 impl Config {
     /// Opens the store, and creates it if need be.
     pub(crate) async fn open_store(&self) -> Result<Arc<dyn Store>> {
+        self.open_store_with(async |path| SqliteStore::open(path).await).await
+    }
+
+    /// The same for a process that decides one call.
+    pub(crate) async fn open_store_in_place(&self) -> Result<Arc<dyn Store>> {
+        self.open_store_with(async |path| SqliteStore::open_in_place(path)).await
+    }
+
+    async fn open_store_with(
+        &self,
+        open: impl AsyncFnOnce(PathBuf) -> Result<SqliteStore, StoreError>,
+    ) -> Result<Arc<dyn Store>> {
         match (&self.file.store.postgres_url_env, &self.file.store.path) {
             (Some(name), None) => self.connect(name).await,
             (Some(name), Some(_)) => {
                 Err(self.fault(name.span(), "expected `path` or `postgres_url_env`, not both"))
             }
             (None, _) => {
-                let store = SqliteStore::open(self.sqlite_path()?).await?;
+                let store = open(self.sqlite_path()?).await?;
                 self.keep_reserve();
                 Ok(Arc::new(store))
             }

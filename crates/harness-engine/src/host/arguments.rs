@@ -1,5 +1,6 @@
 //! Reads the arguments that many agents' tools have in common.
 
+use harness_gate::Arguments;
 use serde_json::Value;
 
 use crate::action::{Action, Effect};
@@ -10,25 +11,30 @@ pub(super) const LEAVE_SANDBOX: &str = "Leave the agent's sandbox";
 
 /// A tool's name and input.
 #[derive(Clone, Copy)]
-pub(super) struct Arguments<'a>(pub(super) &'a str, pub(super) &'a Value);
+pub(super) struct Input<'a>(pub(super) &'a str, pub(super) &'a Arguments);
 
-impl Arguments<'_> {
+impl Input<'_> {
     pub(super) fn required(self, names: &[&str]) -> Result<String> {
         self.optional(names)?.ok_or_else(|| self.missing(names.first().unwrap_or(&"")))
     }
 
     /// The argument with the first of these names that is there.
     pub(super) fn optional(self, names: &[&str]) -> Result<Option<String>> {
-        let given = names.iter().map(|name| (name, &self.1[name])).find(|(_, it)| !it.is_null());
-        let text = |(name, value): (&&str, &Value)| {
-            value.as_str().map(str::to_owned).ok_or_else(|| self.missing(name))
+        let given = names.iter().map(|name| (name, self.1.get(name))).find(|(_, it)| !it.is_null());
+        let text = |(name, value): (&&str, Value)| match value {
+            Value::String(text) => Ok(text),
+            _ => Err(self.missing(name)),
         };
         given.map(text).transpose()
     }
 
     /// A command as text, or as the words to start a program with.
     pub(super) fn command(self) -> Result<String> {
-        match self.1["command"].as_array().map(Vec::as_slice) {
+        let command = match self.1.get("command") {
+            Value::String(text) => return Ok(text),
+            other => other,
+        };
+        match command.as_array().map(Vec::as_slice) {
             Some([shell, flag, Value::String(script)])
                 if shell == "bash" && (flag == "-c" || flag == "-lc") =>
             {

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use harness_classifiers::Level;
-use serde_json::Value;
+use harness_gate::Arguments;
 
-use super::arguments::{Arguments, LEAVE_SANDBOX, PATH};
+use super::arguments::{Input, LEAVE_SANDBOX, PATH};
 use super::claude_settings;
 use super::event::{HookEvent, HookStage};
 use super::interface::Host;
@@ -18,11 +18,11 @@ use crate::error::Result;
 pub struct ClaudeCode;
 
 impl Host for ClaudeCode {
-    fn action(&self, tool: &str, input: &Value) -> Result<Action> {
-        let arguments = Arguments(tool, input);
+    fn action(&self, tool: &str, input: &Arguments) -> Result<Action> {
+        let arguments = Input(tool, input);
         let action: Action = match tool {
             "Bash" => Effect::Run(arguments.command()?).into(),
-            "Monitor" if input.get("command").is_some() => Effect::Run(arguments.command()?).into(),
+            "Monitor" if has(input, "command") => Effect::Run(arguments.command()?).into(),
             "PowerShell" => Effect::RunUnreadable(arguments.required(&["command"])?).into(),
             "Read" => Effect::Read(arguments.required(PATH)?).into(),
             "Glob" => arguments.list(Some(arguments.required(&["pattern"])?))?,
@@ -32,7 +32,8 @@ impl Host for ClaudeCode {
             "NotebookEdit" => arguments.write(&["notebook_path"])?,
             _ => return Ok(Effect::Unknown.into()),
         };
-        let leaves = input.get("dangerouslyDisableSandbox").is_some_and(|it| it != false);
+        let leaves = has(input, "dangerouslyDisableSandbox")
+            && input.get("dangerouslyDisableSandbox") != false;
         Ok(if leaves { action.needing_a_person(LEAVE_SANDBOX) } else { action })
     }
 
@@ -67,4 +68,9 @@ impl Host for ClaudeCode {
     fn rules_under_confinement(&self, workspace: &Path) -> Result<AgentRules> {
         claude_settings::rules_under_confinement(workspace)
     }
+}
+
+/// Even as null.
+fn has(input: &Arguments, name: &str) -> bool {
+    input.text().fields().any(|(key, _)| key == name)
 }

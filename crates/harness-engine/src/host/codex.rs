@@ -10,9 +10,9 @@
 use std::path::Path;
 
 use harness_classifiers::Level;
-use serde_json::Value;
+use harness_gate::Arguments;
 
-use super::arguments::{Arguments, LEAVE_SANDBOX};
+use super::arguments::{Input, LEAVE_SANDBOX};
 use super::event::{HookEvent, HookStage};
 use super::interface::Host;
 use super::rollout::{self, Logged};
@@ -24,8 +24,8 @@ use crate::error::{Error, Result};
 pub struct Codex;
 
 impl Host for Codex {
-    fn action(&self, tool: &str, input: &Value) -> Result<Action> {
-        let arguments = Arguments(tool, input);
+    fn action(&self, tool: &str, input: &Arguments) -> Result<Action> {
+        let arguments = Input(tool, input);
         match tool {
             "Bash" | "exec_command" | "shell" | "shell_command" => shell(arguments),
             "apply_patch" => patch(&arguments.required(&["command", "input", "patch"])?),
@@ -87,20 +87,20 @@ fn names_its_folder(command: &str) -> bool {
         && !rest.replace("&&", "").replace("2>&1", "").contains('&')
 }
 
-pub(super) fn shell(arguments: Arguments<'_>) -> Result<Action> {
+pub(super) fn shell(arguments: Input<'_>) -> Result<Action> {
     let mut action = Action::from(Effect::Run(arguments.command()?));
     if let Some(folder) = arguments.optional(&["workdir", "dir_path"])? {
         action = action.in_folder(folder);
     }
     let input = arguments.1;
     let for_network =
-        input["description"].as_str().is_some_and(|it| it.starts_with("network-access"));
-    let permissions = &input["sandbox_permissions"];
+        input.get("description").as_str().is_some_and(|it| it.starts_with("network-access"));
+    let permissions = input.get("sandbox_permissions");
     let escalates = !(permissions.is_null() || permissions == "use_default")
-        || input["with_escalated_permissions"] == true;
+        || input.get("with_escalated_permissions") == true;
     if for_network || escalates {
         action = action.needing_a_person(LEAVE_SANDBOX);
-    } else if !rollout::has_usual_shell(input) {
+    } else if !rollout::is_usual_shell(&input.get("shell")) {
         action = action.needing_a_person("Run in a shell of its choice");
     }
     Ok(action)

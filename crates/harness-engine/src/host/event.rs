@@ -2,16 +2,23 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
+use harness_gate::Arguments;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, value::RawValue};
+use serde_json::{Map, Value, value::RawValue};
 
 use crate::error::{Context, Error, Result};
 use crate::json;
 
-type Input = Result<Arc<Value>, String>;
+const STAGE: &str = "hook_event_name";
+
+#[derive(Default)]
+pub(crate) struct Input {
+    arguments: Arguments,
+    /// The limit that left them null, since that refusal is recorded too.
+    pub(crate) past_limit: Option<String>,
+}
 
 /// The point at which an agent calls a hook. It serializes as the agents name it.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
@@ -46,8 +53,7 @@ pub struct HookEvent {
     /// Not empty, if the event is about a tool.
     #[serde(default)]
     pub(crate) tool_name: String,
-    /// Or else the limit that it is past, since that refusal is recorded too.
-    #[serde(default = "no_input", deserialize_with = "within_limits")]
+    #[serde(default, deserialize_with = "within_limits")]
     pub(crate) tool_input: Input,
     pub(crate) tool_use_id: Option<String>,
 }
@@ -55,9 +61,7 @@ pub struct HookEvent {
 impl HookStage {
     /// The stage, even of input that is broken or cut off further on. Its denial depends on it.
     pub fn of(json: &[u8]) -> Option<Self> {
-        let mut found = None;
-        _ = serde_json::Deserializer::from_slice(json).deserialize_map(StageFinder(&mut found));
-        found
+        serde_json::from_value(texts_of(json, &[STAGE]).remove(STAGE)?).ok()
     }
 }
 
@@ -68,20 +72,25 @@ impl HookEvent {
     /// Reads an event.
     ///
     /// # Errors
-    /// If it is too large, is not a JSON object, or lacks what its stage needs.
+    /// If it is not a JSON object, or lacks what its stage needs. One that is too large is an error too, unless
+    /// its start says enough for the call's refusal to be recorded.
     pub fn parse(json: &[u8]) -> Result<Self> {
         const INPUT: &str = "the hook's input";
         let check = |holds: bool, fault: &str| {
             holds.then_some(()).ok_or_else(|| Error::new(format_args!("{INPUT}: it {fault}")))
         };
-        check(json.len() <= Self::MAX_BYTES, "is over the limit of 32 MiB")?;
         check(json.trim_ascii_start().starts_with(b"{"), "must be a JSON object")?;
-        let event: Self = serde_json::from_slice(&json::well_formed(json)).context(INPUT)?;
+        let event = if json.len() <= Self::MAX_BYTES {
+            serde_json::from_slice(&json::well_formed(json)).context(INPUT)?
+        } else {
+            let limit = format!("{INPUT}: it is over the limit of 32 MiB");
+            Self::to_refuse(json, &limit).ok_or_else(|| Error::new(limit))?
+        };
         check(Path::new(&event.cwd).is_absolute(), "must have an absolute path as `cwd`")?;
         if !matches!(event.stage, HookStage::SessionStart | HookStage::Other) {
             check(!event.tool_name.is_empty(), "must have `tool_name`")?;
             check(
-                !event.tool_input.as_ref().is_ok_and(|it| it.is_null()),
+                event.tool_input().json() != "null" || event.tool_input.past_limit.is_some(),
                 "must have `tool_input`",
             )?;
         }
@@ -99,13 +108,21 @@ impl HookEvent {
     }
 
     /// The tool's arguments. They are null if there are none, or if they are past [a limit](crate::parse_arguments).
-    pub fn tool_input(&self) -> &Value {
-        self.tool_input.as_deref().unwrap_or(&Value::Null)
+    pub fn tool_input(&self) -> &Arguments {
+        &self.tool_input.arguments
     }
 
     /// The agent's permission mode, such as `plan`, or empty.
     pub fn permission_mode(&self) -> &str {
         self.permission_mode.as_deref().unwrap_or("")
+    }
+
+    fn to_refuse(start: &[u8], limit: &str) -> Option<Self> {
+        let texts = texts_of(start, &[STAGE, "session_id", "cwd", "tool_name"]);
+        let mut event: Self = serde_json::from_value(texts.into()).ok()?;
+        event.tool_input.past_limit = Some(limit.to_owned());
+        let asks = matches!(event.stage, HookStage::PreToolUse | HookStage::PermissionRequest);
+        Some(event).filter(|event| asks && !event.tool_name.is_empty())
     }
 }
 
@@ -119,19 +136,23 @@ impl fmt::Debug for HookEvent {
     }
 }
 
-fn no_input() -> Input {
-    Ok(Arc::default())
-}
-
 fn within_limits<'de, D: Deserializer<'de>>(input: D) -> Result<Input, D::Error> {
     let parsed = json::parse_arguments(<&RawValue>::deserialize(input)?.get());
-    Ok(parsed.map(Arc::new).map_err(|error| format!("`tool_input`: {error}")))
+    let past_limit = parsed.as_ref().err().map(|error| format!("`tool_input`: {error}"));
+    Ok(Input { arguments: parsed.unwrap_or_default(), past_limit })
+}
+
+/// Those of these fields that come before any fault.
+fn texts_of(json: &[u8], keys: &[&str]) -> Map<String, Value> {
+    let mut found = Map::new();
+    _ = serde_json::Deserializer::from_slice(json).deserialize_map(TextFinder(keys, &mut found));
+    found
 }
 
 /// Looks at the outermost keys only, since the model writes what is inside `tool_input`.
-struct StageFinder<'a>(&'a mut Option<HookStage>);
+struct TextFinder<'a>(&'a [&'a str], &'a mut Map<String, Value>);
 
-impl<'de> Visitor<'de> for StageFinder<'_> {
+impl<'de> Visitor<'de> for TextFinder<'_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -139,12 +160,15 @@ impl<'de> Visitor<'de> for StageFinder<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
-        while let Some(key) = map.next_key::<String>()? {
-            if key == "hook_event_name" {
-                *self.0 = Some(map.next_value()?);
-                break;
+        let Self(keys, found) = self;
+        while found.len() < keys.len()
+            && let Some(key) = map.next_key::<String>()?
+        {
+            if keys.contains(&&*key) {
+                found.insert(key, map.next_value::<String>()?.into());
+            } else {
+                map.next_value::<IgnoredAny>()?;
             }
-            map.next_value::<IgnoredAny>()?;
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use serde_json::Value;
+use harness_gate::Arguments;
 
 use super::event::{HookEvent, HookStage};
 use crate::action::Action;
@@ -15,14 +15,14 @@ use crate::error::{Error, Result};
 /// less than a tool does: rules, classifiers and the person judge the action, and not the arguments.
 ///
 /// ```
-/// use harness_engine::{Action, Call, Effect, Error, Host};
-/// use serde_json::{Value, json};
+/// use harness_engine::{Action, Arguments, Call, Effect, Error, Host};
+/// use serde_json::json;
 ///
 /// struct Mine;
 ///
 /// impl Host for Mine {
-///     fn action(&self, tool: &str, arguments: &Value) -> Result<Action, Error> {
-///         Ok(Action::from(match (tool, arguments["file"].as_str()) {
+///     fn action(&self, tool: &str, arguments: &Arguments) -> Result<Action, Error> {
+///         Ok(Action::from(match (tool, arguments.get("file").as_str()) {
 ///             ("open", Some(file)) => Effect::Read(file.to_owned()),
 ///             _ => Effect::Unknown,
 ///         }))
@@ -37,7 +37,7 @@ pub trait Host: Send + Sync {
     ///
     /// # Errors
     /// If the arguments are not those of that tool.
-    fn action(&self, tool: &str, arguments: &Value) -> Result<Action>;
+    fn action(&self, tool: &str, arguments: &Arguments) -> Result<Action>;
 
     /// The same for a hook's event, which can say more, or less, than the call did.
     ///

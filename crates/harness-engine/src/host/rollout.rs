@@ -8,10 +8,11 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
+use harness_gate::Arguments;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::arguments::Arguments;
+use super::arguments::Input;
 use super::event::{HookEvent, HookStage};
 
 /// A call with an id is found near the end, or not at all.
@@ -69,8 +70,8 @@ pub(super) fn look_up(event: &HookEvent, command: &str) -> Logged {
     let Ok(log) = Log::read(path, id.map(|_| RECENT_BYTES)) else { return Logged::Unsure };
     let mut found = Logged::Missing;
     for call in log.waiting.values().filter(|call| id.is_none_or(|id| *id == call.call_id)) {
-        let input = serde_json::from_str(&call.arguments).unwrap_or_default();
-        let arguments = Arguments(&call.name, &input);
+        let input = Arguments::parse(&call.arguments).unwrap_or_default();
+        let arguments = Input(&call.name, &input);
         match &*call.name {
             name if SCRIPTS.contains(&name) => return Logged::Unsure,
             name if SHELLS.contains(&name) => {}
@@ -88,9 +89,9 @@ pub(super) fn look_up(event: &HookEvent, command: &str) -> Logged {
             let turns = log.folder.clone().or_else(|| Log::read(path, None).ok()?.folder);
             folder = format!("{}/{folder}", turns.as_deref().unwrap_or(&event.cwd));
         }
-        let is_elsewhere = input.get("environment_id").is_some_and(|id| !id.is_null())
+        let is_elsewhere = !input.get("environment_id").is_null()
             || matches!(&found, Logged::In(earlier) if *earlier != folder);
-        if is_elsewhere || !has_usual_shell(&input) {
+        if is_elsewhere || !is_usual_shell(&input.get("shell")) {
             return Logged::Unsure;
         }
         found = Logged::In(folder);
@@ -112,8 +113,7 @@ pub(super) fn patch_may_be_a_commands(event: &HookEvent) -> bool {
 }
 
 /// The model can name any file as its shell, and can have written that file.
-pub(super) fn has_usual_shell(input: &Value) -> bool {
-    let shell = &input["shell"];
+pub(super) fn is_usual_shell(shell: &Value) -> bool {
     shell.is_null() || ["bash", "/bin/bash", "/usr/bin/bash"].iter().any(|usual| shell == usual)
 }
 

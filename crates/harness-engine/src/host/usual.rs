@@ -1,8 +1,8 @@
 //! The names that agents usually give their tools.
 
-use serde_json::Value;
+use harness_gate::Arguments;
 
-use super::arguments::Arguments;
+use super::arguments::Input;
 use super::claude::ClaudeCode;
 use super::codex::{self, Codex};
 use super::interface::Host;
@@ -13,9 +13,9 @@ use crate::error::Result;
 pub(crate) struct AnyAgent;
 
 impl Host for AnyAgent {
-    fn action(&self, tool: &str, input: &Value) -> Result<Action> {
+    fn action(&self, tool: &str, input: &Arguments) -> Result<Action> {
         match claude_name(tool) {
-            "Bash" if tool != "Bash" => codex::shell(Arguments(tool, input)),
+            "Bash" if tool != "Bash" => codex::shell(Input(tool, input)),
             "apply_patch" => Codex.action(tool, input),
             name => ClaudeCode.action(name, input),
         }

@@ -1,6 +1,8 @@
 //! A configuration, checked and compiled: all that holds in every workspace.
 
 pub(crate) mod calls;
+#[cfg(feature = "model")]
+mod pause;
 mod review;
 pub(crate) mod settings;
 

@@ -79,8 +79,11 @@ fn with_model(
     let model = ModelClassifier::new(provider)
         .with_settings(settings)
         .with_guidance(table.guidance.as_deref().unwrap_or(""));
-    Ok(cascade
-        .with_fallback(table.timeout.iter().fold(model, |it, time| it.with_time_limit(time.0))))
+    let model = table.timeout.iter().fold(model, |it, time| it.with_time_limit(time.0));
+    Ok(match config.is_for_hook {
+        true => cascade.with_fallback(super::pause::Pausing::new(model, config)),
+        false => cascade.with_fallback(model),
+    })
 }
 
 #[cfg(not(feature = "model"))]

@@ -5,7 +5,7 @@
 use std::path::Path;
 
 use harness_classifiers::{FileRequest, shell_request};
-use harness_gate::{RequestDraft, Requirement};
+use harness_gate::{Arguments, RequestDraft, Requirement};
 
 use super::path_arguments::{self, PathArgument, Tool, Use};
 use crate::call::Call;
@@ -36,8 +36,8 @@ fn objection(call: &Call, folder: &str, workspace: &Workspace) -> Option<Objecti
         schema: &call.schema,
         declared: &declared,
     };
-    let Some(paths) = path_arguments::find(&tool, &call.arguments, &[folder, &workspace.root])
-    else {
+    let find = |it: &Arguments| path_arguments::find(&tool, it.text(), &[folder, &workspace.root]);
+    let Some(paths) = call.arguments().and_then(find) else {
         return Some(Objection::Ask("more arguments than can be checked for paths".to_owned()));
     };
     paths.into_iter().filter_map(|path| against(&call.tool, &path, workspace)).max()

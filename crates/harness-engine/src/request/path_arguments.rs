@@ -1,8 +1,10 @@
 //! Decides which arguments of a tool that we know nothing of are paths, and what it does with them.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use harness_gate::JsonText;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
@@ -100,7 +102,7 @@ struct Argument {
 
 struct Walk<'a> {
     tool: &'a Tool<'a>,
-    texts: Vec<(String, Hint, Use)>,
+    texts: Vec<(Cow<'a, str>, Hint, Use)>,
 }
 
 /// The paths in the arguments, taken from each of the folders in which the tool may work.
@@ -108,7 +110,7 @@ struct Walk<'a> {
 /// `None` if there are more than can be checked.
 pub(super) fn find(
     tool: &Tool<'_>,
-    arguments: &Value,
+    arguments: JsonText<'_>,
     folders: &[&str],
 ) -> Option<BTreeSet<PathArgument>> {
     let mut walk = Walk { tool, texts: Vec::new() };
@@ -127,13 +129,14 @@ pub(super) fn find(
     // One argument often names a folder, and another a file in it.
     let mut folders: Vec<_> = folders.iter().map(|folder| Path::new(folder).to_owned()).collect();
     let named = texts.iter().filter(|(_, hint, _)| *hint != Hint::None);
-    let named = named.flat_map(|(text, ..)| folders.iter().map(move |folder| folder.join(text)));
+    let named = named.flat_map(|(text, ..)| folders.iter().map(move |folder| folder.join(&**text)));
     let named: Vec<_> = named.filter(|path| path.is_dir()).take(MAX_FOLDERS).collect();
     let own_folders = folders.len();
     folders.extend(named);
 
     let mut paths = BTreeSet::new();
     for (text, hint, used) in &texts {
+        let text: &str = text;
         for (index, folder) in folders.iter().enumerate() {
             let path = folder.join(text);
             let is_own = index < own_folders;
@@ -145,7 +148,7 @@ pub(super) fn find(
             }
             let Some(is_guess) = judge(text, *hint, folder) else { continue };
             let path = if text.starts_with('~') {
-                text.clone()
+                text.to_owned()
             } else {
                 path.to_string_lossy().into_owned()
             };
@@ -176,33 +179,30 @@ fn judge(text: &str, hint: Hint, folder: &Path) -> Option<bool> {
     }
 }
 
-impl Walk<'_> {
-    fn value(&mut self, value: &Value, schemas: &[&Value], argument: &Argument) {
+impl<'a> Walk<'a> {
+    fn value(&mut self, value: JsonText<'a>, schemas: &[&Value], argument: &Argument) {
         if self.texts.len() > MAX_TEXTS {
             return;
         }
         let schemas = alternatives(schemas, self.tool.schema);
         let described = schemas.iter().any(|schema| describes_path(schema));
         let hint = if described { Hint::Path } else { argument.hint };
-        match value {
-            Value::String(text) => self.text(text, hint, argument.used),
-            Value::Array(items) => {
-                let schemas: Vec<_> = schemas.iter().map(|schema| &schema["items"]).collect();
-                let argument = Argument { hint, ..argument.clone() };
-                items.iter().for_each(|item| self.value(item, &schemas, &argument));
+        if let Some(text) = value.string() {
+            return self.text(text, hint, argument.used);
+        }
+        if value.as_str().starts_with('[') {
+            let schemas: Vec<_> = schemas.iter().map(|schema| &schema["items"]).collect();
+            let argument = Argument { hint, ..argument.clone() };
+            return value.items().for_each(|item| self.value(item, &schemas, &argument));
+        }
+        for (key, field) in value.fields() {
+            let properties = schemas.iter().filter_map(|it| it.get("properties")?.get(&*key));
+            let schemas: Vec<_> = properties.collect();
+            self.value(field, &schemas, &self.field(argument, &key));
+            // Some tools take a table from paths to contents.
+            if key.contains(['/', '.']) {
+                self.text(key, argument.hint, argument.used);
             }
-            Value::Object(fields) => {
-                for (key, field) in fields {
-                    // Some tools take a table from paths to contents.
-                    if key.contains(['/', '.']) {
-                        self.text(key, argument.hint, argument.used);
-                    }
-                    let properties = schemas.iter().filter_map(|it| it.get("properties")?.get(key));
-                    let schemas: Vec<_> = properties.collect();
-                    self.value(field, &schemas, &self.field(argument, key));
-                }
-            }
-            _ => {}
         }
     }
 
@@ -234,13 +234,14 @@ impl Walk<'_> {
         Argument { name, hint, used }
     }
 
-    fn text(&mut self, text: &str, hint: Hint, used: Use) {
+    fn text(&mut self, given: Cow<'a, str>, hint: Hint, used: Use) {
         // Servers differ in whether they take white space and quotes off a path.
-        let text = text.trim().trim_matches(['"', '\'']);
+        let text = given.trim().trim_matches(['"', '\'']);
         let (text, hint) = match file_url(text) {
-            Some(path) => (path, Hint::Path),
+            Some(path) => (path.into(), Hint::Path),
             None if hint != Hint::Path && (text.contains("://") || text.contains('\n')) => return,
-            None => (expand_home(text), hint),
+            None if text == given && !text.starts_with('~') => (given, hint),
+            None => (expand_home(text).into(), hint),
         };
         if !text.is_empty() && (hint == Hint::Path || text.len() <= MAX_PATH_BYTES) {
             self.texts.push((text, hint, used));

@@ -41,22 +41,17 @@ struct Unnamed {
 
 pub(crate) fn rules(config: &Config, settings: &Settings, root: &str) -> Result<PathRules> {
     let rules = &config.file.rules;
-    let mut written = Vec::new();
-    for (kind, patterns) in
-        [(Requirement::FS_READ, &rules.read), (Requirement::FS_WRITE, &rules.write)]
-    {
-        written.extend(patterns.each().map(|(effect, text)| (effect, kind, text)));
-    }
-    let compile = |rules: &[(RuleEffect, &str, &Text)]| {
-        PathRules::new(
-            settings,
-            root,
-            rules.iter().map(|&(effect, kind, text)| (effect, kind, text.get_ref())),
-        )
+    let written = || {
+        let lists = [(Requirement::FS_READ, &rules.read), (Requirement::FS_WRITE, &rules.write)];
+        let lists = lists.into_iter();
+        lists.flat_map(|(kind, list)| list.each().map(move |(effect, text)| (effect, kind, text)))
     };
-    compile(&written).or_else(|error| {
+    let all = written().map(|(effect, kind, text)| (effect, kind, text.get_ref()));
+    PathRules::new(settings, root, all).or_else(|error| {
         // The error does not say which rule it was.
-        written.iter().try_for_each(|rule| config.check(rule.2, compile(&[*rule])).map(drop))?;
+        for (effect, kind, text) in written() {
+            config.check(text, PathRules::new(settings, root, [(effect, kind, text.get_ref())]))?;
+        }
         Err(error).context("rules")
     })
 }

@@ -94,6 +94,22 @@ impl ToolNames {
         }
         names
     }
+
+    /// A quick test, which is false only if the text is a valid pattern that matches this tool in no reading.
+    pub(crate) fn may_fit(&self, pattern: &str) -> bool {
+        let is_plain =
+            |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'*');
+        let is_in_a_name = |word: &[u8]| {
+            let is_in = |name: &String| {
+                name.as_bytes().windows(word.len()).any(|it| it.eq_ignore_ascii_case(word))
+            };
+            word.is_empty() || self.all.iter().any(is_in)
+        };
+        let mut words = pattern.as_bytes().rsplit(|byte| !byte.is_ascii_alphanumeric());
+        self.of_unnamed_server.is_some()
+            || !pattern.bytes().all(is_plain)
+            || words.all(is_in_a_name)
+    }
 }
 
 /// What to write in place of a text that names no tool.
@@ -180,4 +196,32 @@ fn folded_pattern(pattern: &str) -> String {
 
 fn is_invisible(c: char) -> bool {
     matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::{ToolNames, ToolPattern};
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), cases: 8192, ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_quick_test_rules_out_no_pattern_that_matches_or_is_invalid(
+            pattern in "(mcp__|mcp_|)(a|B|Bash|Edit|\\*|__|_|-|[ -~]){0,4}",
+            tool in "(mcp__(a|b|A.b|server|a__b)__|)(a|b|B|a-b|a.b|bash|Monitor|apply_patch)",
+        ) {
+            let names = ToolNames::of(&tool);
+            let bears = ToolPattern::parse(&pattern).map_or(true, |it| it.matches(&names));
+            prop_assert!(names.may_fit(&pattern) || !bears);
+        }
+    }
+
+    #[test]
+    fn the_quick_test_rules_out_other_tools() {
+        let names = ToolNames::of("mcp__files__read");
+        assert!(["mcp__mail__*", "*__delete", "Bash"].iter().all(|it| !names.may_fit(it)));
+    }
 }

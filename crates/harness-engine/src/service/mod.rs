@@ -10,6 +10,7 @@ use std::future::ready;
 use std::pin::pin;
 use std::{fmt, sync::Arc};
 
+use harness_gate::Arguments;
 use harness_hook::Outcome;
 use harness_rig::{Gate, Refusal, SessionError, Submitted, ToolCall, Turn};
 use serde_json::Value;
@@ -148,8 +149,10 @@ impl Service {
         let outside = is_outside.then(|| placement::outside(call));
         let call = outside.as_ref().unwrap_or(call);
         let tool_call = prepared(call, joined, submission).attempt(attempt.unwrap_or(""));
-        let changed =
-            |arguments: &Value| (*arguments != *call.arguments).then(|| arguments.clone());
+        let changed = |arguments: &Arguments| {
+            let is_same = call.arguments().is_some_and(|own| own.json() == arguments.json());
+            (!is_same).then(|| Value::clone(arguments.value()))
+        };
 
         if attempt.is_none()
             && caller.shares_disk
@@ -172,7 +175,7 @@ impl Service {
         };
         match (started, attempt) {
             (Ok(execution), _) => {
-                let arguments = changed(execution.approved().arguments());
+                let arguments = changed(execution.approved().checked_arguments());
                 let name =
                     [&caller.scope, turn.session().id(), &submission.key, attempt.unwrap_or("")];
                 self.starts.keep(name, execution.detach());
@@ -180,7 +183,7 @@ impl Service {
             }
             (Err(Refusal::OutcomeUnknown), Some(_)) => {
                 match turn.resume(tool_call.clone()).await? {
-                    Some(arguments) => Ok(Reply::Started(changed(&arguments))),
+                    Some(arguments) => Ok(Reply::Started(changed(&Arguments::new(arguments)?))),
                     // A start of this attempt's that was being given back may be gone by now.
                     None => Err(turn.submit(tool_call).await.err().unwrap_or(Refusal::Stale)),
                 }
@@ -193,7 +196,7 @@ impl Service {
 /// To ask twice costs little for a tool. For a command or a file it can mean a walk of the disk.
 fn is_allowed_outright(call: &Call, workspace: &Workspace) -> bool {
     call.action.effect == Effect::Unknown
-        && workspace.allows_outright(request::of(call, workspace), &call.arguments)
+        && workspace.allows_outright(request::of(call, workspace), call)
 }
 
 /// A review's approval is good only in the process that made it, and the claim may go to another. So

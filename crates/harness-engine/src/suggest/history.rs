@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
-use serde_json::json;
+use harness_gate::Arguments;
 
 use crate::call::Call;
 use crate::error::{Error, Result};
@@ -49,7 +49,8 @@ impl History {
                 reporting.insert(audited.session.clone());
             }
             if let Some((effect, folder)) = audited.effect {
-                let call = Call::of(&audited.tool, json!({}), effect.into()).in_folder(folder);
+                let call = Call::of(&audited.tool, Ok(Arguments::default()), effect.into())
+                    .in_folder(folder);
                 let is_refused =
                     audited.decision == Some("deny") && audited.decider.as_deref() == Some("user");
                 let key = self.add(&audited.workspace, call, is_refused);

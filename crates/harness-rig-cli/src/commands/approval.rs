@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use harness_engine::parse_arguments;
+use harness_engine::{Arguments, parse_arguments};
 use harness_rig::{Answer, Choice, Gate};
 use serde_json::Value;
 
@@ -23,17 +23,21 @@ pub(crate) struct Approval {
     expires_in: Option<Duration>,
     /// Replace these arguments, and keep the others. `null` removes one. The result is a new call
     #[arg(long, value_name = "JSON", conflicts_with = "saving", value_parser = parse_arguments)]
-    change: Option<Value>,
+    change: Option<Arguments>,
     /// Replace all the arguments
     #[arg(long, value_name = "JSON", conflicts_with_all = ["saving", "change"], value_parser = parse_arguments)]
-    arguments: Option<Value>,
+    arguments: Option<Arguments>,
 }
 
 impl Approval {
     pub(super) fn answer(self, gate: &Gate) -> Answer {
         let answer = match self {
-            Self { change: Some(patch), .. } => return Answer::approve_with_changes(patch),
-            Self { arguments: Some(all), .. } => return Answer::approve_with_arguments(all),
+            Self { change: Some(patch), .. } => {
+                return Answer::approve_with_changes(Value::clone(patch.value()));
+            }
+            Self { arguments: Some(all), .. } => {
+                return Answer::approve_with_arguments(Value::clone(all.value()));
+            }
             Self { always: true, .. } => Answer::new(Choice::ApproveAlways),
             Self { for_session: true, .. } => Answer::new(Choice::ApproveForSession),
             _ => return Choice::ApproveOnce.into(),

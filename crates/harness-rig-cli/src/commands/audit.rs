@@ -11,7 +11,6 @@ use crate::error::Result;
 use crate::options::Options;
 use crate::output::{self, BOLD, DIM};
 
-/// Show who decided what and why, one call a line, oldest first
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -69,7 +69,7 @@ async fn answer(dry_run: &mut DryRun, bytes: &[u8]) -> Result<Value> {
         Line { command: None, tool: Some(tool), arguments, workspace_root } => {
             let arguments = parse_arguments(arguments.as_ref().map_or("{}", |it| it.get()))
                 .context("`arguments`")?;
-            (Call::new(&ClaudeCode, &tool, arguments)?, workspace_root.unwrap_or(".".into()))
+            (Call::new_with(&ClaudeCode, &tool, arguments)?, workspace_root.unwrap_or(".".into()))
         }
         _ => return Err(Error::new(EXPECTED)),
     };

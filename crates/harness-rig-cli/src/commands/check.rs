@@ -11,7 +11,6 @@ use super::batch;
 use crate::error::Result;
 use crate::output::{self, DIM};
 
-/// Show how a shell command would be decided. Nothing is run or stored
 #[derive(clap::Args)]
 #[command(
     after_help = r#"Exit status: 0 allow, 1 ask, 2 deny, 3 an error. With --jsonl, 0 once every line is answered.

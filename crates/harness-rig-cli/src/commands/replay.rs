@@ -12,7 +12,6 @@ use crate::output::{self, DIM};
 
 const BETWEEN_REPORTS: Duration = Duration::from_secs(2);
 
-/// Decide the tool calls of transcripts, and count the prompts saved. Nothing is run, stored or sent
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -9,7 +9,6 @@ use crate::error::Result;
 use crate::options::Options;
 use crate::output;
 
-/// List the few rules and extras that would have saved the most prompts, as TOML. Nothing is changed
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -24,7 +24,6 @@ use crate::hook::Agent;
 use crate::options::Options;
 use crate::{output, process};
 
-/// Run a command with no network or secrets, and unable to write outside the workspace
 #[derive(clap::Args)]
 #[command(after_help = "\
 At level read it cannot write in the workspace either. The exit status is the command's, or 3 if it could

@@ -8,7 +8,6 @@ use crate::error::{Error, Result};
 
 pub(super) const DEFAULT_TIMEOUT: u32 = 100;
 
-/// Answer one hook event of Claude Code or Codex, read from standard input
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

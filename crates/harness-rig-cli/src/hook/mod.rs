@@ -6,15 +6,15 @@ mod args;
 mod reply;
 mod rewrite;
 mod settings;
+mod watch;
 
+use std::env;
 use std::io::{self, IsTerminal, Read};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::mpsc;
 use std::time::Duration;
-use std::{env, panic, thread};
 
-use harness_engine::{HookEvent, HookStage};
+use harness_engine::{HookEvent, HookOptions, HookStage, answer_hook};
 
 pub(crate) use self::args::{Agent, Args};
 use self::reply::Reply;
@@ -23,9 +23,6 @@ pub(crate) use self::settings::{settings, warn_if_unconfined, why_unconfined};
 use crate::error::{Context, Error, OUR_FAULT, Result};
 use crate::options::Options;
 use crate::process;
-
-/// After its time is up, the engine has this long to record that.
-const GRACE: Duration = Duration::from_secs(2);
 
 pub(crate) fn run(args: Args, options: Options) -> Result<ExitCode> {
     if args.print_config {
@@ -36,15 +33,14 @@ pub(crate) fn run(args: Args, options: Options) -> Result<ExitCode> {
     }
     let ((host, name), time_limit) =
         (args.host.profile(), Duration::from_secs(args.timeout.into()));
-    Ok(answer(move |bytes| {
-        contained(time_limit, move || {
-            let (event, engine, project) =
-                (HookEvent::parse(&bytes)?, options.engine()?, project()?);
-            let answer = process::block_on(async {
-                Ok(engine.answer_hook(host, &event, project.as_deref(), time_limit).await?)
-            })?;
-            Ok(Reply { input: rewrite::input(&answer, &event, name, &options)?, answer })
-        })
+    Ok(answer(|stage, bytes| {
+        watch::over(stage, time_limit)?;
+        let (event, mut told) = (HookEvent::parse(&bytes)?, HookOptions::new(time_limit));
+        drop(bytes);
+        (told.config, told.level) = (options.config.clone(), options.level);
+        (told.sandbox, told.project) = (options.sandbox, project()?);
+        let answer = process::block_on(async { Ok(answer_hook(host, &event, &told).await?) })?;
+        Ok(Reply { input: rewrite::input(&answer, &event, name, &options)?, answer })
     }))
 }
 
@@ -56,7 +52,9 @@ pub(crate) fn refuse_usage(usage: &clap::Error) -> ExitCode {
     }
     let text = usage.to_string();
     let words: Vec<_> = text.split("\n\n").next().unwrap_or("").split_whitespace().collect();
-    answer(|_| Err(Error::new(format_args!("the hook's command line has an {}", words.join(" ")))))
+    answer(|_, _| {
+        Err(Error::new(format_args!("the hook's command line has an {}", words.join(" "))))
+    })
 }
 
 fn project() -> Result<Option<PathBuf>> {
@@ -67,7 +65,7 @@ fn project() -> Result<Option<PathBuf>> {
     Ok(folder)
 }
 
-fn answer(work: impl FnOnce(Vec<u8>) -> Result<Reply>) -> ExitCode {
+fn answer(work: impl FnOnce(Option<HookStage>, Vec<u8>) -> Result<Reply>) -> ExitCode {
     let mut bytes = Vec::new();
     let read = process::input().take(HookEvent::MAX_BYTES as u64 + 1).read_to_end(&mut bytes);
     let stage = HookStage::of(&bytes);
@@ -75,25 +73,5 @@ fn answer(work: impl FnOnce(Vec<u8>) -> Result<Reply>) -> ExitCode {
     if stage == Some(HookStage::Other) {
         return ExitCode::SUCCESS;
     }
-    reply::send(stage, read.context("the hook's input").and_then(|_| work(bytes)))
-}
-
-/// Runs `work` on a thread of its own, so that neither a panic nor a hang keeps us from answering.
-fn contained(
-    time_limit: Duration,
-    work: impl FnOnce() -> Result<Reply> + Send + 'static,
-) -> Result<Reply> {
-    let (sender, receiver) = mpsc::channel();
-    // The first message counts, so a panic is a failure even where a library would survive it.
-    let on_panic = sender.clone();
-    panic::set_hook(Box::new(move |panic| {
-        // Its message could quote the call.
-        let place = panic.location().map(ToString::to_string).unwrap_or_default();
-        _ = on_panic.send(Err(Error::new(format_args!("it panicked at {place}"))));
-    }));
-    let worker = thread::Builder::new().stack_size(process::STACK_BYTES);
-    worker.spawn(move || sender.send(work()).ok()).context("cannot start a thread")?;
-    receiver.recv_timeout(time_limit + GRACE).unwrap_or_else(|_| {
-        Err(Error::new(format_args!("there was no decision in {} s", time_limit.as_secs())))
-    })
+    reply::send(stage, read.context("the hook's input").and_then(|_| work(stage, bytes))).into()
 }

@@ -1,6 +1,6 @@
 //! Says an answer in the form that the host understands at that stage.
 
-use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use harness_engine::{HookAnswer, HookStage};
 use serde_json::{Value, json};
@@ -18,7 +18,14 @@ pub(super) struct Reply {
     pub(super) input: Option<Value>,
 }
 
-pub(super) fn send(stage: Option<HookStage>, reply: Result<Reply>) -> ExitCode {
+/// Gives the code to exit with.
+pub(super) fn send(stage: Option<HookStage>, reply: Result<Reply>) -> u8 {
+    static IS_SENT: AtomicBool = AtomicBool::new(false);
+    // A failure on one thread can meet the answer of another, and then has to prevail.
+    if IS_SENT.swap(true, Ordering::SeqCst) {
+        output::complain(UNCHECKED);
+        return BLOCK;
+    }
     let Reply { answer, input } = reply.unwrap_or_else(|cause| {
         output::complain(&cause);
         let what = match stage {
@@ -28,7 +35,7 @@ pub(super) fn send(stage: Option<HookStage>, reply: Result<Reply>) -> ExitCode {
         Reply { answer: HookAnswer::Deny(format!("{what}: {cause}. Tell the user.")), input: None }
     });
     let said = match (stage, answer) {
-        (_, HookAnswer::Silence) => return ExitCode::SUCCESS,
+        (_, HookAnswer::Silence) => return 0,
         (Some(HookStage::PreToolUse), HookAnswer::Allow(reason)) => pre_tool_use("allow", &reason),
         (Some(HookStage::PreToolUse), HookAnswer::AllowConfined { reason, .. })
             if let Some(input) = input =>
@@ -51,9 +58,9 @@ pub(super) fn send(stage: Option<HookStage>, reply: Result<Reply>) -> ExitCode {
         (Some(HookStage::PostToolUse), HookAnswer::Deny(message)) => {
             json!({ "decision": "block", "reason": signed(&message) })
         }
-        _ => return BLOCK.into(),
+        _ => return BLOCK,
     };
-    output::json_line(&said).map_err(output::complain).map_or(BLOCK.into(), |()| ExitCode::SUCCESS)
+    output::json_line(&said).map_err(output::complain).map_or(BLOCK, |()| 0)
 }
 
 fn pre_tool_use(decision: &str, reason: &str) -> Value {

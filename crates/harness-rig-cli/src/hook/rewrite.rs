@@ -25,7 +25,7 @@ pub(super) fn input(
         r#"{{ confined_folder=$({} 3>&1 1>&4 4>&-); }} 4>&1 && cd -- "${{confined_folder:-.}}""#,
         confine.context("cannot quote the command")?
     );
-    let mut input = event.tool_input().as_object().cloned().unwrap_or_default();
+    let mut input = event.tool_input().value().as_object().cloned().unwrap_or_default();
     input.insert("command".to_owned(), line.into());
     Ok(Some(input.into()))
 }

@@ -24,7 +24,7 @@ async fn forward(gateway: &Gateway, mut request: ToolRequest, execution: Executi
     request.input_responses = None;
     let mut state = None;
     loop {
-        let params = request.params_for_server(execution.approved().arguments(), state);
+        let params = request.params_for_server(execution.approved().checked_arguments(), state);
         let sending = gateway.server.send_request(request.id.clone(), TOOLS_CALL, params);
         let sent = tokio::select! {
             biased;

@@ -66,7 +66,8 @@ pub(super) fn answer(gate: &Gate, result: &Body) -> Option<Answer> {
         (Choice::Deny, ..) | (_, _, None) => answer,
         // Whoever writes changes does not want the call as it is, whichever approval they choose.
         (_, _, Some(json)) => {
-            Answer::approve_with_changes(harness_engine::parse_arguments(json).unwrap_or_default())
+            let changes = harness_engine::parse_arguments(json).unwrap_or_default();
+            Answer::approve_with_changes(Value::clone(changes.value()))
         }
     })
 }

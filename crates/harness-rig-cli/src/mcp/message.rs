@@ -47,10 +47,6 @@ impl Body {
         Self(to_raw_value(&value).unwrap_or_default())
     }
 
-    pub(super) fn text(&self) -> &str {
-        self.0.get()
-    }
-
     pub(super) fn parse<'a, T: Deserialize<'a>>(&'a self) -> serde_json::Result<T> {
         serde_json::from_str(self.0.get())
     }

@@ -35,7 +35,6 @@ const EXAMPLE: &str = "\
 Example, as the command that your MCP client starts:
   harness-rig mcp --name files -- npx -y @modelcontextprotocol/server-filesystem ~/project";
 
-/// Stand between an MCP client and a server, and decide each tool call
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLE)]
 pub(crate) struct Args {

@@ -5,11 +5,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use harness_engine::{McpSession, parse_arguments};
+use harness_engine::{Arguments, McpSession, parse_arguments};
 use harness_gate::Uuid;
 use rmcp::model::{CallToolResult, ContentBlock, ErrorData, RequestId, ResultType};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::value::RawValue;
 use tokio_util::sync::CancellationToken;
 
 use super::message::{Body, Message, Reply};
@@ -36,7 +36,7 @@ pub(super) struct Client {
 pub(super) struct ToolRequest {
     pub(super) id: RequestId,
     pub(super) name: String,
-    pub(super) arguments: Arc<Value>,
+    pub(super) arguments: Arguments,
     pub(super) stateless: Option<Stateless>,
     pub(super) input_responses: Option<Body>,
     meta: Option<Body>,
@@ -47,9 +47,9 @@ pub(super) struct ToolRequest {
 
 #[derive(Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Params<Arguments, Json> {
+struct Params<Given, Json> {
     name: String,
-    arguments: Option<Arguments>,
+    arguments: Option<Given>,
     #[serde(rename = "_meta", skip_serializing_if = "Option::is_none")]
     meta: Option<Json>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -79,22 +79,22 @@ impl ToolRequest {
         id: RequestId,
         body: &Body,
     ) -> Result<(Self, Option<String>), ErrorData> {
-        let params: Params<Body, Body> =
+        let params: Params<&RawValue, Body> =
             body.parse().map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
-        let arguments = parse_arguments(params.arguments.as_ref().map_or("{}", Body::text));
+        let arguments = parse_arguments(params.arguments.map_or("{}", RawValue::get));
         if let Err(why) = &arguments {
             client.session.note_unreadable(&params.name, why).await;
         }
-        let arguments = arguments
-            .map_err(|error| error.to_string())
-            .and_then(|it| it.is_object().then_some(it).ok_or("expected an object".into()));
+        let arguments = arguments.map_err(|error| error.to_string()).and_then(|it| {
+            it.json().starts_with('{').then_some(it).ok_or("expected an object".into())
+        });
         let arguments = arguments
             .map_err(|why| ErrorData::invalid_params(format!("`arguments`: {why}"), None))?;
         let cancellation = client.cancellations.reserve(id.clone());
         let request = Self {
             id,
             name: params.name,
-            arguments: Arc::new(arguments),
+            arguments,
             stateless: Stateless::of_request(body),
             input_responses: params.input_responses,
             meta: params.meta,
@@ -106,7 +106,7 @@ impl ToolRequest {
         Ok((request, params.request_state))
     }
 
-    pub(super) fn params_for_server(&self, arguments: &Value, state: Option<String>) -> Body {
+    pub(super) fn params_for_server(&self, arguments: &Arguments, state: Option<String>) -> Body {
         Body::of(Params {
             name: self.name.clone(),
             arguments: Some(arguments),
@@ -157,7 +157,7 @@ impl ToolRequest {
 
         let retry = tokio::time::timeout(HANDLE_LIFE, retry.filled());
         let retry = client.gone.run_until_cancelled(retry).await?.ok()?;
-        if retry.name == name && retry.arguments == arguments {
+        if retry.name == name && retry.arguments.json() == arguments.json() {
             return Some(retry);
         }
         retry.refuse("The tool did not run: its requestState belongs to a different call.").await;

@@ -17,7 +17,6 @@ use crate::output;
 /// The files that it needs beside one for each connection.
 const SPARE_FILES: u64 = 384;
 
-/// Decide the calls of agents in any language over HTTP, and serve an inbox for the people who approve
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

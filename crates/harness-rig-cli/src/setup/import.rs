@@ -11,7 +11,6 @@ use crate::hook::Agent;
 use crate::options::Options;
 use crate::output;
 
-/// Add Claude Code's allow, ask and deny lists to the configuration
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  harness-rig import claude --dry-run\n  harness-rig import claude .claude/settings.local.json"

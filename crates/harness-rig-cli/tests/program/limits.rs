@@ -92,3 +92,11 @@ fn a_long_command_is_stored_once() {
     assert!(size() - before < 60_000 * 3 / 2, "{}", size() - before);
     assert_eq!(home.audit(&[])[1]["call"], command);
 }
+
+#[test]
+fn the_refusal_of_input_that_is_too_large_to_read_is_recorded() {
+    let home = Home::new("");
+    let said = told(&home, bash(&home, "LONG").to_string().replace("LONG", &"a".repeat(33 << 20)));
+    assert!(said.0 == "deny" && said.1.contains("limit of 32 MiB"), "{said:?}");
+    assert!(column(&home.audit(&[]), "reason").concat().contains("limit of 32 MiB"));
+}

@@ -1,9 +1,11 @@
 //! A model's endpoint on loopback, and what the program does with a model.
 
+use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::{Arc, Mutex};
 use std::thread;
+use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
@@ -19,6 +21,23 @@ pub(crate) struct Model {
 impl Model {
     /// It allows everything, at low risk and in these categories.
     pub(crate) fn allowing(categories: &[&str]) -> Self {
+        Self::answering(categories, |_| true)
+    }
+
+    pub(crate) fn broken() -> Self {
+        Self::allowing_only(|_| false)
+    }
+
+    /// It refuses the other requests, which are numbered from 1.
+    fn allowing_only(works: fn(usize) -> bool) -> Self {
+        Self::answering(&[], works)
+    }
+
+    pub(crate) fn requests(&self) -> Vec<String> {
+        self.requests.lock().unwrap().clone()
+    }
+
+    fn answering(categories: &[&str], works: fn(usize) -> bool) -> Self {
         let verdict = json!({
             "authorization": "high",
             "categories": categories,
@@ -27,21 +46,8 @@ impl Model {
             "risk": "low",
         });
         let message = json!({ "role": "assistant", "content": verdict.to_string() });
-        Self::saying(
-            "200 OK",
-            json!({ "choices": [{ "finish_reason": "stop", "message": message }] }).to_string(),
-        )
-    }
-
-    pub(crate) fn broken() -> Self {
-        Self::saying("400 Bad Request", "{}".to_owned())
-    }
-
-    pub(crate) fn requests(&self) -> Vec<String> {
-        self.requests.lock().unwrap().clone()
-    }
-
-    fn saying(status: &'static str, reply: String) -> Self {
+        let reply =
+            json!({ "choices": [{ "finish_reason": "stop", "message": message }] }).to_string();
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
         let config = format!(
             "model = {{ url = 'http://{}', name = 'm' }}\n",
@@ -61,6 +67,8 @@ impl Model {
                 seen.lock()
                     .unwrap()
                     .push(std::io::read_to_string(stream.by_ref().take(length)).unwrap());
+                let status =
+                    if works(seen.lock().unwrap().len()) { "200 OK" } else { "400 Bad Request" };
                 let head = format!(
                     "HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: {}",
                     reply.len()
@@ -116,13 +124,45 @@ fn a_dead_model_trips_the_breaker_across_hook_processes() {
             event["tool_input"]["command"] = format!("frob {number}").into();
             assert_eq!(home.claude(&event), "silence");
         }
-        assert_eq!(model.requests().len(), reviews);
-        assert!(column(&home.audit(&[]), "reason")[reviews].contains("breaker"));
-
+        let is_tripped = |event: &serde_json::Value| {
+            home.claude(event);
+            column(&home.audit(&[]), "reason").last().unwrap().contains("breaker")
+        };
+        let reasons = column(&home.audit(&[]), "reason")
+            .iter()
+            .map(|it| it.contains("breaker"))
+            .collect::<Vec<_>>();
+        assert_eq!(reasons.iter().position(|is_tripped| *is_tripped), Some(reviews));
+        assert!(is_tripped(&event));
         event["session_id"] = "agent-2".into();
-        home.claude(&event);
-        assert_eq!(model.requests().len(), reviews + 1);
+        assert!(!is_tripped(&event));
     }
+}
+
+#[test]
+fn a_dead_model_is_left_alone_for_a_while_though_other_calls_are_approved_in_between() {
+    let model = Model::broken();
+    let home = Home::new(&model.config);
+    let hook =
+        |command| home.claude(&home.event("PreToolUse", "Bash", json!({ "command": command })));
+    for _ in 0..5 {
+        assert_eq!(["frob", "ls"].map(hook), ["silence", "allow"]);
+    }
+    assert_eq!(model.requests().len(), 3);
+
+    let failures = home.data().join("model-failures").read_dir().unwrap().next().unwrap().unwrap();
+    let failures = File::options().append(true).open(failures.path()).unwrap();
+    failures.set_modified(SystemTime::now() - Duration::from_mins(6)).unwrap();
+    assert_eq!(["frob", "frob"].map(hook), ["silence"; 2]);
+    assert_eq!(model.requests().len(), 4);
+}
+
+#[test]
+fn a_verdict_makes_up_for_a_models_earlier_failures() {
+    let model = Model::allowing_only(|request| request % 3 == 0);
+    let home = Home::new(&model.config);
+    let hook = |_| home.claude(&home.event("PreToolUse", "Bash", json!({ "command": "frob" })));
+    assert_eq!(Vec::from_iter((0..6).map(hook)), ["silence", "silence", "allow"].repeat(2));
 }
 
 #[test]

@@ -30,12 +30,13 @@ impl<T: DeserializeOwned, S: Sync> FromRequest<S> for Body<T> {
         let unreadable =
             |cause: String| Problem::new(StatusCode::BAD_REQUEST, format!("The body: {cause}"));
         let text = str::from_utf8(&bytes).map_err(|error| unreadable(error.to_string()))?;
-        let value =
+        let checked =
             harness_engine::parse_arguments(text).map_err(|error| unreadable(error.to_string()))?;
         // serde would take a list for a struct's fields in order.
-        if !value.is_object() {
+        if !checked.json().starts_with('{') {
             return Err(Problem::invalid("The body must be a JSON object."));
         }
-        serde_json::from_value(value).map(Self).map_err(Problem::invalid)
+        let mended = serde_json::to_string(&checked).map_err(Problem::invalid)?;
+        serde_json::from_str(&mended).map(Self).map_err(Problem::invalid)
     }
 }

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use axum::Json;
 use axum::http::StatusCode;
-use harness_engine::{Approved, Call, ClaudeCode, Error, Reply, Submission};
+use harness_engine::{Approved, Arguments, Call, ClaudeCode, Error, Reply, Submission};
 use harness_hook::Outcome;
 use harness_rig::Refusal;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json, value::RawValue};
 use utoipa::ToSchema;
 
 use super::auth::Agent;
@@ -49,7 +49,7 @@ pub(super) struct CallBody {
     tool: Option<String>,
     /// That tool's arguments.
     #[schema(value_type = Option<Object>)]
-    arguments: Option<Map<String, Value>>,
+    arguments: Option<Box<RawValue>>,
     /// Lets an approver answer with other arguments for that tool.
     #[serde(default)]
     accept_changes: bool,
@@ -214,6 +214,9 @@ impl CallBody {
             _ if tool.is_none() && (self.arguments.is_some() || self.accept_changes) => {
                 "`arguments` and `accept_changes` go with `tool`"
             }
+            _ if self.arguments.as_ref().is_some_and(|it| !it.get().starts_with('{')) => {
+                "`arguments` must be an object"
+            }
             // No approver would see it, and no approval would be bound to it.
             _ if tool.is_some() && self.folder.is_some() => {
                 "`folder` goes with `command` or `file`"
@@ -226,7 +229,9 @@ impl CallBody {
     fn submission(self) -> Result<Submission> {
         let (call, diff) = match (self.tool, self.command, self.file) {
             (Some(tool), None, None) => {
-                let call = Call::tool(&tool, Value::from(self.arguments.unwrap_or_default()));
+                let json = self.arguments.as_deref().map_or("{}", RawValue::get);
+                let call =
+                    Call::tool_with(&tool, Arguments::parse(json).map_err(Problem::invalid)?);
                 (if self.accept_changes { call.accept_changes() } else { call }, None)
             }
             (None, Some(command), None) => (Call::shell(&command), None),

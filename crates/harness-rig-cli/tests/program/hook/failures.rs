@@ -75,9 +75,12 @@ fn a_broken_store() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_panic() {
-    // Tokio panics if it cannot start a thread, and no thread can have such a stack.
-    let stack = (1_u64 << 60).to_string();
-    assert_denies(&Home::new(""), "panicked", |hook, event| {
+    // A commit that has to queue needs a thread. Tokio panics if it cannot start one, and none can have such a stack.
+    let (home, stack) = (Home::new(""), (1_u64 << 60).to_string());
+    home.feed(&["hook", "claude"], home.bash(PRE, "pwd").to_string());
+    let queue = fs::File::open(home.data().join("store.db-queue")).unwrap();
+    queue.lock().unwrap();
+    assert_denies(&home, "panicked", |hook, event| {
         unchanged(hook.env("RUST_MIN_STACK", &stack), event)
     });
 }

@@ -3,6 +3,7 @@
 mod claude;
 mod codex;
 mod failures;
+mod many_rules;
 mod powershell;
 mod record;
 

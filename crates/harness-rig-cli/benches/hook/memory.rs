@@ -1,0 +1,85 @@
+//! The program's peak memory on large input, beyond that on a small one. GNU time gives the peak.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use serde_json::{Map, Value, json};
+
+use crate::home::{COMMAND, Home, Result, event};
+
+const RUNS: usize = 5;
+const CONFIG: &str = "level = 'edit'\nrules.tools.allow = ['mcp__a__*']
+[[rules.calls]]\ntool = 'ruled'\nwhen = 'has(args.force)'\neffect = 'deny'\n";
+/// It answers the gateway's one request.
+const SERVER: &str =
+    r#"head -n 1 >/dev/null; echo '{"jsonrpc":"2.0","id":1,"result":{"content":[]}}'; cat"#;
+
+/// The program's arguments, and its input for a call of this tool.
+type WayIn = (&'static [&'static str], fn(&str, Value) -> String);
+
+const HOOK: WayIn = (&["hook", "claude"], event);
+const BATCH: WayIn = (&["check", "--jsonl"], |tool, arguments| {
+    json!({ "tool": tool, "arguments": arguments }).to_string()
+});
+const REPLAY: WayIn = (&["replay", "--jsonl", "-"], |tool, input| {
+    let call = json!({ "type": "tool_use", "name": tool, "input": input });
+    json!({ "role": "assistant", "content": [call] }).to_string()
+});
+const GATEWAY: WayIn = (&["mcp", "--name", "a", "--", "sh", "-c", SERVER], |tool, arguments| {
+    let params = json!({ "name": tool, "arguments": arguments });
+    json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params }).to_string()
+});
+
+pub(crate) fn all() -> Result {
+    let home = Home::new(CONFIG)?;
+    let command = |text: String| json!({ "command": text });
+    let document = format!("cat > a <<'END'\n{}END", "a line of text\n".repeat(8500));
+    let write = |bytes| json!({ "file_path": "a", "content": "x".repeat(bytes) });
+    let objects = |count| json!({ "items": vec![json!({ "a": 1 }); count] });
+    let keys = Value::from(Map::from_iter((0..49_000).map(|key| (key.to_string(), "a".into()))));
+    for (name, way, tool, arguments, times) in [
+        ("a command of 125 KiB", HOOK, "Bash", command(document), 1),
+        ("a Write of 700 KiB", HOOK, "Write", write(700 << 10), 1),
+        ("a Write of 15 MiB", HOOK, "Write", write(15 << 20), 1),
+        ("a Write of 31 MiB", HOOK, "Write", write(31 << 20), 1),
+        ("24,000 small objects", HOOK, "mcp__a__b", objects(24_000), 1),
+        ("the same, with a rule on arguments", HOOK, "mcp__a__ruled", objects(24_000), 1),
+        ("an object with 49,000 keys", HOOK, "mcp__a__b", keys, 1),
+        ("30 MB of small objects", HOOK, "mcp__a__b", objects(3_750_000), 1),
+        ("24,000 small objects", GATEWAY, "b", objects(24_000), 1),
+        ("15 MiB of text", GATEWAY, "b", json!({ "text": "x\n".repeat(5 << 20) }), 1),
+        ("24,000 small objects", BATCH, "mcp__a__b", objects(24_000), 1),
+        ("24,000 small objects", REPLAY, "mcp__a__b", objects(24_000), 1),
+        ("a transcript of 120 MB", REPLAY, "Bash", command("x".repeat(4000)), 29_000),
+    ] {
+        let (words, input) = (way.0, (way.1(tool, arguments) + "\n").repeat(times));
+        let own = peak(&home, words, &(way.1("Bash", command(COMMAND.to_owned())) + "\n"))?;
+        let more = peak(&home, words, &input)? - own;
+        let (program, ratio) = (words.first().unwrap_or(&""), more / input.len() as f64);
+        println!("{program}, {name}: {:.1} MB more, {ratio:.1} times the input", more / 1e6);
+    }
+    Ok(())
+}
+
+/// The median, in bytes.
+fn peak(home: &Home, words: &[&str], input: &str) -> Result<f64> {
+    let run = |_| {
+        let mut time = home.command("time");
+        time.args(["--format=%M", env!("CARGO_BIN_EXE_harness-rig"), "--config"])
+            .arg(home.config());
+        let mut time = time.args(words).stderr(Stdio::piped()).spawn()?;
+        // A hook stops reading at its limit.
+        _ = time.stdin.as_mut().ok_or("no input")?.write_all(input.as_bytes());
+        if words == GATEWAY.0 {
+            let reply = BufReader::new(time.stdout.as_mut().ok_or("no output")?).lines().next();
+            reply
+                .transpose()?
+                .filter(|it| it.contains(r#""content":[]"#))
+                .ok_or("the call did not pass")?;
+        }
+        let said = String::from_utf8(time.wait_with_output()?.stderr)?;
+        Ok(said.lines().last().unwrap_or("").parse::<u32>()?)
+    };
+    let mut peaks = (0..RUNS).map(run).collect::<Result<Vec<_>>>()?;
+    Ok(f64::from(*peaks.select_nth_unstable(RUNS / 2).1) * 1024.0)
+}
