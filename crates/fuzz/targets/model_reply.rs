@@ -6,6 +6,11 @@
 #[path = "../../harness-classifiers/src/model/openai/wire.rs"]
 mod wire;
 
+/// Where that file looks for them.
+mod model {
+    pub(crate) use harness_classifiers as provider;
+}
+
 use std::sync::LazyLock;
 
 use harness_classifiers::{ModelClassifier, ModelError, ModelProvider, ModelReply, ModelRequest};
