@@ -58,7 +58,7 @@ impl NamePattern {
         })
     }
 
-    /// As it was given.
+    /// Adds it to the text, as it was given.
     pub(crate) fn write_line(&self, text: &mut String) {
         self.folders.iter().rev().for_each(|folder| text.extend([folder, "/"]));
         text.extend([&self.last, "\n"]);

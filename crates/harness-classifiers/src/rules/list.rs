@@ -168,17 +168,22 @@ mod tests {
                 prop_assert_eq!(list.covering_command(&part.words), scanned);
             }
         }
+    }
 
-        #[test]
-        fn a_plain_rule_has_one_reading_which_is_filed_as_its_text_is(
-            text in "(case|coproc|do|done|elif|else|esac|fi|for|function|if|in|select|then|time|until|while|[ab*]{1,2}|)\
-                     ([ -~]|[ab1 ]|[ *:=+,./@-]){0,8}",
-        ) {
-            let text = text.trim();
-            if Pattern::is_plain(text) {
-                let (parsed, readings) = (Pattern::parse(text).unwrap(), Pattern::readings(text).unwrap());
-                prop_assert_eq!(format!("{readings:?}"), format!("[{parsed:?}]"));
-                prop_assert_eq!(Key::of(&parsed), Key::of_plain(text));
+    #[test]
+    fn a_plain_rule_has_one_reading_which_is_filed_as_its_text_is() {
+        let ascii = || (' '..='~').map(String::from).chain([String::new()]);
+        let pairs = ascii().flat_map(|first| ascii().map(move |second| first.clone() + &second));
+        let reserved =
+            "case coproc do done elif else esac fi for function if in select then time until while";
+        for word in pairs.chain(reserved.split(' ').map(str::to_owned)) {
+            for shape in ["W", "W a", "aW", "a W", "a Wb", "a bW", "a W *"] {
+                let text = shape.replace('W', &word).trim().to_owned();
+                if Pattern::is_plain(&text) {
+                    let parsed = Pattern::parse(&text).expect(&text);
+                    assert_eq!(Pattern::readings(&text).unwrap().len(), 1, "{text}");
+                    assert_eq!(Key::of(&parsed), Key::of_plain(&text), "{text}");
+                }
             }
         }
     }

@@ -49,7 +49,7 @@ impl PathList {
     ) -> Result<(), SettingError> {
         let pattern = pattern.trim();
         let (sketch, globs) = if self.places.is_plain(pattern, effect != RuleEffect::Allow, links) {
-            (Sketch::of(pattern), OnceLock::new())
+            (Sketch::default().with(pattern), OnceLock::new())
         } else {
             let globs = self.globs(effect, pattern, &mut |path| links.is_one_in("/", path))?;
             (Sketch::default(), globs.into())
@@ -109,10 +109,6 @@ impl<'a> Rule<'a> {
 }
 
 impl Sketch {
-    fn of(pattern: &str) -> Self {
-        Self::default().with(pattern)
-    }
-
     /// No run spans a slash or a star.
     fn with(mut self, text: &str) -> Self {
         let (mut run, mut length) = (0_u32, 0);

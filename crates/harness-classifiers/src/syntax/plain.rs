@@ -13,8 +13,11 @@ pub(crate) fn is_plain_command(text: &str) -> bool {
         "" | "case" | "coproc" | "do" | "done" | "elif" | "else" | "esac" | "fi" | "for" | "function"
             | "if" | "in" | "select" | "then" | "until" | "while"
     );
+    // zsh expands a word that starts with `=`.
+    let expands = text.as_bytes().array_windows().any(|pair| pair == b" =");
     text.len() <= MAX_BYTES
         && text.bytes().all(is_plain)
         && !is_reserved
         && !program.contains(['='])
+        && !expands
 }
