@@ -54,7 +54,7 @@ impl SqliteStore {
     /// for it, since to hand it to another takes longer than most of it does.
     ///
     /// That thread runs no other task meanwhile, and no time limit of the runtime's can end the work. A commit that has
-    /// to queue behind another process still waits on a blocking thread.
+    /// to wait for another process still waits on a blocking thread.
     ///
     /// # Errors
     ///

@@ -10,7 +10,7 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{self, Arc, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use harness_rig::store::StoreError;
 use harness_rig::store::StoreErrorKind::{Other, Unreachable};
@@ -23,7 +23,7 @@ use super::file::Taken;
 use super::group::{self, Commit};
 use super::watch::Watch;
 use super::write::Packed;
-use super::{file, open};
+use super::{file, open, write};
 
 pub(super) struct Queue {
     path: PathBuf,
@@ -54,6 +54,8 @@ type Task = Box<dyn FnOnce(Result<&mut Connection, StoreError>) + Send>;
 /// A connection that its worker closes, since closing copies the log into the file and waits for the disk.
 struct Database(Option<Connection>, Worker);
 
+/// Gets this process its turn to write, which lasts as long as the file.
+type Line = fn(&Path, &mut Connection) -> Result<Option<File>, Taken>;
 type Connect = fn(&Path) -> Result<Connection, Failure>;
 
 impl Queue {
@@ -115,12 +117,12 @@ impl Queue {
             database = self.database.clone().lock_owned() => database,
         };
         if self.worker == Worker::Caller {
-            self.take_turn(&mut database, file::queue_if_empty);
+            self.take_turn(&mut database, turn_at_once);
             if let Ok(answer) = answer.try_recv() {
                 return answer;
             }
         }
-        let (queue, wait) = (self.clone(), |path: &Path| Ok(file::queue(path)));
+        let (queue, wait): (_, Line) = (self.clone(), |path, _| Ok(file::queue(path)));
         let turn = runtime.spawn_blocking(move || queue.take_turn(&mut database, wait));
         tokio::select! {
             biased;
@@ -131,14 +133,14 @@ impl Queue {
     }
 
     /// Commits stay listed if `queue` will not wait for other processes.
-    fn take_turn(&self, database: &mut Database, queue: fn(&Path) -> Result<Option<File>, Taken>) {
+    fn take_turn(&self, database: &mut Database, queue: Line) {
         let Listed { tasks, commits } = std::mem::take(&mut *self.listed());
         match self.connection(database) {
             Ok(db) => {
                 // Reads go first, so that their callers work on while the disk is waited for. None
                 // of these commits has returned, so no read is owed the sight of it.
                 tasks.into_iter().for_each(|task| task(Ok(db)));
-                match (!commits.is_empty()).then(|| queue(&self.path)) {
+                match (!commits.is_empty()).then(|| queue(&self.path, db)) {
                     Some(Ok(_turn)) => group::commit(db, commits, &self.watch),
                     Some(Err(Taken)) => drop(self.listed().commits.splice(..0, commits)),
                     None => {}
@@ -171,6 +173,13 @@ impl Drop for Database {
             runtime.spawn_blocking(move || drop(connection));
         }
     }
+}
+
+/// A program that is not ours, such as a backup, takes SQLite's lock without queueing.
+fn turn_at_once(path: &Path, db: &mut Connection) -> Result<Option<File>, Taken> {
+    let turn = file::queue_if_empty(path)?;
+    let is_free = db.busy_timeout(Duration::ZERO).is_ok() && write::begin(db).is_ok();
+    if is_free { Ok(turn) } else { Err(Taken) }
 }
 
 fn runtime() -> Result<Handle, StoreError> {

@@ -224,13 +224,18 @@ async fn the_recent_journal_a_sessions_rows_and_the_scopes_are_read_without_a_pa
 }
 
 #[tokio::test]
-async fn in_place_a_commit_that_has_to_queue_leaves_the_runtime_free_and_lands_in_its_turn() {
+async fn in_place_a_commit_that_has_to_wait_leaves_the_runtime_free_and_lands_in_its_turn() {
     let folder = tempfile::tempdir().unwrap();
     let store = SqliteStore::open_in_place(folder.path().join("store.db")).unwrap();
-    let (batch, turn_of_another) = (create("a", 7), file::queue(store.path()));
-    let mut commit = store.commit(&batch);
-    assert!(tokio::time::timeout(Duration::from_millis(20), &mut commit).await.is_err());
-    drop(turn_of_another);
-    commit.await.unwrap();
-    assert_eq!(sizes(&store).await, [7]);
+    let other = rusqlite::Connection::open(store.path()).unwrap();
+    for (key, queues) in [("a", true), ("b", false)] {
+        let (batch, turn_of_another) = (create(key, 7), queues.then(|| file::queue(store.path())));
+        other.execute_batch(if queues { "BEGIN" } else { "BEGIN IMMEDIATE" }).unwrap();
+        let mut commit = store.commit(&batch);
+        assert!(tokio::time::timeout(Duration::from_millis(20), &mut commit).await.is_err());
+        drop(turn_of_another);
+        other.execute_batch("COMMIT").unwrap();
+        commit.await.unwrap();
+    }
+    assert_eq!(sizes(&store).await, [7, 7]);
 }
