@@ -45,7 +45,7 @@ pub(super) fn is_reference(value: &str) -> bool {
         || value.starts_with(MASK)
 }
 
-/// Gives `take` each in turn. Only those of one line are held at a time.
+/// Gives `take` each in turn. One is held back only for a here-document on its line.
 pub(super) fn pipelines<'a>(text: &'a str, mut take: impl FnMut(Pipeline<'a>)) {
     let (mut done, mut current) = (Vec::<Pipeline<'_>>::new(), Pipeline::default());
     // Each delimiter, with the index of its pipeline.
@@ -73,6 +73,8 @@ pub(super) fn pipelines<'a>(text: &'a str, mut take: impl FnMut(Pipeline<'a>)) {
                     });
                     at = next;
                 }
+            }
+            if open_documents.is_empty() {
                 done.drain(..).for_each(&mut take);
             }
         } else {

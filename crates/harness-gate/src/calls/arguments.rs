@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::{fmt, sync::Arc, sync::LazyLock, sync::OnceLock};
 
-use serde::{Serialize, Serializer, de::IgnoredAny, ser::Error};
+use serde::{Serialize, Serializer, ser::Error};
 use serde_json::Value;
 
 use super::json_text::{self, JsonText};
@@ -27,6 +27,7 @@ struct Forms {
     json: String,
     /// The text that they came as, if that is another.
     given: Option<Box<str>>,
+    /// `parse` has refused any text that would not give one.
     value: OnceLock<Arc<Value>>,
 }
 
@@ -51,11 +52,7 @@ impl Arguments {
     /// If they are over a limit or are not JSON, or if an object has one key twice.
     pub fn parse(given: &str) -> Result<Self, ValidationError> {
         max_bytes(FIELD, given.len(), MAX_BYTES)?;
-        serde_json::from_str::<IgnoredAny>(given).or(Err(Violation::Must("be JSON").at(FIELD)))?;
-        let unclear =
-            Violation::Must("be plain JSON that nests under 128 deep and has no key twice");
-        let json = serde_json::to_string(&json_text::Sorted(JsonText::of_valid(given)));
-        let json = json.or(Err(unclear.at(FIELD)))?;
+        let json = json_text::sorted(given).map_err(|violation| violation.at(FIELD))?;
         max_bytes(FIELD, json.len(), MAX_BYTES)?;
         let given = (given != json).then(|| given.into());
         Ok(Self(Forms { json, given, value: OnceLock::new() }.into()))

@@ -1,4 +1,6 @@
 //! Reads JSON where it lies, since a tree of small values takes fifty times the room of its text.
+//!
+//! Each level passes over all that is inside it, so the time is the size times the depth.
 
 use std::borrow::Cow;
 use std::iter;
@@ -7,10 +9,17 @@ use serde::de::IgnoredAny;
 use serde::{Serialize, Serializer, ser::Error};
 use serde_json::{Deserializer, Value};
 
+use crate::error::Violation;
+
 /// The deepest that serde_json reads.
 const MAX_DEPTH: usize = 127;
 /// serde_json takes an object with such a key for another value.
 const RESERVED_KEYS: &str = "$serde_json::private";
+
+const TOO_DEEP: &str = "nest less than 128 deep";
+const KEY_TWICE: &str = "have no key twice in one object";
+const BAD_KEY: &str = "have no key that is not Unicode or starts with `$serde_json::private`";
+const BAD_VALUE: &str = "have no number out of range, and no text that is not Unicode";
 
 /// One value among a call's [`Arguments`](crate::Arguments), as text. `Debug` does not show it.
 ///
@@ -27,8 +36,16 @@ pub struct JsonText<'a> {
     depth: usize,
 }
 
-/// Writes it with its keys in order. It fails unless a [`Value`] would mean just the same.
-pub(super) struct Sorted<'a>(pub(super) JsonText<'a>);
+struct Sorted<'a>(JsonText<'a>);
+
+/// The JSON with its keys in order. It fails unless it can be read as a [`Value`] that means just the same.
+pub(super) fn sorted(json: &str) -> Result<String, Violation> {
+    serde_json::from_str::<IgnoredAny>(json).or(Err(Violation::Must("be JSON")))?;
+    serde_json::to_string(&Sorted(JsonText::of_valid(json))).map_err(|error| {
+        let rule = [TOO_DEEP, KEY_TWICE, BAD_KEY].into_iter().find(|it| error.to_string() == *it);
+        Violation::Must(rule.unwrap_or(BAD_VALUE))
+    })
+}
 
 impl<'a> JsonText<'a> {
     pub(super) fn of_valid(text: &'a str) -> Self {
@@ -92,7 +109,7 @@ impl Serialize for JsonText<'_> {
             _ if let Some(string) = self.string() => serializer.serialize_str(&string),
             _ => match serde_json::from_str::<Value>(self.text) {
                 Ok(plain) => plain.serialize(serializer),
-                Err(_) => Err(Error::custom("not a value")),
+                Err(_) => Err(Error::custom(BAD_VALUE)),
             },
         }
     }
@@ -102,20 +119,19 @@ impl Serialize for Sorted<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Self(json) = *self;
         match json.text.as_bytes() {
-            [b'[' | b'{', ..] if json.depth == MAX_DEPTH => Err(Error::custom("too deep")),
+            [b'[' | b'{', ..] if json.depth == MAX_DEPTH => Err(Error::custom(TOO_DEEP)),
             [b'[', ..] => serializer.collect_seq(json.items().map(Self)),
             [b'{', ..] => {
-                let mut pairs: Vec<_> = json.pairs().collect();
-                pairs.sort_unstable_by_key(|(name, _)| string(name));
-                let names = pairs.iter().map(|(name, _)| string(name));
-                let is_plain = |name: Cow<'_, str>| !name.starts_with(RESERVED_KEYS);
-                if !names.clone().all(|name| name.is_some_and(is_plain))
-                    || !names.is_sorted_by(|one, next| one < next)
-                {
-                    return Err(Error::custom("a key has two meanings"));
+                let mut fields = Vec::new();
+                for (name, text) in json.pairs() {
+                    let name = string(name).filter(|name| !name.starts_with(RESERVED_KEYS));
+                    fields.push((name.ok_or_else(|| Error::custom(BAD_KEY))?, text));
                 }
-                let field = |&(name, text)| Some((string(name)?, Self(json.inner(text))));
-                serializer.collect_map(pairs.iter().filter_map(field))
+                fields.sort_unstable_by(|one, other| one.0.cmp(&other.0));
+                if !fields.is_sorted_by(|one, next| one.0 < next.0) {
+                    return Err(Error::custom(KEY_TWICE));
+                }
+                serializer.collect_map(fields.iter().map(|(name, it)| (name, Self(json.inner(it)))))
             }
             _ => json.serialize(serializer),
         }

@@ -73,20 +73,20 @@ fn they_are_passed_on_in_their_own_order_with_the_numbers_that_were_judged() {
 fn a_text_that_could_be_read_in_two_ways_or_in_none_is_refused() {
     let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
     assert!(Arguments::parse(&nested(127)).unwrap().value().is_array());
-    for json in [
-        r#"{"a": 1, "b": 2, "a": 3}"#,
-        r#"[{"a": 1, "\u0061": 1}]"#,
-        r#"{"a": {"$serde_json::private::RawValue": "1"}}"#,
-        r#"{"\ud83d": 1}"#,
-        r#"["\ud83d"]"#,
-        "[1e999]",
-        "[1,]",
-        "{} {}",
-        "",
-        &nested(128),
-        &nested(100_000),
-        &format!("\"{}\"", "a".repeat(16 << 20)),
+    for (json, cause) in [
+        (r#"{"a": 1, "b": 2, "a": 3}"#, "twice"),
+        (r#"[{"a": 1, "\u0061": 1}]"#, "twice"),
+        (r#"{"a": {"$serde_json::private::RawValue": "1"}}"#, "starts with"),
+        (r#"{"\ud83d": 1}"#, "key that is not Unicode"),
+        (r#"["\ud83d"]"#, "text that is not Unicode"),
+        ("[1e999]", "out of range"),
+        ("[1,]", "be JSON"),
+        ("{} {}", "be JSON"),
+        ("", "be JSON"),
+        (&nested(128), "deep"),
+        (&nested(100_000), "deep"),
+        (&format!("\"{}\"", "a".repeat(16 << 20)), "at most 16777216 bytes"),
     ] {
-        assert!(Arguments::parse(json).is_err(), "{json:.60}");
+        assert!(Arguments::parse(json).unwrap_err().to_string().contains(cause), "{json:.60}");
     }
 }

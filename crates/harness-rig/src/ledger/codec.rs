@@ -24,8 +24,8 @@ pub(super) fn encode_packed(value: &impl Serialize, command: &str) -> Vec<u8> {
     }
     let quoted = encode(&command);
     let command = quoted.get(1..quoted.len().saturating_sub(1)).unwrap_or_default();
-    let mut packer =
-        Packer { bytes: [MARK.as_bytes(), command, MARK.as_bytes()].concat(), command };
+    let bytes = [MARK.as_bytes(), command, MARK.as_bytes()].concat();
+    let mut packer = Packer { marked: bytes.len(), bytes, command };
     let written = serde_json::to_writer(&mut packer, value);
     packer.bytes.shrink_to_fit();
     written.map(|()| packer.bytes).unwrap_or_default()
@@ -35,13 +35,16 @@ pub(super) fn encode_packed(value: &impl Serialize, command: &str) -> Vec<u8> {
 struct Packer<'a> {
     bytes: Vec<u8>,
     command: &'a [u8],
+    /// The length up to the last mark. To look before it would be slow for a command that repeats itself.
+    marked: usize,
 }
 
 impl io::Write for Packer<'_> {
     fn write(&mut self, more: &[u8]) -> io::Result<usize> {
         self.bytes.extend_from_slice(more);
-        if let Some(before) = self.bytes.strip_suffix(self.command) {
-            self.bytes.splice(before.len().., MARK.bytes());
+        if self.bytes.split_at(self.marked).1.ends_with(self.command) {
+            self.bytes.splice(self.bytes.len() - self.command.len().., MARK.bytes());
+            self.marked = self.bytes.len();
         }
         Ok(more.len())
     }

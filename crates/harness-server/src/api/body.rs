@@ -36,7 +36,11 @@ impl<T: DeserializeOwned, S: Sync> FromRequest<S> for Body<T> {
         if !checked.json().starts_with('{') {
             return Err(Problem::invalid("The body must be a JSON object."));
         }
-        let mended = serde_json::to_string(&checked).map_err(Problem::invalid)?;
-        serde_json::from_str(&mended).map(Self).map_err(Problem::invalid)
+        // A column would be one of our own spelling of the body.
+        let placeless = |error: String| {
+            error.rsplit_once(" at line 1 column ").map_or(&*error, |it| it.0).to_owned()
+        };
+        let body = serde_json::from_str(checked.json());
+        body.map(Self).map_err(|error| Problem::invalid(placeless(error.to_string())))
     }
 }
