@@ -1,14 +1,17 @@
 //! Reads JSON that an agent or its host wrote.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use harness_gate::Arguments;
 use serde::de::IgnoredAny;
+use serde_json::{Value, value::RawValue};
 
 use crate::error::{Error, Result};
 
 /// More than a model can write in one reply. In a tree, each takes up to 400 bytes.
 const MAX_VALUES: usize = 50_000;
+const MAX_SHORT_BYTES: usize = 64 << 10;
 
 /// A tool's arguments, from their JSON. The size is checked before any memory is spent on them.
 ///
@@ -22,6 +25,19 @@ pub fn parse_arguments(json: &str) -> Result<Arguments> {
         Ok(_) => Error::new(format_args!("it {}", error.violation())),
         Err(place) => Error::new(format_args!("it is not JSON: {place}")),
     })
+}
+
+/// The short, plain fields of arguments that were refused, which can still say what ran.
+pub(crate) fn short_fields(json: &str) -> Option<Arguments> {
+    check_limits(json).ok()?;
+    let fields: BTreeMap<String, &RawValue> = serde_json::from_str(json).ok()?;
+    let short = fields
+        .into_iter()
+        .filter(|(_, it)| it.get().len() <= MAX_SHORT_BYTES && !it.get().starts_with(['{', '[']));
+    Arguments::new(Value::from_iter(
+        short.filter_map(|(name, it)| Some((name, it.get().parse::<Value>().ok()?))),
+    ))
+    .ok()
 }
 
 /// A larger integer would be rounded, and so what is judged and shown would not be what was asked for.

@@ -1,6 +1,6 @@
 //! Finds the user's messages and the tool calls in a transcript.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json, value::RawValue};
 
@@ -222,9 +222,10 @@ fn outline(part: &RawValue, depth: usize) -> Result<Value> {
             let is_tree = |key: &String, it: &mut &RawValue| {
                 matches!(&**key, "arguments" | "input") && it.get().starts_with(['{', '['])
             };
-            let trees: BTreeMap<_, _> = fields.extract_if(is_tree).collect();
-            let input =
-                trees.into_values().next().map(|it| Ok(("arguments".to_owned(), it.get().into())));
+            let trees: HashMap<_, _> = fields.extract_if(is_tree).collect();
+            let has_text = fields.get("arguments").is_some_and(|it| it.get() != "null");
+            let input = trees.get("arguments").or(trees.get("input")).filter(|_| !has_text);
+            let input = input.map(|it| Ok(("arguments".to_owned(), it.get().into())));
             let others = fields.into_iter().map(|(key, it)| Ok((key, outline(it, depth + 1)?)));
             others.chain(input).collect()
         }

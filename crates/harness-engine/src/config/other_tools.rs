@@ -24,12 +24,11 @@ struct Table<'a> {
 }
 
 impl File {
-    pub(super) fn drop_rules_for_other_tools(&mut self, may_bear: MayBear<'_>) {
+    pub(super) fn drop_names_of_other_tools(&mut self, may_bear: MayBear<'_>) {
         let tools = &mut self.rules.tools;
         for list in [&mut tools.allow, &mut tools.ask, &mut tools.deny] {
             list.retain(|pattern| may_bear(pattern.get_ref()));
         }
-        self.rules.calls.retain(|rule| may_bear(rule.get_ref().tool.get_ref()));
     }
 }
 
@@ -83,10 +82,14 @@ impl<'a> Table<'a> {
         let [key, equals, value] = line else { return None };
         let key = text_of(key).filter(|_| equals.kind() == TokenKind::Equals)?;
         let bit = 1 << CallRule::KEYS.iter().position(|known| *known == key)?;
-        let unquoted = || {
-            let value = text_of(value)?;
-            ['"', '\''].into_iter().find_map(|it| value.strip_prefix(it)?.strip_suffix(it))
-        };
+        let is_long = matches!(value.kind(), TokenKind::MlBasicString | TokenKind::MlLiteralString);
+        let value = text_of(value)?;
+        // A text whose quotes do not pair up can take in the tables after it.
+        if is_long && value.lines().any(|line| line.trim_start().starts_with('[')) {
+            return None;
+        }
+        let unquoted =
+            || ['"', '\''].into_iter().find_map(|it| value.strip_prefix(it)?.strip_suffix(it));
         let tool = if key == "tool" { Some(unquoted()?) } else { self.tool };
         (self.keys & bit == 0).then_some(Self { tool, keys: self.keys | bit, ..self })
     }
@@ -140,7 +143,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), cases: 4096, ..ProptestConfig::default() })]
 
         #[test]
-        fn no_rule_that_bears_and_no_fault_in_the_layout_is_lost(
+        fn no_rule_that_bears_is_lost_and_no_fault_that_could_hide_one(
             pieces in prop::collection::vec(prop::sample::select(PIECES), 0..7),
         ) {
             let text = pieces.concat();

@@ -148,7 +148,7 @@ impl Sources {
             };
             self.fault(at, format_args!("{}{advice}", error.message()))
         })?;
-        only.into_iter().for_each(|may_bear| file.drop_rules_for_other_tools(may_bear));
+        only.into_iter().for_each(|may_bear| file.drop_names_of_other_tools(may_bear));
         Ok(file)
     }
 }

@@ -92,8 +92,10 @@ pub async fn answer_hook(
         return Ok(HookAnswer::Silence);
     }
     let past_limit = event.tool_input.past_limit.as_ref();
-    let action =
-        past_limit.map_or_else(|| host.hook_action(event), |_| Ok(Effect::Unknown.into()))?;
+    let action = match host.hook_action(event) {
+        Err(_) if past_limit.is_some() => Effect::Unknown.into(),
+        action => action?,
+    };
     let rig = workspace.rig(store, Audience::Agent)?;
     let call =
         Call::of(&event.tool_name, Ok(event.tool_input().clone()), action).in_folder(&event.cwd);

@@ -16,7 +16,7 @@ const STAGE: &str = "hook_event_name";
 #[derive(Default)]
 pub(crate) struct Input {
     arguments: Arguments,
-    /// The limit that left them null, since that refusal is recorded too.
+    /// If so they are not whole, and the call can only be refused or recorded.
     pub(crate) past_limit: Option<String>,
 }
 
@@ -107,7 +107,7 @@ impl HookEvent {
         &self.tool_name
     }
 
-    /// The tool's arguments. They are null if there are none, or if they are past [a limit](crate::parse_arguments).
+    /// The tool's arguments. They are null if there are none. Past [a limit](crate::parse_arguments), only short ones are left.
     pub fn tool_input(&self) -> &Arguments {
         &self.tool_input.arguments
     }
@@ -137,9 +137,14 @@ impl fmt::Debug for HookEvent {
 }
 
 fn within_limits<'de, D: Deserializer<'de>>(input: D) -> Result<Input, D::Error> {
-    let parsed = json::parse_arguments(<&RawValue>::deserialize(input)?.get());
-    let past_limit = parsed.as_ref().err().map(|error| format!("`tool_input`: {error}"));
-    Ok(Input { arguments: parsed.unwrap_or_default(), past_limit })
+    let json = <&RawValue>::deserialize(input)?.get();
+    Ok(match json::parse_arguments(json) {
+        Ok(arguments) => Input { arguments, past_limit: None },
+        Err(error) => Input {
+            arguments: json::short_fields(json).unwrap_or_default(),
+            past_limit: Some(format!("`tool_input`: {error}")),
+        },
+    })
 }
 
 /// Those of these fields that come before any fault.

@@ -95,7 +95,7 @@ impl ToolNames {
         names
     }
 
-    /// A quick test, which is false only if the text is a valid pattern that matches this tool in no reading.
+    /// A quick test, which is false only if the text is a plain pattern that matches this tool in no reading.
     pub(crate) fn may_fit(&self, pattern: &str) -> bool {
         let is_plain =
             |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'*');

@@ -100,3 +100,16 @@ fn the_refusal_of_input_that_is_too_large_to_read_is_recorded() {
     assert!(said.0 == "deny" && said.1.contains("limit of 32 MiB"), "{said:?}");
     assert!(column(&home.audit(&[]), "reason").concat().contains("limit of 32 MiB"));
 }
+
+#[test]
+fn a_call_with_one_key_twice_is_refused_and_if_it_ran_all_the_same_the_record_says_what_ran() {
+    let home = Home::new("");
+    let twice = |stage| {
+        let event = home.event(stage, "Bash", json!({ "command": "ls", "ONE": 1, "TWO": 1 }));
+        event.to_string().replace("ONE", "a").replace("TWO", "a")
+    };
+    let said = told(&home, twice("PreToolUse"));
+    assert!(said.0 == "deny" && said.1.contains("no key twice"), "{said:?}");
+    assert_eq!(home.feed(&["hook", "claude"], twice("PostToolUse")).out, "");
+    assert_eq!(home.audit(&[])[1]["call"], "ls");
+}

@@ -116,7 +116,7 @@ fn a_replay_asks_the_model_only_when_told_to() {
 
 #[test]
 fn a_dead_model_trips_the_breaker_across_hook_processes() {
-    for (limits, reviews) in [("limits.breaker = 3", 3), ("", 20)] {
+    for (limits, reviews, requests) in [("limits.breaker = 2", 2, 2), ("", 20, 3)] {
         let model = Model::broken();
         let home = Home::new(&(model.config.clone() + limits));
         let mut event = home.event("PreToolUse", "Bash", json!({}));
@@ -124,18 +124,16 @@ fn a_dead_model_trips_the_breaker_across_hook_processes() {
             event["tool_input"]["command"] = format!("frob {number}").into();
             assert_eq!(home.claude(&event), "silence");
         }
-        let is_tripped = |event: &serde_json::Value| {
-            home.claude(event);
-            column(&home.audit(&[]), "reason").last().unwrap().contains("breaker")
-        };
-        let reasons = column(&home.audit(&[]), "reason")
-            .iter()
-            .map(|it| it.contains("breaker"))
-            .collect::<Vec<_>>();
-        assert_eq!(reasons.iter().position(|is_tripped| *is_tripped), Some(reviews));
-        assert!(is_tripped(&event));
+        assert_eq!(model.requests().len(), requests);
+        let audit = home.audit(&[]);
+        assert_eq!(
+            column(&audit, "reason").iter().position(|it| it.contains("breaker")),
+            Some(reviews)
+        );
+
         event["session_id"] = "agent-2".into();
-        assert!(!is_tripped(&event));
+        home.claude(&event);
+        assert_eq!(model.requests().len(), requests + 1);
     }
 }
 
@@ -152,7 +150,7 @@ fn a_dead_model_is_left_alone_for_a_while_though_other_calls_are_approved_in_bet
 
     let failures = home.data().join("model-failures").read_dir().unwrap().next().unwrap().unwrap();
     let failures = File::options().append(true).open(failures.path()).unwrap();
-    failures.set_modified(SystemTime::now() - Duration::from_mins(6)).unwrap();
+    failures.set_modified(SystemTime::now() - Duration::from_mins(3)).unwrap();
     assert_eq!(["frob", "frob"].map(hook), ["silence"; 2]);
     assert_eq!(model.requests().len(), 4);
 }

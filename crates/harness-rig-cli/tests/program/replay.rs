@@ -124,3 +124,13 @@ fn what_is_no_transcript_is_an_error_that_says_why() {
     home.feed(&["replay", "-"], "{\"name\": 1}").assert_failed("no messages");
     home.feed(&["replay", "-"], vec![b' '; 129 << 20]).assert_failed("limit of 128 MiB");
 }
+
+#[test]
+fn a_calls_arguments_count_before_its_input() {
+    let call = |arguments| json!({ "type": "tool_use", "name": "Bash", "arguments": arguments, "input": { "command": "ls" } });
+    let calls =
+        [json!(r#"{"command": "frob"}"#), json!({ "command": "frob" }), json!(null)].map(call);
+    let transcript = json!([{ "role": "assistant", "content": calls }]).to_string();
+    let replayed = lines(&Home::new("").feed(&["replay", "--jsonl", "-"], transcript).out);
+    assert_eq!(column(&replayed, "call"), ["frob", "frob", "ls"]);
+}
