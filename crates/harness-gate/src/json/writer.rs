@@ -114,10 +114,15 @@ fn plain_prefix_len(bytes: &[u8]) -> usize {
         let html = (byte == b'<') | (byte == b'>') | (byte == b'&');
         (byte < 0x20) | quoting | html | (byte == 0xE2)
     };
-    // Without branches inside a block, the compiler tests all 16 bytes at once.
+    // Without branches inside a block, the compiler tests all 16 bytes at once. It may not if it can see
+    // that they become a number, and a review then takes half as long again.
     let (blocks, remainder) = bytes.as_chunks::<16>();
     for (index, block) in blocks.iter().enumerate() {
-        let flags = u128::from_le_bytes(block.map(|byte| u8::from(is_special(byte))));
+        let mut flags = [0; 16];
+        for (flag, byte) in flags.iter_mut().zip(block) {
+            *flag = u8::from(is_special(*byte));
+        }
+        let flags = u128::from_le_bytes(std::hint::black_box(flags));
         if flags != 0 {
             return index * 16 + flags.trailing_zeros() as usize / 8;
         }
