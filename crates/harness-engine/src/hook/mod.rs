@@ -58,6 +58,17 @@ struct Hook<'a> {
 /// It is made for a process that answers one event. It reads the configuration each time, passes over the rules that
 /// are for other tools, and reads files and SQLite on the calling thread.
 ///
+/// ```no_run
+/// use harness_engine::{ClaudeCode, HookAnswer, HookEvent, HookOptions, answer_hook};
+///
+/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let event = HookEvent::parse(std::io::read_to_string(std::io::stdin())?.as_bytes())?;
+/// let options = HookOptions::new(std::time::Duration::from_secs(30));
+/// let task = tokio::spawn(async move { answer_hook(&ClaudeCode, &event, &options).await });
+/// let answer = task.await?.unwrap_or_else(|error| HookAnswer::Deny(error.to_string()));
+/// # Ok(()) }
+/// ```
+///
 /// # Errors
 /// If the configuration is invalid, the event's tool has the wrong arguments, the store fails, or review outlasts
 /// the time limit. Agents go ahead when a hook fails, so answer an error as a denial.
