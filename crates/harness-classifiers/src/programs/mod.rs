@@ -148,14 +148,19 @@ fn part_of(name: &str) -> usize {
 mod tests {
     use harness_gate::Digest;
 
-    use super::{BUILTIN_DIGEST, builtin, role};
+    use super::{Programs, builtin, role};
 
     // An approval that rests on an older table would otherwise pass for one that rests on this.
     #[test]
     fn the_revision_changes_with_the_table() {
-        let entries = builtin::GROUPS.into_iter().flatten().map(builtin::Entry::describe);
-        let lists = role::lists().chain(crate::survey::launcher_lists()).map(str::to_owned);
-        let digest = Digest::of_fields(entries.chain(lists)).to_string();
-        assert_eq!(BUILTIN_DIGEST, digest, "a table has changed: put its digest in BUILTIN_DIGEST");
+        let digest_without = |skipped| {
+            let entries =
+                builtin::GROUPS.into_iter().flatten().skip(skipped).map(builtin::Entry::describe);
+            let lists = role::lists().chain(crate::survey::launcher_lists()).map(str::to_owned);
+            Digest::of_fields(entries.chain(lists)).to_string()
+        };
+        let advice = "a table has changed: put its digest in BUILTIN_DIGEST";
+        assert_eq!(Programs::default().describe(), [digest_without(0)], "{advice}");
+        assert_ne!(digest_without(1), digest_without(0));
     }
 }
