@@ -79,7 +79,7 @@ pub async fn answer_hook(
 ) -> Result<HookAnswer> {
     let time_limit = options.time_limit;
     let deadline = Instant::now() + time_limit.min(Duration::from_hours(24));
-    let is_call = !matches!(event.stage, HookStage::SessionStart | HookStage::Other);
+    let is_call = event.stage.is_about_a_call();
     let names = ToolNames::of(&event.tool_name);
     let may_bear = |pattern: &str| !is_call || names.may_fit(pattern);
     let config = Config::for_hook(options.config.as_deref(), &may_bear)?;

@@ -39,6 +39,12 @@ pub enum HookStage {
     Other,
 }
 
+impl HookStage {
+    pub(crate) fn is_about_a_call(self) -> bool {
+        !matches!(self, Self::SessionStart | Self::Other)
+    }
+}
+
 /// One event that an agent has sent to a hook. `Debug` does not show the tool's input.
 #[derive(Deserialize)]
 pub struct HookEvent {
@@ -87,7 +93,7 @@ impl HookEvent {
             Self::to_refuse(json, &limit).ok_or_else(|| Error::new(limit))?
         };
         check(Path::new(&event.cwd).is_absolute(), "must have an absolute path as `cwd`")?;
-        if !matches!(event.stage, HookStage::SessionStart | HookStage::Other) {
+        if event.stage.is_about_a_call() {
             check(!event.tool_name.is_empty(), "must have `tool_name`")?;
             check(
                 event.tool_input().json() != "null" || event.tool_input.past_limit.is_some(),
