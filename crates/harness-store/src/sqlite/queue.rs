@@ -1,8 +1,9 @@
 //! Takes turns at the connection, so that all who wait for one turn share it.
 //!
 //! A caller lists its work, and then waits for its answer or for the connection. Whoever gets the
-//! connection does all that is listed, on a blocking thread: the reads, and then the commits in one
-//! transaction. Nobody waits for company, so a caller on its own is no slower.
+//! connection does all that is listed: the reads, and then the commits in one transaction. Nobody
+//! waits for company, so a caller on its own is no slower. A turn runs on a blocking thread, except
+//! that a store opened in place uses the caller's until a commit has to wait for another process.
 //!
 //! Invariant: a turn that has begun keeps the connection even if its callers are dropped, so later
 //! work sees how it ended.
