@@ -101,6 +101,10 @@ impl Condition for Cel {
     fn needs(&self) -> &[Need] {
         &self.needs
     }
+
+    fn reads(&self) -> Option<&[String]> {
+        self.reads.arguments.as_deref()
+    }
 }
 
 impl fmt::Debug for Cel {

@@ -6,11 +6,10 @@ use std::{fmt, sync::Arc, sync::LazyLock, sync::OnceLock};
 use serde::{Serialize, Serializer, ser::Error};
 use serde_json::Value;
 
-use super::json_text::{self, JsonText};
+use super::json_text::{FIELD, JsonText};
 use crate::digest::Digest;
 use crate::error::{ValidationError, Violation, max_bytes};
 
-const FIELD: &str = "call.arguments";
 const MAX_BYTES: usize = 16 << 20;
 const MAX_DEPTH: usize = 128;
 
@@ -52,7 +51,7 @@ impl Arguments {
     /// If they are over a limit or are not JSON, or if an object has one key twice.
     pub fn parse(given: &str) -> Result<Self, ValidationError> {
         max_bytes(FIELD, given.len(), MAX_BYTES)?;
-        let json = json_text::sorted(given).map_err(|violation| violation.at(FIELD))?;
+        let json = JsonText::parse(given)?.sorted()?;
         max_bytes(FIELD, json.len(), MAX_BYTES)?;
         let given = (given != json).then(|| given.into());
         Ok(Self(Forms { json, given, value: OnceLock::new() }.into()))
@@ -84,8 +83,11 @@ impl Arguments {
         JsonText::of_valid(self.json())
     }
 
-    fn given(&self) -> &str {
-        self.0.given.as_deref().unwrap_or(self.json())
+    /// Whether an object has two keys that differ only in case. Go's JSON reader, for one, takes
+    /// `Amount` for `amount`, so a tool could act on the one that a rule did not see. No
+    /// [condition](crate::Condition) can tell of such arguments.
+    pub fn is_ambiguous(&self) -> bool {
+        has_twin_keys(self.text())
     }
 
     /// Stands for them. It is stored, so its input never changes.
@@ -93,10 +95,19 @@ impl Arguments {
         if matches!(self.json(), "{}" | "null") { *NONE } else { digest_of(self.json()) }
     }
 
-    /// Whether an object has two keys that differ only in case. Go's JSON reader, for one, takes
-    /// `Amount` for `amount`, so a tool could act on the one that a rule did not see.
-    pub(super) fn is_ambiguous(&self) -> bool {
-        has_twin_keys(self.value())
+    /// A tree that has at least the top-level arguments with these [`folded`] names.
+    pub(super) fn value_with(&self, names: &HashSet<String>) -> Arc<Value> {
+        if self.0.value.get().is_some() || !self.json().starts_with('{') {
+            return self.value().clone();
+        }
+        let fields = JsonText::of_valid(self.given()).fields();
+        let wanted = fields.filter(|(name, _)| names.contains(&folded(name)));
+        let tree = |text: JsonText<'_>| text.as_str().parse::<Value>().unwrap_or_default();
+        Arc::new(wanted.map(|(name, text)| (name, tree(text))).collect())
+    }
+
+    fn given(&self) -> &str {
+        self.0.given.as_deref().unwrap_or(self.json())
     }
 }
 
@@ -104,18 +115,17 @@ fn digest_of(json: &str) -> Digest {
     Digest::of_fields(["arguments.v1", json])
 }
 
-fn has_twin_keys(value: &Value) -> bool {
-    match value {
-        Value::Array(items) => items.iter().any(has_twin_keys),
-        Value::Object(fields) => {
-            let is_folded = |key: &String| key.bytes().all(|it| !matches!(it, b'A'..=b'Z' | 128..));
-            let mut seen = HashSet::new();
-            let is_new = |key: &String| seen.insert(key.to_uppercase().to_lowercase());
-            !(fields.keys().all(is_folded) || fields.keys().all(is_new))
-                || fields.values().any(has_twin_keys)
-        }
-        _ => false,
-    }
+/// The same for names that differ only in case.
+pub(super) fn folded(name: &str) -> String {
+    name.to_uppercase().to_lowercase()
+}
+
+fn has_twin_keys(json: JsonText<'_>) -> bool {
+    let is_folded = |key: &str| key.bytes().all(|it| !matches!(it, b'A'..=b'Z' | 128..));
+    let (mut all_are_folded, mut seen) = (true, HashSet::new());
+    let fields = json.fields().inspect(|(key, _)| all_are_folded &= is_folded(key));
+    json.items().chain(fields.map(|(_, value)| value)).any(has_twin_keys)
+        || !(all_are_folded || json.fields().all(|(key, _)| seen.insert(folded(&key))))
 }
 
 /// Whether a value nests no deeper than this.

@@ -37,8 +37,8 @@ const ONE: u64 = 1_000_000;
 #[must_use]
 pub struct Budget {
     pub(super) tools: Tools,
-    argument: Option<String>,
-    when: When,
+    pub(super) argument: Option<String>,
+    pub(super) when: When,
     has_limit: bool,
     /// All but the amount.
     pub(super) charge: Charge,

@@ -27,6 +27,12 @@ pub trait Condition: Send + Sync {
     fn needs(&self) -> &[Need] {
         &[]
     }
+
+    /// The top-level arguments that it looks at, or `None` for all. It may then be given only those that
+    /// have these names in some case, which spares the memory of a large one.
+    fn reads(&self) -> Option<&[String]> {
+        None
+    }
 }
 
 /// Something that a [`Condition`] needs of the top-level argument of this name.
@@ -58,5 +64,9 @@ impl When {
 
     pub(super) fn needs(&self) -> &[Need] {
         self.0.as_ref().map_or(&[], |condition| condition.needs())
+    }
+
+    pub(super) fn reads(&self) -> Option<&[String]> {
+        self.0.as_ref().map_or(Some(&[]), |condition| condition.reads())
     }
 }

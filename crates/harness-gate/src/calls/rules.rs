@@ -2,15 +2,16 @@
 //!
 //! Invariant: a condition that cannot tell never allows, and never lets a call past an objection.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use serde_json::Value;
 
+use super::arguments::{Arguments, folded};
 use super::terms::{CallTerms, Findings, ShadowMatch};
-use super::{arguments::Arguments, budget::Budget, index::Index, rule::CallRule};
-use super::{shown::ShownArguments, tools::Tools};
+use super::{budget::Budget, index::Index, rule::CallRule};
+use super::{condition::When, shown::ShownArguments, tools::Tools};
 use crate::access::RuleEffect;
 use crate::error::{ValidationError, distinct, label, max_items, must, normal};
 use crate::request::Request;
@@ -62,6 +63,8 @@ struct ForTool {
     rules: Index,
     budgets: Vec<Budget>,
     shown: Option<Vec<String>>,
+    /// The folded names of the arguments that the rules and budgets look at, unless that is all of them.
+    reads: Option<HashSet<String>>,
 }
 
 impl CallRules {
@@ -81,7 +84,12 @@ impl CallRules {
         let uses_tool = request.requirements().iter().any(Requirement::is_tool);
         let digest = uses_tool.then(|| arguments.digest());
         let findings = self.for_tool(request.tool_name()).map(|tool| {
-            let readable = (!arguments.is_ambiguous()).then(|| &**arguments.value());
+            let read = || match &tool.reads {
+                Some(names) => arguments.value_with(names),
+                None => arguments.value().clone(),
+            };
+            let readable = (!arguments.is_ambiguous()).then(read);
+            let readable = readable.as_deref();
             let show = |paths: &Vec<String>| {
                 let paths: Vec<_> = paths.iter().map(String::as_str).collect();
                 ShownArguments::of(arguments.value(), &paths)
@@ -194,7 +202,13 @@ impl CallRulesDraft {
         let shown = views.map(|(_, paths)| paths.clone()).reduce(|all, more| [all, more].concat());
         let (rules, budgets) = (Vec::from_iter(rules), Vec::from_iter(budgets.cloned()));
         let is_named = !rules.is_empty() || !budgets.is_empty() || shown.is_some();
-        is_named.then(|| ForTool { rules: Index::new(&rules), budgets, shown })
+        let conditions =
+            rules.iter().map(|(_, rule)| &rule.when).chain(budgets.iter().map(|it| &it.when));
+        let reads = conditions.map(When::reads).collect::<Option<Vec<_>>>().map(|named| {
+            let summed = budgets.iter().filter_map(|it| it.argument.as_ref()?.split('.').next());
+            named.into_iter().flatten().map(String::as_str).chain(summed).map(folded).collect()
+        });
+        is_named.then(|| ForTool { rules: Index::new(&rules), budgets, shown, reads })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Arguments that are read as text mean just what their tree does.
 
-use harness_gate::{Arguments, JsonText};
+use harness_gate::*;
 use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::{Value, json};
@@ -18,6 +18,8 @@ const PLAIN: &[&str] = &[
     r#""""#,
     r#""\u00e9\/\\""#,
     r#"" ,:[{\"}]""#,
+    // Enough to make it, and most of what holds it, a long value.
+    r#""[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[\"}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}}é\\""#,
 ];
 
 fn any_json() -> impl Strategy<Value = String> {
@@ -55,6 +57,7 @@ proptest! {
         let (tree, parsed): (Value, _) = (json.parse().unwrap(), Arguments::parse(&format!(" {json}\n")).unwrap());
         prop_assert_eq!(parsed.json().to_owned(), Arguments::new(tree.clone()).unwrap().json().to_owned());
         prop_assert_eq!(&tree_of(parsed.text()), &tree);
+        prop_assert_eq!(&tree_of(JsonText::parse(&json).unwrap()), &tree);
         prop_assert_eq!(&serde_json::to_value(&parsed).unwrap(), &tree);
         prop_assert_eq!([&parsed.get("a"), &parsed.get("c")], [&tree["a"], &tree["c"]]);
         prop_assert_eq!(&**parsed.value(), &tree);
@@ -89,4 +92,35 @@ fn a_text_that_could_be_read_in_two_ways_or_in_none_is_refused() {
     ] {
         assert!(Arguments::parse(json).unwrap_err().to_string().contains(cause), "{json:.60}");
     }
+}
+
+/// Holds only if it is not given `rows`.
+struct SeesOnly(Vec<String>);
+
+impl Condition for SeesOnly {
+    fn holds(&self, arguments: &Value) -> Option<bool> {
+        Some(*arguments == json!({ "amount": 5, "Note": [1], "payment": { "sum": 2 } }))
+    }
+
+    fn reads(&self) -> Option<&[String]> {
+        Some(&self.0)
+    }
+}
+
+#[test]
+fn a_condition_is_given_what_any_rule_or_budget_reads_in_any_case() {
+    let json = r#"{"amount": 5, "Note": [1], "payment": {"sum": 2}, "rows": [1, 2]}"#;
+    let request = RequestDraft::new("pay").require(Requirement::tool("pay")).build().unwrap();
+    let reading = |name: &str| CallRule::ask("pay").when(SeesOnly(vec![name.to_owned()]));
+    let draft = CallRules::draft("v1").rule(reading("amount")).rule(reading("note"));
+    let draft = draft.budget(Budget::sum("all", "pay", "payment.sum", 10));
+    let judge = |draft: CallRulesDraft| {
+        draft.build().unwrap().judge(&request, &Arguments::parse(json).unwrap())
+    };
+
+    let terms = judge(draft.clone());
+    assert_eq!((terms.ask_rules().len(), terms.charges()[0].amount()), (2, Some(2_000_000)));
+    let has_rows = |all: &Value| Some(all.get("rows").is_some());
+    let terms = judge(draft.rule(CallRule::ask("pay").when(has_rows).named("rows")));
+    assert_eq!(terms.ask_rules(), ["rows".into()]);
 }
