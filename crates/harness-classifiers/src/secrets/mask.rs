@@ -3,13 +3,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use serde_json::Value;
-
 use super::words::{self, MASK};
-use super::{labelled, tokens, written};
+use super::{in_json, labelled, tokens, written};
 use crate::protected::ProtectedFiles;
 
-/// How far to look for scripts within scripts, as in `ssh host "sh -c '…'"`.
+/// How far to look for scripts within scripts, as in `ssh host "sh -c '…'"`, and for JSON in the texts of JSON.
 const MAX_DEPTH: usize = 3;
 
 pub(crate) fn has_secret(text: &str) -> bool {
@@ -17,69 +15,26 @@ pub(crate) fn has_secret(text: &str) -> bool {
 }
 
 pub(crate) fn mask<'a>(text: &'a str, protected: &ProtectedFiles) -> Cow<'a, str> {
+    mask_at(0, text, protected)
+}
+
+/// `depth` is how many texts of other JSON it is inside.
+fn mask_at<'a>(depth: usize, text: &'a str, protected: &ProtectedFiles) -> Cow<'a, str> {
     // A tool call is often its name and then its arguments.
     if let Some((name, arguments)) = text.find('{').map(|at| text.split_at(at))
         && name.split_whitespace().nth(1).is_none()
-        && let Ok(mut value) = serde_json::from_str::<Value>(arguments)
+        && let Some(masked) = in_json::mask(arguments, protected, &|inner| match depth {
+            ..=MAX_DEPTH => mask_at(depth + 1, inner, protected),
+            _ => MASK.into(),
+        })
     {
-        let (changed, masked_name) =
-            (mask_value(&mut value, protected), mask_text(name, protected));
-        if changed || masked_name != name {
-            return format!("{masked_name}{value}").into();
+        let masked_name = mask_text(name, protected);
+        if masked != arguments || masked_name != name {
+            return format!("{masked_name}{masked}").into();
         }
         return text.into();
     }
     mask_text(text, protected)
-}
-
-/// Says whether anything was masked.
-fn mask_value(value: &mut Value, protected: &ProtectedFiles) -> bool {
-    let is_file = |value: &Value| {
-        value.as_str().is_some_and(|path| written::is_protected_path(path, protected))
-    };
-    let mut changed = false;
-    match value {
-        Value::String(text) => {
-            if let Cow::Owned(masked) = mask(text, protected) {
-                (*text, changed) = (masked, true);
-            }
-        }
-        Value::Array(items) => {
-            let mut is_labelled = false;
-            for item in items {
-                changed |= if is_labelled { hide(item) } else { mask_value(item, protected) };
-                let flag = item.as_str().filter(|it| it.starts_with("--") && !it.contains('='));
-                is_labelled = flag.is_some_and(labelled::is_label);
-            }
-        }
-        Value::Object(fields) => {
-            let names_file = fields.values().any(is_file);
-            for (name, field) in fields {
-                let is_content = (names_file && !is_file(field))
-                    || (name.contains(['.', '/']) && written::is_protected_path(name, protected));
-                let is_labelled = field.is_string() && labelled::is_label(name);
-                changed |= if is_content || is_labelled {
-                    hide(field)
-                } else {
-                    mask_value(field, protected)
-                };
-            }
-        }
-        _ => {}
-    }
-    changed
-}
-
-fn hide(value: &mut Value) -> bool {
-    match value {
-        Value::String(text) if !words::is_reference(text.trim_start_matches("Bearer ")) => {
-            MASK.clone_into(text);
-            true
-        }
-        Value::Array(items) => items.iter_mut().fold(false, |changed, item| hide(item) | changed),
-        Value::Object(all) => all.values_mut().fold(false, |changed, item| hide(item) | changed),
-        _ => false,
-    }
 }
 
 fn mask_text<'a>(text: &'a str, protected: &ProtectedFiles) -> Cow<'a, str> {

@@ -2,6 +2,7 @@
 //!
 //! A hook process lives for milliseconds, so nothing here is compiled before it is used.
 
+mod in_json;
 mod labelled;
 mod mask;
 mod tokens;

@@ -38,9 +38,14 @@ pub(super) fn is_reference(value: &str) -> bool {
         name.starts_with(['{', '('])
             || name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
     };
-    value.trim_matches(['*', '.', '…']).is_empty()
+    // A document starts so too, and a random password can. A word may have been cut before its bracket.
+    let is_placeholder = value.starts_with(['{', '<'])
+        && !(value.contains(['"', '\n']) || value.contains("</"))
+        && (value.contains(['}', '>']) || !value.contains(|c: char| c.is_ascii_digit()));
+    is_placeholder
+        || value.trim_matches(['*', '.', '…']).is_empty()
         || value.trim_start_matches('\\').strip_prefix('$').is_some_and(names_variable)
-        || ["`", "{", "<", "%s", "op://", "env:"].iter().any(|start| value.starts_with(start))
+        || ["`", "%s", "op://", "env:"].iter().any(|start| value.starts_with(start))
         || (!value.is_empty() && MASK.starts_with(value))
         || value.starts_with(MASK)
 }

@@ -3,6 +3,7 @@
 use harness_classifiers::{Level, ProtectedFiles, Settings, ShellClassifier};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
 
 use crate::support::{ROOT, Workspace, check_levels};
 
@@ -11,7 +12,7 @@ const RANDOM: &str = "Zq7dummy0Xv9Lm2Np4Rs6Tu8Wy1Ab3Cd5Ef7";
 #[track_caller]
 fn check_masked(text: &str, secret: &str) {
     let settings = Settings::default();
-    let as_json = serde_json::json!({ "command": text }).to_string();
+    let as_json = json!({ "command": text }).to_string();
     for text in [text.to_owned(), format!("Run {text}"), format!("Bash {as_json}")] {
         let masked = settings.mask_secrets(&text);
         assert!(!masked.contains(secret) && masked.contains("[masked]"), "{masked}");
@@ -93,6 +94,48 @@ fn text_on_its_way_into_a_protected_file_is_masked() {
         own.mask_secrets("cat >a.conf <<E\nb\nE\necho c >d"),
         "cat >a.conf <<E\n[masked]\nE\necho c >d"
     );
+}
+
+#[test]
+fn a_secret_that_starts_as_a_placeholder_does_is_masked() {
+    let mask = |json: Value| Settings::default().mask_secrets(&json.to_string()).into_owned();
+    for content in [r#"{"a": "dummy1"}"#, "<a>dummy1</a>", "${A}\nB=dummy1", "[masked]\nB=dummy1"] {
+        for call in [json!({ "path": ".env", "content": content }), json!({ ".env": content })] {
+            assert!(!mask(call).contains("dummy1"), "{content}");
+        }
+    }
+    for secret in [r#"{"a": "dummy1"}"#, "<a>dummy1</a>", "<dummy1!", "{dummy1"] {
+        for call in [json!({ "api_key": secret }), json!({ "args": ["--token", secret] })] {
+            assert!(!mask(call).contains("dummy1"), "{secret}");
+        }
+        check_masked(&format!("export API_KEY='{secret}'"), "dummy1");
+    }
+    assert!(!mask(json!({ "api_key": format!("${{A}} ghp_{RANDOM}") })).contains(RANDOM));
+    for placeholder in ["${KEY}", "Bearer $KEY", "<your key>", "{{ key }}", ""] {
+        let call = json!({ "api_key": placeholder });
+        assert_eq!(mask(call.clone()), call.to_string());
+    }
+}
+
+#[test]
+fn json_is_masked_under_a_repeated_key_and_at_any_depth() {
+    let mask = |text: &str| Settings::default().mask_secrets(text).into_owned();
+    assert_eq!(
+        mask(r#"call {"z": 1, "password": "dummy1", "password": "$A"}"#),
+        r#"call {"z":1,"password":"[masked]","password":"$A"}"#
+    );
+    let inside = |json: String| {
+        let (text, open) = (json.replace('\\', r"\u005c").replace('"', r"\u0022"), "[".repeat(126));
+        format!(r#"{{"a":{open}"{text}"{}}}"#, "]".repeat(126))
+    };
+    let mut json = r#"{"password":"dummy1"}"#.to_owned();
+    for depth in 1..=300 {
+        json = inside(json);
+        if depth < 7 || depth == 300 {
+            let masked = mask(&json);
+            assert!(!masked.contains("dummy1") && masked.contains("[masked]"), "{depth}");
+        }
+    }
 }
 
 #[test]

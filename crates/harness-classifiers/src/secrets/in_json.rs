@@ -1,0 +1,103 @@
+//! Secrets that the JSON around them gives away: by a key, a flag before them, or a file beside them.
+
+use std::borrow::Cow;
+use std::cell::Cell;
+use std::mem;
+
+use harness_gate::JsonText;
+use serde::{Serialize, Serializer};
+
+use super::words::{self, MASK};
+use super::{labelled, written};
+use crate::protected::ProtectedFiles;
+
+/// Masks a text by what is in it alone.
+type MaskText<'a> = &'a dyn Fn(&str) -> Cow<'_, str>;
+
+/// What its place says of each text in a value.
+#[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
+enum Place {
+    Ordinary,
+    /// It is a secret, unless it says where one is.
+    Labelled,
+    /// It may be written to a protected file.
+    Content,
+}
+
+/// Serializes a value with its secrets masked.
+struct Masked<'a> {
+    json: JsonText<'a>,
+    place: Place,
+    protected: &'a ProtectedFiles,
+    mask_text: MaskText<'a>,
+    has_changed: &'a Cell<bool>,
+}
+
+/// `None` if it is not JSON.
+pub(super) fn mask<'a>(
+    text: &'a str,
+    protected: &ProtectedFiles,
+    mask_text: MaskText<'_>,
+) -> Option<Cow<'a, str>> {
+    let (json, has_changed) = (JsonText::parse(text).ok()?, &Cell::new(false));
+    let masked = Masked { json, place: Place::Ordinary, protected, mask_text, has_changed };
+    let masked = serde_json::to_string(&masked).ok()?;
+    Some(if has_changed.get() { masked.into() } else { text.into() })
+}
+
+impl<'a> Masked<'a> {
+    fn inner(&self, json: JsonText<'a>, place: Place) -> Self {
+        Self { json, place: place.max(self.place), ..*self }
+    }
+
+    fn items(&self) -> impl Iterator<Item = Self> {
+        self.json.items().scan(Place::Ordinary, |place, item| {
+            let next = match item.string().filter(|it| it.starts_with("--") && !it.contains('=')) {
+                Some(flag) if labelled::is_label(&flag) => Place::Labelled,
+                _ => Place::Ordinary,
+            };
+            Some(self.inner(item, mem::replace(place, next)))
+        })
+    }
+
+    fn fields(&self) -> impl Iterator<Item = (Cow<'a, str>, Self)> {
+        let is_protected = |path: &str| written::is_protected_path(path, self.protected);
+        let is_file =
+            move |value: &JsonText<'_>| value.string().is_some_and(|it| is_protected(&it));
+        let names_file = self.json.fields().any(|(_, field)| is_file(&field));
+        self.json.fields().map(move |(name, field)| {
+            let is_under_file = name.contains(['.', '/']) && is_protected(&name);
+            let place = if is_under_file || (names_file && !is_file(&field)) {
+                Place::Content
+            } else if field.as_str().starts_with('"') && labelled::is_label(&name) {
+                Place::Labelled
+            } else {
+                Place::Ordinary
+            };
+            (name, self.inner(field, place))
+        })
+    }
+
+    fn text<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let masked = match self.place {
+            Place::Content if !text.is_empty() => MASK.into(),
+            Place::Labelled if !words::is_reference(text.trim_start_matches("Bearer ")) => {
+                MASK.into()
+            }
+            _ => (self.mask_text)(text),
+        };
+        self.has_changed.update(|earlier| earlier || masked != text);
+        masked
+    }
+}
+
+impl Serialize for Masked<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.json.as_str().as_bytes() {
+            [b'[', ..] => serializer.collect_seq(self.items()),
+            [b'{', ..] => serializer.collect_map(self.fields()),
+            _ if let Some(text) = self.json.string() => serializer.serialize_str(&self.text(&text)),
+            _ => self.json.serialize(serializer),
+        }
+    }
+}
