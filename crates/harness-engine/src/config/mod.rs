@@ -3,7 +3,7 @@
 mod blank;
 mod layers;
 mod long_lists;
-mod other_tools;
+mod other_calls;
 pub(crate) mod places;
 pub(crate) mod schema;
 mod sources;
@@ -23,7 +23,7 @@ use harness_rig::Answer;
 use tempfile::NamedTempFile;
 use toml::Spanned;
 
-use self::other_tools::MayBear;
+use self::other_calls::MayBear;
 use self::schema::{File, Text};
 use self::sources::Sources;
 use crate::error::{Context, Error, Result};
@@ -183,7 +183,7 @@ impl Config {
         if roles.is_empty() { answer } else { answer.with_roles(roles) }
     }
 
-    /// It lacks the rules for other tools, and so must decide no call of theirs.
+    /// It lacks the rules for other calls, and so must decide none of those.
     pub(crate) fn for_hook(file: Option<&Path>, may_bear: MayBear<'_>) -> Result<Self> {
         Self::of(Sources::read(Self::place(file)?, file.is_none())?, Some(may_bear))
     }

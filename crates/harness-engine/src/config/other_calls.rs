@@ -1,24 +1,26 @@
-//! Leaves out the rules that are for other tools, since a hook reads its files again for each call.
+//! Leaves out the rules that are for other calls, since a hook reads its files again for each call.
 //!
-//! Invariant: a rule is left out only if its tool is written plainly and the caller rules that out. Whatever
+//! Invariant: a rule is left out only if it is written plainly and the caller rules out its tool or its condition. Whatever
 //! is in doubt stays, for the parser and the policy to judge.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-use toml_parser::Source;
+use toml_parser::decoder::ScalarKind;
 use toml_parser::lexer::{Token, TokenKind};
+use toml_parser::{ParseError, Source};
 
 use super::blank::blanked;
 use super::schema::{CallRule, File};
 
-/// Whether a pattern for tools may be about the one in question.
-pub(crate) type MayBear<'a> = &'a dyn Fn(&str) -> bool;
+/// Whether a rule with this pattern for tools, and this condition, may be about the call in question.
+pub(crate) type MayBear<'a> = &'a dyn Fn(&str, Option<&str>) -> bool;
 
 /// A `[[rules.calls]]` table, as far as it has been read.
 struct Table<'a> {
     start: usize,
     tool: Option<&'a str>,
+    when: Option<Token>,
     /// One bit for each of [`CallRule::KEYS`].
     keys: u32,
 }
@@ -27,12 +29,12 @@ impl File {
     pub(super) fn drop_names_of_other_tools(&mut self, may_bear: MayBear<'_>) {
         let tools = &mut self.rules.tools;
         for list in [&mut tools.allow, &mut tools.ask, &mut tools.deny] {
-            list.retain(|pattern| may_bear(pattern.get_ref()));
+            list.retain(|pattern| may_bear(pattern.get_ref(), None));
         }
     }
 }
 
-/// Blanks the `[[rules.calls]]` tables for other tools. To parse one takes ten times as long as to pass over it.
+/// Blanks the `[[rules.calls]]` tables for other calls. To parse one takes ten times as long as to pass over it.
 pub(super) fn without_tables<'a>(text: &'a str, only: Option<MayBear<'_>>) -> Cow<'a, str> {
     blanked(text, only.into_iter().flat_map(|may_bear| tables_for_others(text, may_bear)))
 }
@@ -44,7 +46,9 @@ fn tables_for_others(text: &str, may_bear: MayBear<'_>) -> Vec<Range<usize>> {
     }
     let (mut line, mut table) = (Vec::<Token>::new(), None);
     let mut end = |table: Option<Table<'_>>, at: usize| match table {
-        Some(Table { start, tool: Some(tool), .. }) if !may_bear(tool) => {
+        Some(Table { start, tool: Some(tool), when, .. })
+            if !may_bear(tool, when.and_then(|it| decoded(it, text)).as_deref()) =>
+        {
             let before = found.pop_if(|before| before.end == start);
             found.push(before.map_or(start, |it| it.start)..at);
         }
@@ -61,7 +65,7 @@ fn tables_for_others(text: &str, may_bear: MayBear<'_>) -> Vec<Range<usize>> {
                 let start = first.span().start();
                 end(table.take(), start);
                 let is_rule = text.get(start..last.span().end()) == Some("[[rules.calls]]");
-                table = is_rule.then_some(Table { start, tool: None, keys: 0 });
+                table = is_rule.then_some(Table { start, tool: None, when: None, keys: 0 });
             }
             (TokenKind::Newline, pair) => table = table.and_then(|it| it.with(pair, text)),
             _ => {
@@ -74,6 +78,12 @@ fn tables_for_others(text: &str, may_bear: MayBear<'_>) -> Vec<Range<usize>> {
     found
 }
 
+fn decoded(value: Token, text: &str) -> Option<Cow<'_, str>> {
+    let (mut decoded, mut fault) = (Cow::Borrowed(""), None::<ParseError>);
+    let kind = Source::new(text).get(value)?.decode_scalar(&mut decoded, &mut fault);
+    (kind == ScalarKind::String && fault.is_none()).then_some(decoded)
+}
+
 impl<'a> Table<'a> {
     /// `None` unless the line gives one of a rule's keys its first value. Any other may have been meant for
     /// another table, and the parser has to say so.
@@ -82,6 +92,7 @@ impl<'a> Table<'a> {
         let [key, equals, value] = line else { return None };
         let key = text_of(key).filter(|_| equals.kind() == TokenKind::Equals)?;
         let bit = 1 << CallRule::KEYS.iter().position(|known| *known == key)?;
+        let when = if key == "when" { Some(*value) } else { self.when };
         let is_long = matches!(value.kind(), TokenKind::MlBasicString | TokenKind::MlLiteralString);
         let value = text_of(value)?;
         // A text whose quotes do not pair up can take in the tables after it.
@@ -91,7 +102,7 @@ impl<'a> Table<'a> {
         let unquoted =
             || ['"', '\''].into_iter().find_map(|it| value.strip_prefix(it)?.strip_suffix(it));
         let tool = if key == "tool" { Some(unquoted()?) } else { self.tool };
-        (self.keys & bit == 0).then_some(Self { tool, keys: self.keys | bit, ..self })
+        (self.keys & bit == 0).then_some(Self { tool, when, keys: self.keys | bit, ..self })
     }
 }
 
@@ -104,6 +115,7 @@ mod tests {
 
     const OTHER: &str = "[[rules.calls]]\ntool = 'other'\neffect = 'allow'\n";
     const OWN: &str = "[[rules.calls]]\ntool = 'own'\neffect = 'deny'\n";
+    const NEVER: &str = "when = \"'a' == '\\u0062'\"\n";
     const PIECES: &[&str] = &[
         OTHER,
         OTHER,
@@ -115,6 +127,8 @@ mod tests {
         "rules.commands.deny = ['rm *']\n",
         "tool = 'own'\n",
         "name = 'a'\n",
+        NEVER,
+        "when = 'true'\n",
         "when = '''\n",
         "when = \"\"\"\n",
         "'''\n",
@@ -123,20 +137,26 @@ mod tests {
         "[",
     ];
 
-    /// The rules for commands and for the tool `own`, with their places.
+    fn may_bear(tool: &str, when: Option<&str>) -> bool {
+        tool != "other" && when != Some("'a' == 'b'")
+    }
+
+    /// The rules for commands and those that may bear, with their places.
     fn bearing(text: &str) -> Option<String> {
         let rules = toml::from_str::<File>(text).ok()?.rules;
-        let own = rules.calls.iter().map(|it| it.get_ref()).filter(|it| it.tool.get_ref() == "own");
+        let own = rules.calls.iter().map(|it| it.get_ref());
+        let own = own
+            .filter(|it| may_bear(it.tool.get_ref(), it.when.as_ref().map(|it| &**it.get_ref())));
         let own: Vec<_> = own.map(|it| (&it.tool, it.effect, &it.when, &it.name)).collect();
         Some(format!("{own:?} {:?}", rules.commands.deny))
     }
 
     #[test]
-    fn only_the_tables_for_other_tools_are_blanked() {
-        let text = ["level = 'read'\n", OTHER, PIECES[4], OWN, OTHER].concat();
-        let kept = without_tables(&text, Some(&|tool| tool != "other"));
+    fn only_the_tables_for_other_calls_are_blanked() {
+        let text = ["level = 'read'\n", OTHER, PIECES[4], OWN, OTHER, OWN, NEVER].concat();
+        let kept = without_tables(&text, Some(&may_bear));
         assert!(!kept.contains("other") && kept.contains("level") && kept.len() == text.len());
-        assert_eq!(kept.find(OWN), text.find(OWN));
+        assert_eq!((kept.rfind(OWN), kept.find(NEVER)), (text.find(OWN), None));
     }
 
     proptest! {
@@ -147,7 +167,7 @@ mod tests {
             pieces in prop::collection::vec(prop::sample::select(PIECES), 0..7),
         ) {
             let text = pieces.concat();
-            prop_assert_eq!(bearing(&without_tables(&text, Some(&|tool| tool != "other"))), bearing(&text));
+            prop_assert_eq!(bearing(&without_tables(&text, Some(&may_bear))), bearing(&text));
         }
     }
 }

@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use harness_gate::Digest;
 
-use super::other_tools::{self, MayBear};
+use super::other_calls::{self, MayBear};
 use super::schema::File;
 use super::{layers, long_lists};
 use crate::error::{Context, Error, Result};
@@ -133,7 +133,7 @@ impl Sources {
     }
 
     fn parse(&self, start: usize, source: &Source, only: Option<MayBear<'_>>) -> Result<File> {
-        let mut text = other_tools::without_tables(source.text(), only);
+        let mut text = other_calls::without_tables(source.text(), only);
         if start > 0 {
             // The spaces make the parser count its places from `start`.
             text = (" ".repeat(start) + &text).into();

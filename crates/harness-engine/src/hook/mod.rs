@@ -7,7 +7,7 @@ mod answer;
 mod options;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use harness_gate::{EntryKind, Uuid};
@@ -27,6 +27,7 @@ use crate::host::interface::Host;
 use crate::policy::{Audience, Policy};
 use crate::presence::Gateway;
 use crate::rules::objection::Objection;
+use crate::rules::plain_condition::PlainArguments;
 use crate::rules::saved;
 use crate::rules::tool_pattern::ToolNames;
 use crate::verdict::{self, Kind, Verdict};
@@ -56,7 +57,7 @@ struct Hook<'a> {
 /// Decides or records the call that a hook's event is about. Any number of processes can, at once.
 ///
 /// It is made for a process that answers one event. It reads the configuration each time, passes over the rules that
-/// are for other tools, and reads files and SQLite on the calling thread.
+/// are for other calls, and reads files and SQLite on the calling thread.
 ///
 /// ```no_run
 /// use harness_engine::{ClaudeCode, HookAnswer, HookEvent, HookOptions, answer_hook};
@@ -81,7 +82,10 @@ pub async fn answer_hook(
     let deadline = Instant::now() + time_limit.min(Duration::from_hours(24));
     let is_call = event.stage.is_about_a_call();
     let names = ToolNames::of(&event.tool_name);
-    let may_bear = |pattern: &str| !is_call || names.may_fit(pattern);
+    let arguments = LazyLock::new(|| PlainArguments::of(event.tool_input()));
+    let may_bear = |tool: &str, when: Option<&str>| {
+        !is_call || (names.may_fit(tool) && !when.is_some_and(|it| arguments.rule_out(it)))
+    };
     let config = Config::for_hook(options.config.as_deref(), &may_bear)?;
     let config = options.level.into_iter().fold(config, Config::with_level);
     let config = if options.sandbox { config.with_sandbox() } else { config };

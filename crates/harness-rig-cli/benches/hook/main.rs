@@ -127,11 +127,15 @@ fn rules() -> Result {
     let lists = lists.map(|(key, rule)| {
         (format!("`{key}` like `{rule}`"), format!("{key} = [{}]", many(&format!("'{rule}',\n"))))
     });
-    let calls = ["payN", "Bash"].map(|tool| {
-        let rule = format!(
-            "[[rules.calls]]\ntool = '{tool}'\nwhen = 'args.command == \"N\"'\neffect = 'deny'\n"
-        );
-        (format!("`rules.calls` for `{tool}`"), many(&rule))
+    let calls = [
+        ("payN", r#"args.command == "N""#),
+        ("Bash", r#"args.command == "N""#),
+        ("Bash", r#"args.command.contains("N")"#),
+        ("Bash", r#"args.command.matches("^N")"#),
+    ];
+    let calls = calls.map(|(tool, when)| {
+        let rule = format!("[[rules.calls]]\ntool = '{tool}'\nwhen = '{when}'\neffect = 'deny'\n");
+        (format!("`rules.calls` for `{tool}` like `{when}`"), many(&rule))
     });
     for (kind, config) in lists.into_iter().chain(calls) {
         let home = Home::new(&config)?;

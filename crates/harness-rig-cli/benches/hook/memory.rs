@@ -9,7 +9,8 @@ use crate::home::{COMMAND, Home, Result, event};
 
 const RUNS: usize = 5;
 const CONFIG: &str = "level = 'edit'\nrules.tools.allow = ['mcp__a__*']
-[[rules.calls]]\ntool = 'ruled'\nwhen = 'has(args.force)'\neffect = 'deny'\n";
+[[rules.calls]]\ntool = 'ruled'\nwhen = 'has(args.force)'\neffect = 'deny'
+[[rules.calls]]\ntool = 'counted'\nwhen = 'size(args.items) == 0'\neffect = 'deny'\n";
 /// It answers the gateway's one request.
 const SERVER: &str =
     r#"head -n 1 >/dev/null; echo '{"jsonrpc":"2.0","id":1,"result":{"content":[]}}'; cat"#;
@@ -34,16 +35,20 @@ pub(crate) fn all() -> Result {
     let home = Home::new(CONFIG)?;
     let command = |text: String| json!({ "command": text });
     let document = format!("cat > a <<'END'\n{}END", "a line of text\n".repeat(8500));
+    let words = format!("cat > a <<'END'\necho {}\nEND", "a ".repeat(60_000));
     let write = |bytes| json!({ "file_path": "a", "content": "x".repeat(bytes) });
     let objects = |count| json!({ "items": vec![json!({ "a": 1 }); count] });
     let keys = Value::from(Map::from_iter((0..49_000).map(|key| (key.to_string(), "a".into()))));
     for (name, way, tool, arguments, times) in [
         ("a command of 125 KiB", HOOK, "Bash", command(document), 1),
+        ("a line of one-letter words", HOOK, "Bash", command(words), 1),
+        ("a name and then JSON", HOOK, "Bash", command(format!("a {}", objects(15_000))), 1),
         ("a Write of 700 KiB", HOOK, "Write", write(700 << 10), 1),
         ("a Write of 15 MiB", HOOK, "Write", write(15 << 20), 1),
         ("a Write of 31 MiB", HOOK, "Write", write(31 << 20), 1),
         ("24,000 small objects", HOOK, "mcp__a__b", objects(24_000), 1),
-        ("the same, with a rule on arguments", HOOK, "mcp__a__ruled", objects(24_000), 1),
+        ("the same, with a rule on another argument", HOOK, "mcp__a__ruled", objects(24_000), 1),
+        ("the same, with a rule on the list", HOOK, "mcp__a__counted", objects(24_000), 1),
         ("an object with 49,000 keys", HOOK, "mcp__a__b", keys, 1),
         ("30 MB of small objects", HOOK, "mcp__a__b", objects(3_750_000), 1),
         ("24,000 small objects", GATEWAY, "b", objects(24_000), 1),

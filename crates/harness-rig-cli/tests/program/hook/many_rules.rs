@@ -61,3 +61,23 @@ fn a_fault_that_could_hide_a_rule_for_this_tool_stops_it() {
         assert!(said.0 == "deny" && said.1.contains("line "), "{rest}: {said:?}");
     }
 }
+
+#[test]
+fn a_condition_among_many_decides_as_it_does_alone() {
+    let rules = many(
+        "[[rules.calls]]\ntool = 'pay'\nwhen = \"args.to == 'pN' && args.sum > N\"\neffect = 'deny'\n",
+    );
+    let home = Home::new(&format!("rules.tools.allow = ['mcp__shop__pay']\n{rules}"));
+    for (input, decision) in [
+        (json!({ "to": "p150", "sum": 151 }), "deny"),
+        (json!({ "to": "p150", "sum": 150 }), "allow"),
+        (json!({ "to": "p300", "sum": 999 }), "allow"),
+        (json!({ "to": "p150", "sum": "999" }), "ask"),
+        (json!({ "to": ["p150"], "sum": 999 }), "ask"),
+        (json!({ "to": "p300", "To": "p150", "sum": 999 }), "ask"),
+        (json!({ "To": "p150", "sum": 999 }), "ask"),
+    ] {
+        let said = told(&home, home.event(PRE, "mcp__shop__pay", input.clone()));
+        assert_eq!(said.0, decision, "{input}: {said:?}");
+    }
+}
