@@ -13,14 +13,16 @@ use toml_parser::{ParseError, Source};
 use super::blank::blanked;
 use super::schema::{CallRule, File};
 
+const HEADER: &str = "[[rules.calls]]";
+
 /// Whether a rule with this pattern for tools, and this condition, may be about the call in question.
 pub(crate) type MayBear<'a> = &'a dyn Fn(&str, Option<&str>) -> bool;
 
 /// A `[[rules.calls]]` table, as far as it has been read.
 struct Table<'a> {
     start: usize,
-    tool: Option<&'a str>,
-    when: Option<Token>,
+    tool: Option<Cow<'a, str>>,
+    when: Option<Cow<'a, str>>,
     /// One bit for each of [`CallRule::KEYS`].
     keys: u32,
 }
@@ -40,70 +42,76 @@ pub(super) fn without_tables<'a>(text: &'a str, only: Option<MayBear<'_>>) -> Co
 }
 
 fn tables_for_others(text: &str, may_bear: MayBear<'_>) -> Vec<Range<usize>> {
-    let mut found: Vec<Range<usize>> = Vec::new();
-    if !text.contains("[[rules.calls]]") {
-        return found;
-    }
-    let (mut line, mut table) = (Vec::<Token>::new(), None);
-    let mut end = |table: Option<Table<'_>>, at: usize| match table {
-        Some(Table { start, tool: Some(tool), when, .. })
-            if !may_bear(tool, when.and_then(|it| decoded(it, text)).as_deref()) =>
-        {
-            let before = found.pop_if(|before| before.end == start);
-            found.push(before.map_or(start, |it| it.start)..at);
-        }
-        _ => {}
-    };
-    for token in Source::new(text).lex() {
-        match (token.kind(), &line[..]) {
-            (TokenKind::Whitespace | TokenKind::Comment, _) | (TokenKind::Newline, []) => continue,
-            // Anything left over may be a text that never ends, with other rules inside it.
-            (TokenKind::Eof, []) => end(table.take(), text.len()),
-            (TokenKind::Newline | TokenKind::Eof, [first, .., last])
-                if first.kind() == TokenKind::LeftSquareBracket =>
+    let (mut found, mut table) = (Vec::<Range<usize>>::new(), None::<Table<'_>>);
+    let mut rest = if text.contains(HEADER) { text } else { return found };
+    loop {
+        rest = rest.trim_start_matches([' ', '\t', '\n', '\r']);
+        let here = text.len() - rest.len();
+        if rest.is_empty() || rest.starts_with('[') {
+            if let Some(Table { start, tool: Some(tool), when, .. }) = table.take()
+                && !may_bear(&tool, when.as_deref())
             {
-                let start = first.span().start();
-                end(table.take(), start);
-                let is_rule = text.get(start..last.span().end()) == Some("[[rules.calls]]");
-                table = is_rule.then_some(Table { start, tool: None, when: None, keys: 0 });
+                let before = found.pop_if(|before| before.end == start);
+                found.push(before.map_or(start, |it| it.start)..here);
             }
-            (TokenKind::Newline, pair) => table = table.and_then(|it| it.with(pair, text)),
-            _ => {
-                line.push(token);
-                continue;
+            if rest.is_empty() {
+                return found;
             }
         }
-        line.clear();
+        rest = if let Some(after) = rest.strip_prefix(HEADER).filter(|it| ends_line(it)) {
+            table = Some(Table { start: here, tool: None, when: None, keys: 0 });
+            after
+        } else if let Some(after) = table.as_mut().and_then(|table| table.read_key(rest)) {
+            after
+        } else {
+            table.take_if(|_| !rest.starts_with('#'));
+            // Only the lexer knows where a text of several lines ends.
+            let end = Source::new(rest).lex().find(|token| token.kind() == TokenKind::Newline);
+            end.and_then(|end| rest.get(end.span().end()..)).unwrap_or("")
+        };
     }
-    found
+}
+
+fn ends_line(rest: &str) -> bool {
+    matches!(
+        rest.trim_start_matches([' ', '\t']).as_bytes(),
+        [] | [b'\n' | b'#', ..] | [b'\r', b'\n', ..]
+    )
+}
+
+impl<'a> Table<'a> {
+    /// Gives what follows the value. `None` unless the line gives one of a rule's keys its first value. Any
+    /// other may have been meant for another table, and the parser has to say so.
+    fn read_key(&mut self, line: &'a str) -> Option<&'a str> {
+        let length = line.bytes().take_while(u8::is_ascii_lowercase).count();
+        let (key, rest) = line.split_at_checked(length)?;
+        let bit = 1 << CallRule::KEYS.iter().position(|known| *known == key)?;
+        let rest = rest.trim_start_matches(' ').strip_prefix('=')?.trim_start_matches(' ');
+        let value = Source::new(rest).lex().next().filter(|_| self.keys & bit == 0)?;
+        let (written, after) = rest.split_at_checked(value.span().end())?;
+        let is_whole = match value.kind() {
+            TokenKind::Atom | TokenKind::BasicString | TokenKind::LiteralString => ends_line(after),
+            // A text whose quotes do not pair up can take in the tables after it, or the rest of the file.
+            TokenKind::MlBasicString | TokenKind::MlLiteralString => {
+                let has_header = written.lines().any(|line| line.trim_start().starts_with('['));
+                !has_header && !after.is_empty() && ends_line(after)
+            }
+            _ => false,
+        };
+        match key {
+            "tool" => self.tool = Some(decoded(value, rest)?),
+            "when" => self.when = decoded(value, rest),
+            _ => {}
+        }
+        self.keys |= bit;
+        is_whole.then_some(after)
+    }
 }
 
 fn decoded(value: Token, text: &str) -> Option<Cow<'_, str>> {
     let (mut decoded, mut fault) = (Cow::Borrowed(""), None::<ParseError>);
     let kind = Source::new(text).get(value)?.decode_scalar(&mut decoded, &mut fault);
     (kind == ScalarKind::String && fault.is_none()).then_some(decoded)
-}
-
-impl<'a> Table<'a> {
-    /// `None` unless the line gives one of a rule's keys its first value. Any other may have been meant for
-    /// another table, and the parser has to say so.
-    fn with(self, line: &[Token], text: &'a str) -> Option<Self> {
-        let text_of = |token: &Token| text.get(token.span().start()..token.span().end());
-        let [key, equals, value] = line else { return None };
-        let key = text_of(key).filter(|_| equals.kind() == TokenKind::Equals)?;
-        let bit = 1 << CallRule::KEYS.iter().position(|known| *known == key)?;
-        let when = if key == "when" { Some(*value) } else { self.when };
-        let is_long = matches!(value.kind(), TokenKind::MlBasicString | TokenKind::MlLiteralString);
-        let value = text_of(value)?;
-        // A text whose quotes do not pair up can take in the tables after it.
-        if is_long && value.lines().any(|line| line.trim_start().starts_with('[')) {
-            return None;
-        }
-        let unquoted =
-            || ['"', '\''].into_iter().find_map(|it| value.strip_prefix(it)?.strip_suffix(it));
-        let tool = if key == "tool" { Some(unquoted()?) } else { self.tool };
-        (self.keys & bit == 0).then_some(Self { tool, when, keys: self.keys | bit, ..self })
-    }
 }
 
 #[cfg(test)]
@@ -134,6 +142,8 @@ mod tests {
         "'''\n",
         "\"\"\"\n",
         "# ",
+        "[[rules.calls]]",
+        "name = 'a' ",
         "[",
     ];
 

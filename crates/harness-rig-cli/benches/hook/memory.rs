@@ -1,13 +1,13 @@
-//! The program's peak memory on large input, beyond that on a small one. GNU time gives the peak.
+//! The program's peak memory on large input, beyond that on a small one of its kind. GNU time gives the peak.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use crate::home::{COMMAND, Home, Result, event};
+use crate::home::{Home, Result, event};
 
-const RUNS: usize = 5;
+const RUNS: usize = 11;
 const CONFIG: &str = "level = 'edit'\nrules.tools.allow = ['mcp__a__*']
 [[rules.calls]]\ntool = 'ruled'\nwhen = 'has(args.force)'\neffect = 'deny'
 [[rules.calls]]\ntool = 'counted'\nwhen = 'size(args.items) == 0'\neffect = 'deny'\n";
@@ -33,32 +33,37 @@ const GATEWAY: WayIn = (&["mcp", "--name", "a", "--", "sh", "-c", SERVER], |tool
 
 pub(crate) fn all() -> Result {
     let home = Home::new(CONFIG)?;
-    let command = |text: String| json!({ "command": text });
-    let document = format!("cat > a <<'END'\n{}END", "a line of text\n".repeat(8500));
-    let words = format!("cat > a <<'END'\necho {}\nEND", "a ".repeat(60_000));
-    let write = |bytes| json!({ "file_path": "a", "content": "x".repeat(bytes) });
-    let objects = |count| json!({ "items": vec![json!({ "a": 1 }); count] });
-    let keys = Value::from(Map::from_iter((0..49_000).map(|key| (key.to_string(), "a".into()))));
-    for (name, way, tool, arguments, times) in [
-        ("a command of 125 KiB", HOOK, "Bash", command(document), 1),
-        ("a line of one-letter words", HOOK, "Bash", command(words), 1),
-        ("a name and then JSON", HOOK, "Bash", command(format!("a {}", objects(15_000))), 1),
-        ("a Write of 700 KiB", HOOK, "Write", write(700 << 10), 1),
-        ("a Write of 15 MiB", HOOK, "Write", write(15 << 20), 1),
-        ("a Write of 31 MiB", HOOK, "Write", write(31 << 20), 1),
-        ("24,000 small objects", HOOK, "mcp__a__b", objects(24_000), 1),
-        ("the same, with a rule on another argument", HOOK, "mcp__a__ruled", objects(24_000), 1),
-        ("the same, with a rule on the list", HOOK, "mcp__a__counted", objects(24_000), 1),
-        ("an object with 49,000 keys", HOOK, "mcp__a__b", keys, 1),
-        ("30 MB of small objects", HOOK, "mcp__a__b", objects(3_750_000), 1),
-        ("24,000 small objects", GATEWAY, "b", objects(24_000), 1),
-        ("15 MiB of text", GATEWAY, "b", json!({ "text": "x\n".repeat(5 << 20) }), 1),
-        ("24,000 small objects", BATCH, "mcp__a__b", objects(24_000), 1),
-        ("24,000 small objects", REPLAY, "mcp__a__b", objects(24_000), 1),
-        ("a transcript of 120 MB", REPLAY, "Bash", command("x".repeat(4000)), 29_000),
-    ] {
-        let (words, input) = (way.0, (way.1(tool, arguments) + "\n").repeat(times));
-        let own = peak(&home, words, &(way.1("Bash", command(COMMAND.to_owned())) + "\n"))?;
+    let command: fn(String) -> Value = |text| json!({ "command": text });
+    let document = |body: String| command(format!("cat > a <<'END'\n{body}\nEND"));
+    let lines = &|count| document("a line of text\n".repeat(count));
+    let words = &|count| document(format!("echo {}", "a ".repeat(count)));
+    let write = &|bytes| json!({ "file_path": "a", "content": "x".repeat(bytes) });
+    let text = &|lines| json!({ "text": "x\n".repeat(lines) });
+    let objects = &|count| json!({ "items": vec![json!({ "a": 1 }); count] });
+    let named = &|count| command(format!("a {}", objects(count)));
+    let keys = &|count| Value::from_iter((0..count).map(|key: usize| (key.to_string(), "a")));
+    let long = &|bytes| command("x".repeat(bytes));
+    let cases: [(_, _, _, &dyn Fn(usize) -> Value, _, _); _] = [
+        ("a command of 125 KiB", HOOK, "Bash", lines, 8500, 1),
+        ("a line of one-letter words", HOOK, "Bash", words, 60_000, 1),
+        ("a name and then JSON", HOOK, "Bash", named, 15_000, 1),
+        ("a Write of 700 KiB", HOOK, "Write", write, 700 << 10, 1),
+        ("a Write of 15 MiB", HOOK, "Write", write, 15 << 20, 1),
+        ("a Write of 31 MiB", HOOK, "Write", write, 31 << 20, 1),
+        ("24,000 small objects", HOOK, "mcp__a__b", objects, 24_000, 1),
+        ("the same, with a rule on another argument", HOOK, "mcp__a__ruled", objects, 24_000, 1),
+        ("the same, with a rule on the list", HOOK, "mcp__a__counted", objects, 24_000, 1),
+        ("an object with 49,000 keys", HOOK, "mcp__a__b", keys, 49_000, 1),
+        ("30 MB of small objects", HOOK, "mcp__a__b", objects, 3_750_000, 1),
+        ("24,000 small objects", GATEWAY, "b", objects, 24_000, 1),
+        ("15 MiB of text", GATEWAY, "b", text, 5 << 20, 1),
+        ("24,000 small objects", BATCH, "mcp__a__b", objects, 24_000, 1),
+        ("24,000 small objects", REPLAY, "mcp__a__b", objects, 24_000, 1),
+        ("a transcript of 120 MB", REPLAY, "Bash", long, 4000, 29_000),
+    ];
+    for (name, (words, input_of), tool, arguments, size, times) in cases {
+        let input = (input_of(tool, arguments(size)) + "\n").repeat(times);
+        let own = peak(&home, words, &(input_of(tool, arguments(1)) + "\n"))?;
         let more = peak(&home, words, &input)? - own;
         let (program, ratio) = (words.first().unwrap_or(&""), more / input.len() as f64);
         println!("{program}, {name}: {:.1} MB more, {ratio:.1} times the input", more / 1e6);
