@@ -17,12 +17,15 @@ const RETRY: Duration = Duration::from_secs(2);
 
 /// List, approve or deny the calls that wait for a person
 #[derive(clap::Subcommand)]
-#[command(after_help = "\
+#[command(
+    defer = true,
+    after_help = "\
 Examples:
   harness-rig gates list
   harness-rig gates approve 3f2a9c1e
   harness-rig gates approve 3f2a9c1e --change '{\"amount\": 40}'
-  harness-rig gates deny 3f2a9c1e --feedback 'Use the staging database.'")]
+  harness-rig gates deny 3f2a9c1e --feedback 'Use the staging database.'"
+)]
 pub(crate) enum Command {
     /// Show the open gates, oldest first
     List {

@@ -12,7 +12,10 @@ use crate::output::{self, BOLD};
 
 /// List or remove the rules that were saved by approving a gate
 #[derive(clap::Subcommand)]
-#[command(after_help = "Examples:\n  harness-rig rules list\n  harness-rig rules remove 91c07d5e")]
+#[command(
+    defer = true,
+    after_help = "Examples:\n  harness-rig rules list\n  harness-rig rules remove 91c07d5e"
+)]
 pub(crate) enum Command {
     /// Show the saved rules. Those of the configuration file are not among them
     List {

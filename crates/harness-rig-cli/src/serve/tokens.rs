@@ -10,11 +10,14 @@ use crate::output;
 
 /// Make, list or revoke the tokens that `serve` accepts
 #[derive(clap::Subcommand)]
-#[command(after_help = "\
+#[command(
+    defer = true,
+    after_help = "\
 Examples:
   harness-rig tokens agent shop --scope acme
   harness-rig tokens approver ada --scope acme --role finance
-  harness-rig tokens revoke ada")]
+  harness-rig tokens revoke ada"
+)]
 pub(crate) enum Command {
     /// Make a token that submits calls. It can never answer a gate
     Agent {
