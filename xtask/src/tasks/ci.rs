@@ -44,6 +44,7 @@ fn run(args: &[String]) -> Result {
     super::table::short_run()?;
     super::soak::short_run()?;
     packages.iter().filter(|package| package.published).try_for_each(check_features_alone)?;
+    lint_fuzz_targets()?;
 
     eprintln!("ci passed");
     Ok(())
@@ -77,6 +78,14 @@ fn check_features_alone(package: &Package) -> Result {
             .run()?;
     }
     Ok(())
+}
+
+/// They are a workspace of their own, so no other step would notice that they no longer build.
+fn lint_fuzz_targets() -> Result {
+    let folder = workspace::root().join("crates/fuzz");
+    let clippy =
+        "clippy --locked --no-default-features --target-dir ../../target -- --deny warnings";
+    ["fmt --check", clippy].iter().try_for_each(|step| cargo(step).current_dir(&folder).run())
 }
 
 fn is_installed(program: &str) -> Result<bool> {
