@@ -11,13 +11,18 @@ use super::words::{self, MASK};
 use super::{labelled, written};
 use crate::protected::ProtectedFiles;
 
+/// A shorter number under a label is more likely a count.
+const MIN_DIGITS: usize = 6;
+
 /// Masks a text by what is in it alone.
-type MaskText<'a> = &'a dyn Fn(&str) -> Cow<'_, str>;
+pub(super) type MaskText<'a> = &'a dyn Fn(&str) -> Cow<'_, str>;
 
 /// What its place says of each text in a value.
 #[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
 enum Place {
     Ordinary,
+    /// It is a secret if it is called `value`.
+    NearLabel,
     /// It is a secret, unless it says where one is.
     Labelled,
     /// It may be written to a protected file.
@@ -47,7 +52,12 @@ pub(super) fn mask<'a>(
 
 impl<'a> Masked<'a> {
     fn inner(&self, json: JsonText<'a>, place: Place) -> Self {
-        Self { json, place: place.max(self.place), ..*self }
+        let place = match place.max(self.place) {
+            // Such an object also has settings, such as a kind and an address.
+            Place::Labelled if json.as_str().starts_with('{') => Place::NearLabel,
+            place => place,
+        };
+        Self { json, place, ..*self }
     }
 
     fn items(&self) -> impl Iterator<Item = Self> {
@@ -60,26 +70,34 @@ impl<'a> Masked<'a> {
         })
     }
 
-    fn fields(&self) -> impl Iterator<Item = (Cow<'a, str>, Self)> {
+    fn fields(&self) -> impl Iterator<Item = (String, Self)> {
         let is_protected = |path: &str| written::is_protected_path(path, self.protected);
         let is_file =
             move |value: &JsonText<'_>| value.string().is_some_and(|it| is_protected(&it));
-        let names_file = self.json.fields().any(|(_, field)| is_file(&field));
+        let (mut names_file, mut is_near_label) = (false, self.place == Place::NearLabel);
+        for (name, field) in self.json.fields() {
+            names_file |= is_file(&field);
+            // As in `{"name": "DB_PASSWORD", "value": "…"}`.
+            is_near_label |= ["name", "key"].iter().any(|it| name.eq_ignore_ascii_case(it))
+                && field.string().is_some_and(|it| labelled::is_label(&it));
+        }
         self.json.fields().map(move |(name, field)| {
             let is_under_file = name.contains(['.', '/']) && is_protected(&name);
             let place = if is_under_file || (names_file && !is_file(&field)) {
                 Place::Content
-            } else if field.as_str().starts_with('"') && labelled::is_label(&name) {
+            } else if labelled::is_label(&name)
+                || (is_near_label && name.eq_ignore_ascii_case("value"))
+            {
                 Place::Labelled
             } else {
                 Place::Ordinary
             };
-            (name, self.inner(field, place))
+            (self.text(&name, Place::Ordinary).into_owned(), self.inner(field, place))
         })
     }
 
-    fn text<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        let masked = match self.place {
+    fn text<'t>(&self, text: &'t str, place: Place) -> Cow<'t, str> {
+        let masked = match place {
             Place::Content if !text.is_empty() => MASK.into(),
             Place::Labelled if !words::is_reference(text.trim_start_matches("Bearer ")) => {
                 MASK.into()
@@ -96,7 +114,14 @@ impl Serialize for Masked<'_> {
         match self.json.as_str().as_bytes() {
             [b'[', ..] => serializer.collect_seq(self.items()),
             [b'{', ..] => serializer.collect_map(self.fields()),
-            _ if let Some(text) = self.json.string() => serializer.serialize_str(&self.text(&text)),
+            _ if let Some(text) = self.json.string() => {
+                self.text(&text, self.place).serialize(serializer)
+            }
+            digits @ [b'0'..=b'9', ..]
+                if self.place == Place::Labelled && digits.len() >= MIN_DIGITS =>
+            {
+                self.text(self.json.as_str(), self.place).serialize(serializer)
+            }
             _ => self.json.serialize(serializer),
         }
     }

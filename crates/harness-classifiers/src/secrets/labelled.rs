@@ -125,7 +125,9 @@ fn is_header(name: &str) -> bool {
 }
 
 fn unquoted(text: &str, at: usize) -> &str {
-    run(text, at, |byte| !byte.is_ascii_whitespace() && !b"\"'\\&;,|)}".contains(&byte))
+    let is_in_braces = text.as_bytes().get(at) == Some(&b'{');
+    let ends = |byte| b"\"'\\&;,|)".contains(&byte) || (byte == b'}' && !is_in_braces);
+    run(text, at, |byte| !byte.is_ascii_whitespace() && !ends(byte))
 }
 
 /// What the quotes at `at` hold. They may be escaped, as in JSON within a command.

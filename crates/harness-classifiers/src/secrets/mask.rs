@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::in_json::{self, MaskText};
 use super::words::{self, MASK};
-use super::{in_json, labelled, tokens, written};
+use super::{labelled, tokens, written};
 use crate::protected::ProtectedFiles;
 
 /// How far to look for scripts within scripts, as in `ssh host "sh -c '…'"`, and for JSON in the texts of JSON.
@@ -20,19 +21,21 @@ pub(crate) fn mask<'a>(text: &'a str, protected: &ProtectedFiles) -> Cow<'a, str
 
 /// `depth` is how many texts of other JSON it is inside.
 fn mask_at<'a>(depth: usize, text: &'a str, protected: &ProtectedFiles) -> Cow<'a, str> {
+    // There is no end to how deep that can go, so past the limit nothing is shown.
+    let inner: MaskText<'_> = &|inner| match depth {
+        ..=MAX_DEPTH => mask_at(depth + 1, inner, protected),
+        _ => MASK.into(),
+    };
     // A tool call is often its name and then its arguments.
-    if let Some((name, arguments)) = text.find('{').map(|at| text.split_at(at))
-        && name.split_whitespace().nth(1).is_none()
-        && let Some(masked) = in_json::mask(arguments, protected, &|inner| match depth {
-            ..=MAX_DEPTH => mask_at(depth + 1, inner, protected),
-            _ => MASK.into(),
-        })
-    {
-        let masked_name = mask_text(name, protected);
-        if masked != arguments || masked_name != name {
-            return format!("{masked_name}{masked}").into();
+    let starts = text.starts_with('[').then_some(0).into_iter().chain(text.find('{'));
+    for (name, json) in starts.map(|at| text.split_at(at)) {
+        if name.split_whitespace().nth(1).is_none()
+            && let Some(masked) = in_json::mask(json, protected, inner)
+        {
+            let masked_name = mask_text(name, protected);
+            let is_same = masked == json && masked_name == name;
+            return if is_same { text.into() } else { format!("{masked_name}{masked}").into() };
         }
-        return text.into();
     }
     mask_text(text, protected)
 }

@@ -38,16 +38,23 @@ pub(super) fn is_reference(value: &str) -> bool {
         name.starts_with(['{', '('])
             || name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
     };
-    // A document starts so too, and a random password can. A word may have been cut before its bracket.
-    let is_placeholder = value.starts_with(['{', '<'])
-        && !(value.contains(['"', '\n']) || value.contains("</"))
-        && (value.contains(['}', '>']) || !value.contains(|c: char| c.is_ascii_digit()));
-    is_placeholder
+    is_in_brackets(value)
         || value.trim_matches(['*', '.', '…']).is_empty()
         || value.trim_start_matches('\\').strip_prefix('$').is_some_and(names_variable)
-        || ["`", "%s", "op://", "env:"].iter().any(|start| value.starts_with(start))
+        || ["`", "{{", "%s", "op://", "env:"].iter().any(|start| value.starts_with(start))
         || (!value.is_empty() && MASK.starts_with(value))
         || value.starts_with(MASK)
+}
+
+/// As `{token}` and `<your key>` are. A whole document can start so too, and so can a password.
+fn is_in_brackets(value: &str) -> bool {
+    let Some(inside) = value.strip_prefix(['{', '<']) else { return false };
+    let has_fields =
+        inside.contains(": ") || (inside.contains(':') && inside.contains(['"', '\'']));
+    let is_document = has_fields || inside.contains('\n') || inside.contains("</");
+    // Outside quotes, we get it only up to its first space or quote.
+    let is_first_word = inside.chars().all(|c| c.is_ascii_alphabetic() || "_-.[(".contains(c));
+    is_first_word || (inside.ends_with(['}', '>']) && !is_document)
 }
 
 /// Gives `take` each in turn. One is held back only for a here-document on its line.

@@ -104,16 +104,51 @@ fn a_secret_that_starts_as_a_placeholder_does_is_masked() {
             assert!(!mask(call).contains("dummy1"), "{content}");
         }
     }
-    for secret in [r#"{"a": "dummy1"}"#, "<a>dummy1</a>", "<dummy1!", "{dummy1"] {
+    for secret in
+        [r#"{"a": "dummy1"}"#, "<a>dummy1</a>", "<dummy1!", "{dummy1", "{noop}dummy1", "<a>dummy1"]
+    {
         for call in [json!({ "api_key": secret }), json!({ "args": ["--token", secret] })] {
             assert!(!mask(call).contains("dummy1"), "{secret}");
         }
         check_masked(&format!("export API_KEY='{secret}'"), "dummy1");
     }
     assert!(!mask(json!({ "api_key": format!("${{A}} ghp_{RANDOM}") })).contains(RANDOM));
-    for placeholder in ["${KEY}", "Bearer $KEY", "<your key>", "{{ key }}", ""] {
-        let call = json!({ "api_key": placeholder });
-        assert_eq!(mask(call.clone()), call.to_string());
+    check_masked(r#"export API_KEY="{'a': 'dummy1'}""#, "dummy1");
+    check_masked("export API_KEY={noop}dummy1", "dummy1");
+}
+
+#[test]
+fn a_placeholder_is_left_alone() {
+    let names =
+        ["${KEY}", "<your key>", "{S3_KEY}", "{env:KEY}", "{{.s3.key}}", r#"{{ a["b"] }}"#, ""];
+    for name in names {
+        let (field, header) =
+            (json!({ "api_key": name }), json!({ "Authorization": format!("Bearer {name}") }));
+        for text in [field.to_string(), header.to_string(), format!("frob --api-key={name}")] {
+            assert_eq!(Settings::default().mask_secrets(&text), text);
+        }
+    }
+}
+
+#[test]
+fn a_label_in_json_reaches_a_list_a_number_and_a_value_beside_it() {
+    let mask = |json: &Value| Settings::default().mask_secrets(&json.to_string()).into_owned();
+    for call in [
+        json!({ "env": [{ "name": "DB_PASSWORD", "value": "123456" }] }),
+        json!({ "Key": "api-token", "Value": "123456" }),
+        json!({ "credentials": { "value": "123456" } }),
+        json!({ "password": ["123456"] }),
+        json!({ "password": 123456 }),
+        json!({ "https://me:123456@example.com": true }),
+        json!({ "edits": json!([{ "path": ".env", "content": "123456" }]).to_string() }),
+    ] {
+        assert!(!mask(&call).contains("123456"), "{call}");
+    }
+    for call in [
+        json!({ "name": "PORT", "value": "123456", "rows": 123456 }),
+        json!({ "auth": { "type": "oauth" }, "credentials": [{ "type": "key" }], "max_token": 4096 }),
+    ] {
+        assert_eq!(mask(&call), call.to_string());
     }
 }
 
