@@ -6,10 +6,11 @@ use std::{fmt, sync::Arc, sync::LazyLock, sync::OnceLock};
 use serde::{Serialize, Serializer, ser::Error};
 use serde_json::Value;
 
-use super::json_text::{FIELD, JsonText};
+use super::json_text::JsonText;
 use crate::digest::Digest;
 use crate::error::{ValidationError, Violation, max_bytes};
 
+const FIELD: &str = "call.arguments";
 const MAX_BYTES: usize = 16 << 20;
 const MAX_DEPTH: usize = 128;
 
@@ -51,7 +52,8 @@ impl Arguments {
     /// If they are over a limit or are not JSON, or if an object has one key twice.
     pub fn parse(given: &str) -> Result<Self, ValidationError> {
         max_bytes(FIELD, given.len(), MAX_BYTES)?;
-        let json = JsonText::parse(given)?.sorted()?;
+        let text = JsonText::parse(given).map_err(|error| error.violation());
+        let json = text.and_then(JsonText::sorted).map_err(|violation| violation.at(FIELD))?;
         max_bytes(FIELD, json.len(), MAX_BYTES)?;
         let given = (given != json).then(|| given.into());
         Ok(Self(Forms { json, given, value: OnceLock::new() }.into()))

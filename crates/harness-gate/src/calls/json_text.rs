@@ -10,7 +10,7 @@ use serde_json::{Deserializer, Value};
 
 use crate::error::{ValidationError, Violation};
 
-pub(super) const FIELD: &str = "call.arguments";
+const FIELD: &str = "the text";
 /// The deepest that serde_json reads.
 const MAX_DEPTH: usize = 127;
 const MAX_SHORT_BYTES: usize = 128;
@@ -90,12 +90,12 @@ impl<'a> JsonText<'a> {
     }
 
     /// With its keys in order. It fails unless it can be read as a [`Value`] that means just the same.
-    pub(super) fn sorted(self) -> Result<String, ValidationError> {
+    pub(super) fn sorted(self) -> Result<String, Violation> {
         let mut json = Vec::with_capacity(self.text.len());
         let written = serde_json::to_writer(&mut json, &Sorted(self));
         written.and_then(|()| String::from_utf8(json).map_err(Error::custom)).map_err(|error| {
             let rule = [KEY_TWICE, BAD_KEY].into_iter().find(|it| error.to_string() == *it);
-            Violation::Must(rule.unwrap_or(BAD_VALUE)).at(FIELD)
+            Violation::Must(rule.unwrap_or(BAD_VALUE))
         })
     }
 
