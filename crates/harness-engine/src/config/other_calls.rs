@@ -64,10 +64,13 @@ fn tables_for_others(text: &str, may_bear: MayBear<'_>) -> Vec<Range<usize>> {
         } else if let Some(after) = table.as_mut().and_then(|table| table.read_key(rest)) {
             after
         } else {
-            table.take_if(|_| !rest.starts_with('#'));
             // Only the lexer knows where a text of several lines ends.
             let end = Source::new(rest).lex().find(|token| token.kind() == TokenKind::Newline);
-            end.and_then(|end| rest.get(end.span().end()..)).unwrap_or("")
+            let parts = end.and_then(|end| rest.split_at_checked(end.span().start()));
+            let (line, after) = parts.unwrap_or((rest, ""));
+            let is_refused = |c: char| c.is_ascii_control() && c != '\t';
+            table.take_if(|_| !line.starts_with('#') || line.contains(is_refused));
+            after
         };
     }
 }
@@ -142,6 +145,7 @@ mod tests {
         "'''\n",
         "\"\"\"\n",
         "# ",
+        "# a\x0c",
         "[[rules.calls]]",
         "name = 'a' ",
         "[",
@@ -167,6 +171,14 @@ mod tests {
         let kept = without_tables(&text, Some(&may_bear));
         assert!(!kept.contains("other") && kept.contains("level") && kept.len() == text.len());
         assert_eq!((kept.rfind(OWN), kept.find(NEVER)), (text.find(OWN), None));
+    }
+
+    #[test]
+    fn a_condition_of_several_lines_is_read_and_a_faulty_text_is_not() {
+        let long = [OWN, "when = \"\"\"\n'a' == 'b'\"\"\"\n"].concat();
+        assert_eq!(without_tables(&long, Some(&may_bear)).trim(), "");
+        let faulty = "[[rules.calls]]\ntool = \"other\\q\"\n";
+        assert_eq!(without_tables(faulty, Some(&|_, _| false)), faulty);
     }
 
     proptest! {

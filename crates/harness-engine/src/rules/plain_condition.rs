@@ -90,10 +90,11 @@ impl<'a> PlainArguments<'a> {
     }
 }
 
-/// One with no escape in it.
+/// One with no escape in it. A line break makes it malformed, and only CEL says so.
 fn first_text(condition: &str) -> Option<(&str, &str)> {
     let (quote, rest) = condition.split_at_checked(1).filter(|it| matches!(it.0, "'" | "\""))?;
-    let (text, rest) = split_after(rest, |it| it != b'\\' && !quote.as_bytes().contains(&it))?;
+    let (text, rest) =
+        split_after(rest, |it| !b"\\\n\r".contains(&it) && !quote.as_bytes().contains(&it))?;
     Some((text, rest.strip_prefix(quote)?))
 }
 
@@ -129,6 +130,10 @@ mod tests {
         " == 'a\\x62'",
         " == 'a' + 'b'",
         " == 'a && b'",
+        " == 'a\nb'",
+        ".contains('\r')",
+        " == 'b",
+        ".contains('c'",
         " < 'b'",
         ".startsWith('a')",
         ".endsWith('a')",
@@ -167,6 +172,9 @@ mod tests {
         ] {
             assert!(rules_out(test, json), "{test}");
         }
+        for test in ["== 2", "!= 1", "< 1", "<= 0", ">= 2"] {
+            assert!(rules_out(&format!("args.n {test}"), r#"{"n": 1}"#), "{test}");
+        }
     }
 
     #[test]
@@ -182,7 +190,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), cases: 20_000, ..ProptestConfig::default() })]
 
         #[test]
-        fn what_it_rules_out_is_false_in_cel(
+        fn what_it_rules_out_is_well_formed_and_false_in_cel(
             tests in prop::collection::vec((select(JOINS), select(NAMES), select(TESTS)), 1..4),
             (a, n, other) in (select(TEXTS), select(NUMBERS), select(OTHERS)),
         ) {

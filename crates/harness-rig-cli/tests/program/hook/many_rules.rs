@@ -55,6 +55,7 @@ fn a_fault_that_could_hide_a_rule_for_this_tool_stops_it() {
         "when = '''\n[rules.commands]\ndeny = ['ls']\n",
         "when = '''a'\n[[rules.calls]]\ntool = 'Bash'\neffect = 'deny'\nwhen = 'true'''\n",
         "[[rules.calls]]\ntool = 'Bash(ls)'\neffect = 'deny'\n",
+        "[[rules.calls]]\ntool = 'Bash'\neffect = 'deny'\nwhen = \"args.command == 'l\\ns'\"\n",
     ] {
         let home = Home::new(&format!("[[rules.calls]]\ntool = 'pay'\neffect = 'allow'\n{rest}"));
         let said = told(&home, home.bash(PRE, "ls"));
