@@ -6,6 +6,7 @@ use std::mem;
 
 use harness_gate::JsonText;
 use serde::{Serialize, Serializer};
+use serde_json::Value;
 
 use super::words::{self, MASK};
 use super::{labelled, written};
@@ -122,7 +123,11 @@ impl Serialize for Masked<'_> {
             {
                 self.text(self.json.as_str(), self.place).serialize(serializer)
             }
-            _ => self.json.serialize(serializer),
+            _ => match self.json.as_str().parse::<Value>() {
+                Ok(plain) => plain.serialize(serializer),
+                // To give up at a number out of range, or at text that is not Unicode, would show what is beside it.
+                Err(_) => self.text(self.json.as_str(), Place::Content).serialize(serializer),
+            },
         }
     }
 }

@@ -153,12 +153,16 @@ fn a_label_in_json_reaches_a_list_a_number_and_a_value_beside_it() {
 }
 
 #[test]
-fn json_is_masked_under_a_repeated_key_and_at_any_depth() {
+fn json_is_masked_under_a_repeated_key_beside_an_odd_value_and_at_any_depth() {
     let mask = |text: &str| Settings::default().mask_secrets(text).into_owned();
     assert_eq!(
         mask(r#"call {"z": 1, "password": "dummy1", "password": "$A"}"#),
         r#"call {"z":1,"password":"[masked]","password":"$A"}"#
     );
+    for odd in ["1e999", r#""\ud83d""#] {
+        let call = format!(r#"{{"path": ".env", "content": "dummy1", "odd": {odd}}}"#);
+        assert!(!mask(&call).contains("dummy1"), "{odd}");
+    }
     let inside = |json: String| {
         let (text, open) = (json.replace('\\', r"\u005c").replace('"', r"\u0022"), "[".repeat(126));
         format!(r#"{{"a":{open}"{text}"{}}}"#, "]".repeat(126))
