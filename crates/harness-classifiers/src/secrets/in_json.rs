@@ -26,6 +26,8 @@ enum Place {
     NearLabel,
     /// It is a secret, unless it says where one is.
     Labelled,
+    /// The same, even inside an object.
+    AfterFlag,
     /// It may be written to a protected file.
     Content,
 }
@@ -64,7 +66,7 @@ impl<'a> Masked<'a> {
     fn items(&self) -> impl Iterator<Item = Self> {
         self.json.items().scan(Place::Ordinary, |place, item| {
             let next = match item.string().filter(|it| it.starts_with("--") && !it.contains('=')) {
-                Some(flag) if labelled::is_label(&flag) => Place::Labelled,
+                Some(flag) if labelled::is_label(&flag) => Place::AfterFlag,
                 _ => Place::Ordinary,
             };
             Some(self.inner(item, mem::replace(place, next)))
@@ -100,7 +102,9 @@ impl<'a> Masked<'a> {
     fn text<'t>(&self, text: &'t str, place: Place) -> Cow<'t, str> {
         let masked = match place {
             Place::Content if !text.is_empty() => MASK.into(),
-            Place::Labelled if !words::is_reference(text.trim_start_matches("Bearer ")) => {
+            Place::Labelled | Place::AfterFlag
+                if !words::is_reference(text.trim_start_matches("Bearer ")) =>
+            {
                 MASK.into()
             }
             _ => (self.mask_text)(text),
@@ -119,7 +123,8 @@ impl Serialize for Masked<'_> {
                 self.text(&text, self.place).serialize(serializer)
             }
             digits @ [b'0'..=b'9', ..]
-                if self.place == Place::Labelled && digits.len() >= MIN_DIGITS =>
+                if matches!(self.place, Place::Labelled | Place::AfterFlag)
+                    && digits.len() >= MIN_DIGITS =>
             {
                 self.text(self.json.as_str(), self.place).serialize(serializer)
             }

@@ -139,6 +139,9 @@ fn a_label_in_json_reaches_a_list_a_number_and_a_value_beside_it() {
         json!({ "credentials": { "value": "123456" } }),
         json!({ "password": ["123456"] }),
         json!({ "password": 123456 }),
+        json!({ "args": ["--token", { "a": "123456" }] }),
+        json!({ "args": ["--token", [{ "a": "123456" }]] }),
+        json!({ "args": ["--token", [123456]] }),
         json!({ "https://me:123456@example.com": true }),
         json!({ "edits": json!([{ "path": ".env", "content": "123456" }]).to_string() }),
     ] {
