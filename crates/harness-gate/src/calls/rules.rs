@@ -63,7 +63,7 @@ struct ForTool {
     rules: Index,
     budgets: Vec<Budget>,
     shown: Option<Vec<String>>,
-    /// The folded names of the arguments that the rules and budgets look at, unless that is all of them.
+    /// The folded names of the arguments that the rules and budgets look at, unless all are needed.
     reads: Option<HashSet<String>>,
 }
 
@@ -204,7 +204,9 @@ impl CallRulesDraft {
         let is_named = !rules.is_empty() || !budgets.is_empty() || shown.is_some();
         let conditions =
             rules.iter().map(|(_, rule)| &rule.when).chain(budgets.iter().map(|it| &it.when));
-        let reads = conditions.map(When::reads).collect::<Option<Vec<_>>>().map(|named| {
+        let named = conditions.map(When::reads).collect::<Option<Vec<_>>>();
+        // To show any takes the whole tree, which then serves the rules too.
+        let reads = named.filter(|_| shown.is_none()).map(|named| {
             let summed = budgets.iter().filter_map(|it| it.argument.as_ref()?.split('.').next());
             named.into_iter().flatten().map(String::as_str).chain(summed).map(folded).collect()
         });
