@@ -3,7 +3,6 @@
 //! Invariant: the result is the parser's own. The list's first item stays in the text, and only where the
 //! parser puts that among the rules does the rest follow it.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use toml_parser::lexer::TokenKind;
@@ -11,6 +10,7 @@ use toml_parser::{ParseError, Source};
 
 use super::blank::blanked;
 use super::schema::{File, Patterns, Rules, Text};
+use super::text_token::decoded;
 
 const MIN_ITEMS: usize = 100;
 
@@ -64,12 +64,10 @@ fn runs(text: &str, min_items: usize) -> Vec<Vec<Text>> {
                 true
             }
             (TokenKind::Comma, _) => !std::mem::replace(&mut expects_item, true),
-            (TokenKind::BasicString | TokenKind::LiteralString, Some(raw)) if expects_item => {
-                let (mut item, span) = (Cow::Borrowed(""), token.span());
-                _ = raw.decode_scalar(&mut item, &mut fault);
-                run.extend(
-                    fault.is_none().then(|| Text::new(span.start()..span.end(), item.into())),
-                );
+            (TokenKind::BasicString | TokenKind::LiteralString, _)
+                if expects_item && let Some(item) = decoded(token, text) =>
+            {
+                run.push(Text::new(token.span().start()..token.span().end(), item.into()));
                 expects_item = false;
                 true
             }

@@ -8,6 +8,7 @@ pub(crate) mod places;
 pub(crate) mod schema;
 mod sources;
 mod store;
+mod text_token;
 pub(crate) mod webhooks;
 
 use std::fmt::{self, Display};

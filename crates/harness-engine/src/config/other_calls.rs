@@ -6,12 +6,12 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use toml_parser::decoder::ScalarKind;
-use toml_parser::lexer::{Token, TokenKind};
-use toml_parser::{ParseError, Source};
+use toml_parser::Source;
+use toml_parser::lexer::TokenKind;
 
 use super::blank::blanked;
 use super::schema::{CallRule, File};
+use super::text_token::decoded;
 
 const HEADER: &str = "[[rules.calls]]";
 
@@ -109,12 +109,6 @@ impl<'a> Table<'a> {
         self.keys |= bit;
         is_whole.then_some(after)
     }
-}
-
-fn decoded(value: Token, text: &str) -> Option<Cow<'_, str>> {
-    let (mut decoded, mut fault) = (Cow::Borrowed(""), None::<ParseError>);
-    let kind = Source::new(text).get(value)?.decode_scalar(&mut decoded, &mut fault);
-    (kind == ScalarKind::String && fault.is_none()).then_some(decoded)
 }
 
 #[cfg(test)]
